@@ -1,0 +1,93 @@
+import { z } from "zod";
+
+/** How an option is written on the command line. Its flag is its key in kebab case. */
+export interface FlagInfo {
+  group: string;
+  /** The value's placeholder. A switch has none. */
+  value?: string;
+}
+
+export const flagInfo = z.registry<FlagInfo>();
+
+function option<Type extends z.ZodType>(
+  type: Type,
+  group: string,
+  value: string | undefined,
+  description: string,
+): z.ZodOptional<Type> {
+  const described = type.optional().describe(description);
+  flagInfo.add(described as z.ZodType, { group, value });
+  return described;
+}
+
+function isRegex(pattern: string): boolean {
+  try {
+    new RegExp(pattern);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+const flags = z.string("must be a string of flags, such as \"-O2 -g\"");
+const text = z.string("must be a string").min(1, "must not be empty");
+const regex = text.refine(isRegex, "must be a valid regular expression");
+const variable = text.regex(/^[A-Za-z_][A-Za-z0-9_]*=/, "must have the form NAME=value");
+const toggle = z.boolean("must be true or false");
+const positive = z.number("must be a number").positive("must be above 0");
+const atLeastZero = z.number("must be a number").min(0, "must not be negative");
+const whole = z.int("must be a whole number").min(1, "must be at least 1");
+const list = <Type extends z.ZodType>(item: Type): z.ZodArray<Type> => z.array(item, "must be a list");
+const choice = <const Names extends readonly string[]>(...names: Names): z.ZodEnum<{ [N in Names[number]]: N }> =>
+  z.enum(names, `must be one of: ${names.join(", ")}`);
+
+const [SIDES, TEST, BUILD, SEARCH, OUTPUT] = ["The two sides", "The test", "The build", "The search", "Output"];
+
+// prettier-ignore
+export const optionsSchema = z.strictObject({
+  input: text.optional().describe("The compile_commands.json or build folder"),
+
+  good: option(flags, SIDES, "flags", "Flags that work (default: the build's own)"),
+  bad: option(flags, SIDES, "flags", "Flags that fail (default: the build's own)"),
+  goodCompiler: option(text, SIDES, "command", "Another compiler for the good side"),
+  badCompiler: option(text, SIDES, "command", "Another compiler for the bad side"),
+  goodEnv: option(list(variable), SIDES, "NAME=value", "Environment of the good side's compiles"),
+  badEnv: option(list(variable), SIDES, "NAME=value", "Environment of the bad side's compiles"),
+  only: option(list(text), SIDES, "glob", "Suspect only these sources; the others stay good"),
+  exclude: option(list(text), SIDES, "glob", "Never suspect these sources"),
+  allUnits: option(toggle, SIDES, undefined, "Also change the level of units that the build holds below its usual one"),
+
+  test: option(text, TEST, "command", "Shell command: exit 0 passes, 125 cannot tell, anything else fails. {} is the mixed program"),
+  compare: option(choice("exit", "output"), TEST, "exit|output", "What decides (default: exit with --test, else output)"),
+  compareFile: option(list(text), TEST, "path", "Also compare this file that the run writes"),
+  tolerance: option(atLeastZero, TEST, "relative", "Numbers in the output may differ by this share"),
+  absTolerance: option(atLeastZero, TEST, "n", "Numbers in the output may differ by this amount"),
+  ignore: option(list(regex), TEST, "regex", "Drop matching lines before comparing"),
+  failMatch: option(regex, TEST, "regex", "Only a failure whose output matches counts; others cannot tell"),
+  timeout: option(positive.max(2_000_000, "must be at most 2000000"), TEST, "seconds", "A longer run fails as a hang (default: derived from the good run)"),
+
+  target: option(text, BUILD, "name", "Which program, when the build has several"),
+  link: option(text, BUILD, "command", "Link with this shell command, using {objects}, {flags} and {out}"),
+  linkFlags: option(flags, BUILD, "flags", "Add these flags to the link"),
+  jobs: option(whole, BUILD, "n", "Compiles at once (default: all cores)"),
+  workDir: option(text, BUILD, "folder", "Where objects and logs go (default: under the user's cache folder)"),
+
+  depth: option(choice("file"), SEARCH, "file", "Where to stop"),
+  strategy: option(choice("auto", "bisect", "ddmin"), SEARCH, "auto|bisect|ddmin", "Binary search, delta debugging, or each when it fits (default: auto)"),
+  first: option(toggle, SEARCH, undefined, "Stop at the first culprit"),
+  dryRun: option(toggle, SEARCH, undefined, "Show what would be done, and build nothing"),
+
+  json: option(toggle, OUTPUT, undefined, "Print the report as JSON"),
+});
+
+export const configSchema = optionsSchema.extend({
+  $schema: z.string().optional(),
+  version: z.literal(1, "must be 1; a later version needs a newer optbisect").optional().describe("The format of this file"),
+});
+
+/** The options of a search: the keys of `optbisect.config.json`. */
+export type Options = z.infer<typeof optionsSchema>;
+
+export function flagOf(key: string): string {
+  return `--${key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
+}

@@ -1,0 +1,26 @@
+/** Wrong usage or input, a missing tool, or a side that does not build. Shown without a stack trace. */
+export class InputError extends Error {
+  override readonly name: string = "InputError";
+
+  constructor(
+    message: string,
+    /** What to do next. */
+    readonly hint: string,
+    /** A tool's own words, if it had any. */
+    readonly detail?: string,
+  ) {
+    super(message);
+  }
+}
+
+/** A compiler, archiver or linker refused. An error at either end of a search, and "cannot tell" for a mix. */
+export class BuildError extends InputError {
+  override readonly name: string = "BuildError";
+}
+
+/** The runs allow no answer. Ends the search with this reason in its report. */
+export class Inconclusive extends Error {}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

@@ -1,0 +1,33 @@
+import type { Invocation, Option } from "./unit.js";
+
+/** Something that the build makes: a unit's id or object, or another step's output. */
+export interface LinkInput {
+  input: string;
+}
+
+export type LinkArgument = Option | LinkInput;
+
+/** One command that combines objects. */
+export interface LinkStep extends Invocation {
+  kind: "program" | "library" | "archive" | "object";
+  /** Absolute. Names the step, whether or not the file exists. */
+  output: string;
+  /** Where in the user's tree a test can meet this file. */
+  homes: readonly string[];
+  /** In order, without anything that names an output. */
+  arguments: readonly LinkArgument[];
+  /** The user's own shell command, which replaces the driver. */
+  template?: string;
+}
+
+export function isInput(argument: LinkArgument): argument is LinkInput {
+  return "input" in argument;
+}
+
+export function inputsOf(step: LinkStep): string[] {
+  return step.arguments.filter(isInput).map(({ input }) => input);
+}
+
+export function optionsOf(step: LinkStep): Option[] {
+  return step.arguments.filter((argument): argument is Option => !isInput(argument));
+}

@@ -1,0 +1,68 @@
+export interface Member {
+  /** `link` when the bad flags on a link line are guilty. Such a member has no file. */
+  kind: "unit" | "link";
+  /** The unit's source, relative to the current folder when it lies inside it. */
+  file?: string;
+  object?: string;
+}
+
+/** The run that confirmed a culprit. */
+export interface Failure {
+  ending: string;
+  detail?: string;
+  log: string;
+}
+
+export interface Culprit {
+  /** Depends only on the members' names. */
+  id: string;
+  /** A build with only these members bad was seen to fail. */
+  confirmed: boolean;
+  members: Member[];
+  /** Some member could not be tested apart from the others, so it may be innocent. */
+  inseparable?: boolean;
+  failure?: Failure;
+}
+
+export interface Stats {
+  units: number;
+  /** Suspect units whose code differs between the sides. */
+  candidates: number;
+  testRuns: number;
+  compiles: number;
+  links: number;
+  seconds: number;
+}
+
+export interface Report {
+  version: 1;
+  outcome: "found" | "clean" | "inconclusive";
+  /** Why the search is inconclusive. */
+  reason?: string;
+  culprits: Culprit[];
+  /** Whether a build with every suspect bad except the culprits was seen to pass. */
+  restPasses?: boolean;
+  /** The two sides, in words. */
+  sides: { good: string; bad: string };
+  /** What ran, in words. */
+  test: string;
+  /** What a reader must know to weigh the answer. */
+  notes: string[];
+  /** The folder that holds each run's log. */
+  logs: string;
+  stats: Stats;
+}
+
+/** What a search would do. */
+export interface DryRun {
+  version: 1;
+  sides: { good: string; bad: string };
+  units: { file: string; object: string; suspect: boolean }[];
+  /** Both command lines of one unit. */
+  example: { file: string; good: string; bad: string };
+  links: string[];
+  test: string;
+  /** For one culprit, if every suspect differs. */
+  expectedRuns: number;
+  notes: string[];
+}

@@ -1,0 +1,35 @@
+export type Side = "good" | "bad";
+export const SIDES: readonly Side[] = ["good", "bad"];
+
+export type Env = Readonly<Record<string, string>>;
+
+export type Language = "c" | "c++" | "fortran" | "d" | "assembly" | "other";
+
+/** One option with its value, such as `["-O2"]` or `["-I", "include"]`. */
+export type Option = readonly string[];
+
+/** A tool, and where it runs. */
+export interface Invocation {
+  directory: string;
+  /** The tool's absolute path, then any words that belong to it, as in `zig cc`. */
+  driver: readonly string[];
+  env: Env;
+}
+
+export interface Command extends Invocation {
+  /** In order, without sources and without anything that names an output. */
+  options: readonly Option[];
+}
+
+export type UnitId = string;
+
+/** One object of the build and the command that makes it. */
+export interface Unit extends Command {
+  id: UnitId;
+  /** Absolute, like `object`. */
+  source: string;
+  /** The sources as the command spells them, which `__FILE__` repeats. Several only for a D package kept whole. */
+  sourceWords: readonly string[];
+  object: string;
+  language: Language;
+}

@@ -1,0 +1,27 @@
+import { quote, split } from "shlex";
+import { InputError, messageOf } from "../model/errors.js";
+
+/** Splits text into words as a shell would. `what` names the text in an error. */
+export function shellWords(text: string, what: string): string[] {
+  try {
+    return split(text);
+  } catch (error) {
+    throw new InputError(`${what} cannot be split into words: ${messageOf(error)}`, "Close its quotes.", text.slice(0, 500));
+  }
+}
+
+/**
+ * Puts words in place of each `{name}` in a user's shell command. Each word arrives as one argument whatever it holds,
+ * also where the user has put the placeholder inside quotes.
+ */
+export function fillTemplate(template: string, values: Readonly<Record<string, readonly string[]>>): string {
+  let open = "";
+  return template.replace(/\$?\{(\w*)\}|\\[^']|['"]/gs, (token: string, name?: string) => {
+    if (name !== undefined && !token.startsWith("$") && Object.hasOwn(values, name)) {
+      return open + (values[name] ?? []).map(quote).join(" ") + open;
+    }
+    if (token === open) open = "";
+    else if (open === "" && (token === "'" || token === '"')) open = token;
+    return token;
+  });
+}

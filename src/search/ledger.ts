@@ -1,0 +1,122 @@
+import { remember } from "../model/collections.js";
+import type { Verdict } from "../model/run.js";
+
+/** Items by their position in the search's list. */
+export type Selection = readonly number[];
+
+export interface Tally extends Record<Verdict, number> {
+  items: Selection;
+}
+
+interface Entry extends Tally {
+  mask: bigint;
+}
+
+/** A mix passed although it holds all of one that failed. The two may be the same mix. */
+export class Contradiction extends Error {
+  constructor(
+    readonly passed: Selection,
+    readonly failed: Selection,
+  ) {
+    super("the answers contradict each other");
+  }
+}
+
+export function without(items: Selection, removed: Selection): number[] {
+  const gone = new Set(removed);
+  return items.filter((item) => !gone.has(item));
+}
+
+function maskOf(items: Selection): bigint {
+  const digits = new Uint8Array((items.reduce((a, b) => Math.max(a, b), 0) >> 2) + 1);
+  for (const item of items) digits[item >> 2] = (digits[item >> 2] ?? 0) | (1 << (item & 3));
+  return BigInt(`0x${Array.from(digits.reverse(), (digit) => digit.toString(16)).join("")}`);
+}
+
+const holds = (outer: bigint, inner: bigint): boolean => (outer & inner) === inner;
+
+/**
+ * Every verdict so far. While the answers are monotone, a subset of a passing mix passes and a superset of a
+ * failing mix fails, so neither costs a run.
+ */
+export class Ledger {
+  /** What the answers have shown themselves to be. Each step down trusts them less. */
+  trust: "monotone" | "repeatable" | "none" = "monotone";
+  private readonly entries = new Map<bigint, Entry>();
+
+  /** The mix with nothing bad is known to pass. */
+  constructor(private readonly oracle: (bad: Selection) => Promise<Verdict>) {
+    this.entry([]).pass = 1;
+  }
+
+  /** Always a real run. Throws a `Contradiction` when the verdict breaks the current trust. */
+  async run(items: Selection): Promise<Verdict> {
+    const entry = this.entry(items);
+    const verdict = await this.oracle(entry.items);
+    entry[verdict] += 1;
+    this.check(entry);
+    return verdict;
+  }
+
+  /** The verdict of this very mix: an earlier run's, or a new one. */
+  async observe(items: Selection): Promise<Verdict> {
+    return this.observed(items) ?? this.run(items);
+  }
+
+  /** The verdict, inferred if it can be. */
+  async ask(items: Selection): Promise<Verdict> {
+    return this.known(items) ?? this.run(items);
+  }
+
+  /** Runs the mix until it has been run `total` times. */
+  async repeat(items: Selection, total: number): Promise<Tally> {
+    const entry = this.entry(items);
+    while (entry.pass + entry.fail < total && entry.skip === 0) await this.run(items);
+    return entry;
+  }
+
+  known(items: Selection): Verdict | undefined {
+    const observed = this.observed(items);
+    if (observed || this.trust !== "monotone") return observed;
+    const mask = maskOf(items);
+    for (const other of this.entries.values()) {
+      if (other.fail > 0 && holds(mask, other.mask)) return "fail";
+      if (other.pass > 0 && holds(other.mask, mask)) return "pass";
+    }
+    return undefined;
+  }
+
+  tally(items: Selection): Tally {
+    return this.entry(items);
+  }
+
+  /** The smallest mix within `scope` that was seen to fail. */
+  smallestFailure(scope: Selection): Selection | undefined {
+    const mask = maskOf(scope);
+    const failures = [...this.entries.values()].filter((entry) => entry.fail > 0 && holds(mask, entry.mask));
+    return failures.sort((a, b) => a.items.length - b.items.length)[0]?.items;
+  }
+
+  private observed(items: Selection): Verdict | undefined {
+    const entry = this.entries.get(maskOf(items));
+    return (["fail", "pass", "skip"] as const).find((verdict) => entry !== undefined && entry[verdict] > 0);
+  }
+
+  private entry(items: Selection): Entry {
+    const mask = maskOf(items);
+    return remember(this.entries, mask, () => ({ items: items.toSorted((a, b) => a - b), mask, pass: 0, fail: 0, skip: 0 }));
+  }
+
+  private check(entry: Entry): void {
+    if (this.trust === "none") return;
+    if (entry.pass > 0 && entry.fail > 0) throw new Contradiction(entry.items, entry.items);
+    if (this.trust !== "monotone") return;
+    for (const other of this.entries.values()) {
+      for (const [passed, failed] of [[entry, other], [other, entry]] as const) {
+        if (passed.pass > 0 && failed.fail > 0 && holds(passed.mask, failed.mask)) {
+          throw new Contradiction(passed.items, failed.items);
+        }
+      }
+    }
+  }
+}

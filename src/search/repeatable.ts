@@ -1,0 +1,85 @@
+// Finds every culprit of a test that gives the same answer each time, and notices when it does not.
+import { ddmin } from "./ddmin.js";
+import { firstFailing } from "./first-failing.js";
+import { type Ledger, type Selection, without } from "./ledger.js";
+import { type OnNarrowed, prefixSearch } from "./prefix.js";
+
+// One lucky pass of a flaky test puts an innocent beside the culprit, and the "pair" contradicts nothing.
+// Repeats show it up: the pair passes, or the culprit fails without the innocent.
+const GROUP_FAILURES = 4;
+const PASSES_WITHOUT_A_MEMBER = 2;
+
+/** How many items may be set aside because the rest cannot tell with them. */
+const MOST_SET_ASIDE = 8;
+
+export interface Findings {
+  groups: Selection[];
+  /** Items with which the test cannot tell. */
+  setAside: number[];
+  restPasses?: boolean;
+}
+
+export interface Method {
+  useDdmin: boolean;
+  first: boolean;
+  onNarrowed: OnNarrowed;
+}
+
+/** Adds to `findings`, which keeps what was confirmed if a `Contradiction` is thrown. */
+export async function findAll(ledger: Ledger, all: Selection, findings: Findings, method: Method): Promise<void> {
+  while (!(method.first && findings.groups.length > 0)) {
+    const failing = await unexplainedFailure(ledger, all, findings);
+    if (!failing) return;
+    const group = method.useDdmin
+      ? await ddmin(ledger, ledger.smallestFailure(failing) ?? failing)
+      : await prefixSearch(ledger, failing, method.onNarrowed);
+    await confirm(ledger, group, method.first);
+    findings.groups.push(group.toSorted((a, b) => a - b));
+  }
+}
+
+async function confirm(ledger: Ledger, group: Selection, first: boolean): Promise<void> {
+  if (group.length === 1) {
+    await ledger.observe(group);
+    return;
+  }
+  await ledger.repeat(group, GROUP_FAILURES);
+  // Unless the search stops here, its closing runs are one more round of these.
+  const passes = PASSES_WITHOUT_A_MEMBER + Number(first);
+  for (const member of group) await ledger.repeat(without(group, [member]), passes);
+}
+
+/**
+ * The largest mixes that hold no known culprit. A group is broken by leaving out any one member, and another group
+ * may share the others, so each member is left out in turn.
+ */
+export function remainders(all: Selection, groups: readonly Selection[]): Selection[] {
+  const guilty = groups.flat();
+  const partlyKept = groups
+    .filter((group) => group.length > 1)
+    .flatMap((group) => group.map((member) => without(all, without(guilty, without(group, [member])))))
+    .filter((mix) => groups.every((group) => without(group, mix).length > 0));
+  return [...partlyKept, without(all, guilty)];
+}
+
+/** A failing mix that holds no known culprit, if there is one. */
+async function unexplainedFailure(ledger: Ledger, all: Selection, findings: Findings): Promise<Selection | undefined> {
+  for (;;) {
+    const suspects = without(all, findings.setAside);
+    const mixes = remainders(suspects, findings.groups);
+    for (const mix of mixes) {
+      const seen = ledger.smallestFailure(mix);
+      if (seen) return ledger.trust === "monotone" ? mix : seen;
+      if ((await ledger.ask(mix)) === "fail") return mix;
+    }
+    const rest = without(suspects, findings.groups.flat());
+    findings.restPasses = ledger.known(rest) === "pass";
+    if (findings.restPasses || findings.setAside.length >= MOST_SET_ASIDE) return undefined;
+
+    // Some item breaks the test in another way, and could hide a culprit behind it.
+    const { failing } = await firstFailing(0, rest.length, async (length) =>
+      (await ledger.ask(rest.slice(0, length))) === "pass" ? "pass" : "fail",
+    );
+    if (!ledger.smallestFailure(rest)) findings.setAside.push(...rest.slice(failing - 1, failing));
+  }
+}
