@@ -9,7 +9,8 @@ const LAYERS =
 const PURE = ["search", "elf", "source"];
 
 function boundaries(layer, index) {
-  const forbidden = layer === "report" ? LAYERS.filter((other) => !["model", "report"].includes(other)) : LAYERS.slice(index + 1);
+  const forbidden =
+    layer === "report" ? LAYERS.filter((other) => !["model", "report"].includes(other)) : LAYERS.slice(index + 1);
   const patterns = forbidden.map((other) => ({
     regex: `^(\\.\\./)+${other}/`,
     message: `${layer}/ may not depend on ${other}/.`,

@@ -29,7 +29,7 @@ function isRegex(pattern: string): boolean {
   }
 }
 
-const flags = z.string("must be a string of flags, such as \"-O2 -g\"");
+const flags = z.string('must be a string of flags, such as "-O2 -g"');
 const text = z.string("must be a string").min(1, "must not be empty");
 const regex = text.refine(isRegex, "must be a valid regular expression");
 const variable = text.regex(/^[A-Za-z_][A-Za-z0-9_]*=/, "must have the form NAME=value");
@@ -82,7 +82,10 @@ export const optionsSchema = z.strictObject({
 
 export const configSchema = optionsSchema.extend({
   $schema: z.string().optional(),
-  version: z.literal(1, "must be 1; a later version needs a newer optbisect").optional().describe("The format of this file"),
+  version: z
+    .literal(1, "must be 1; a later version needs a newer optbisect")
+    .optional()
+    .describe("The format of this file"),
 });
 
 /** The options of a search: the keys of `optbisect.config.json`. */

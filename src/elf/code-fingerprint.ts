@@ -22,7 +22,9 @@ function fingerprint(file: ElfFile): string {
   const kept = file.sections.filter((section) => matters(file, section));
   const sectionNumbers = new Map(kept.map((section, number) => [section.index, number]));
   const place = (symbol?: ElfSymbol): string =>
-    symbol?.section ? `${sectionNumbers.get(symbol.section.index)}+${symbol.value}` : `${symbol?.sectionIndex}:${symbol?.value}`;
+    symbol?.section
+      ? `${sectionNumbers.get(symbol.section.index)}+${symbol.value}`
+      : `${symbol?.sectionIndex}:${symbol?.value}`;
 
   for (const section of kept) {
     add(section.name, section.type, section.flags, section.alignment, section.size);
@@ -31,7 +33,10 @@ function fingerprint(file: ElfFile): string {
         add(offset, type, symbols[symbol]?.name, place(symbols[symbol]), addend);
       }
     } else if (section.type === SECTION_TYPE.group) {
-      add(symbols[section.info]?.name, ...file.words(section).map((word, at) => (at === 0 ? word : sectionNumbers.get(word))));
+      add(
+        symbols[section.info]?.name,
+        ...file.words(section).map((word, at) => (at === 0 ? word : sectionNumbers.get(word))),
+      );
     } else {
       hash.update(file.contents(section));
     }

@@ -19,10 +19,24 @@ export const SECTION_TYPE = {
 
 export const SECTION_FLAG = { write: 1, alloc: 2, code: 4, merge: 0x10, strings: 0x20, group: 0x200 } as const;
 
-export const SECTION_INDEX = { undefined: 0, firstReserved: 0xff00, absolute: 0xfff1, common: 0xfff2, extended: 0xffff } as const;
+export const SECTION_INDEX = {
+  undefined: 0,
+  firstReserved: 0xff00,
+  absolute: 0xfff1,
+  common: 0xfff2,
+  extended: 0xffff,
+} as const;
 
 export const BINDING = { local: 0, global: 1, weak: 2 } as const;
 
-export const SYMBOL_TYPE = { none: 0, object: 1, function: 2, section: 3, file: 4, threadLocal: 6, indirect: 10 } as const;
+export const SYMBOL_TYPE = {
+  none: 0,
+  object: 1,
+  function: 2,
+  section: 3,
+  file: 4,
+  threadLocal: 6,
+  indirect: 10,
+} as const;
 
 export const DYNAMIC_TAG = { needed: 1, soname: 14, rpath: 15, runpath: 29 } as const;

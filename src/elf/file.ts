@@ -79,7 +79,9 @@ export class ElfFile {
     const table = this.sections.find(({ type }) => type === tableType);
     if (!table) return [];
     const names = this.contents(this.section(table.link));
-    const extended = this.sections.find(({ type, link }) => type === SECTION_TYPE.extendedIndexes && link === table.index);
+    const extended = this.sections.find(
+      ({ type, link }) => type === SECTION_TYPE.extendedIndexes && link === table.index,
+    );
     const extendedIndexes = extended ? this.words(extended) : [];
     return this.entries(table, this.pick(24, 16), (at, index) => {
       const info = this.view.getUint8(at + this.pick(4, 12));
@@ -165,7 +167,8 @@ export class ElfFile {
   }
 
   private require(offset: number, size: number, what: string): void {
-    if (offset + size > this.bytes.length) throw new ElfError(`it is cut off: its ${what} lies past the end of the file`);
+    if (offset + size > this.bytes.length)
+      throw new ElfError(`it is cut off: its ${what} lies past the end of the file`);
   }
 
   private pick(for64: number, for32: number): number {

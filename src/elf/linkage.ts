@@ -14,7 +14,9 @@ export interface Linkage {
 
 export function linkageOf(bytes: Buffer): Linkage | undefined {
   return ifElf(bytes, (file) => {
-    const initialises = file.sections.some(({ type, name }) => type === SECTION_TYPE.initArray || name.startsWith(".ctors"));
+    const initialises = file.sections.some(
+      ({ type, name }) => type === SECTION_TYPE.initArray || name.startsWith(".ctors"),
+    );
     const linkage: Linkage = { strong: [], yielding: [], needs: [], initialises };
     for (const { name, binding, sectionIndex } of file.symbols()) {
       if (binding === BINDING.local) continue;

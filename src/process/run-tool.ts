@@ -38,6 +38,10 @@ export async function runTool([program = "", ...args]: readonly string[], option
   signal?.removeEventListener("abort", stop);
   signal?.throwIfAborted();
 
-  const trouble = result.exitCode === undefined ? (result.originalMessage || `killed by ${result.signal}`) : "";
-  return { ok: !result.failed, stdout: result.stdout ?? "", stderr: [result.stderr, trouble].filter(Boolean).join("\n") };
+  const trouble = result.exitCode === undefined ? result.originalMessage || `killed by ${result.signal}` : "";
+  return {
+    ok: !result.failed,
+    stdout: result.stdout ?? "",
+    stderr: [result.stderr, trouble].filter(Boolean).join("\n"),
+  };
 }

@@ -3,10 +3,19 @@ import { InputError, messageOf } from "../model/errors.js";
 
 /** Splits text into words as a shell would. `what` names the text in an error. */
 export function shellWords(text: string, what: string): string[] {
+  if (!/["'\\]/.test(text)) return text.match(/[^ \t\r\n]+/g) ?? [];
+  // shlex keeps the backslash of "\$", which is how CMake writes $ORIGIN.
+  const unescaped = text.replace(/'[^']*'|\\.|"(?:\\.|[^"\\])*"/gs, (part) =>
+    part.startsWith('"') ? part.replace(/\\([$`])|\\./gs, (escape, plain?: string) => plain ?? escape) : part,
+  );
   try {
-    return split(text);
+    return split(unescaped);
   } catch (error) {
-    throw new InputError(`${what} cannot be split into words: ${messageOf(error)}`, "Close its quotes.", text.slice(0, 500));
+    throw new InputError(
+      `${what} cannot be split into words: ${messageOf(error)}`,
+      "Close its quotes.",
+      text.slice(0, 500),
+    );
   }
 }
 

@@ -71,7 +71,10 @@ export async function supervise(command: readonly string[], supervision: Supervi
   while (stopping && performance.now() - ended < GRACE_MILLISECONDS && marked(mark).length > 0) await sleep(20);
   clearTimeout(stopping);
   await killMarked(mark);
-  const abandon = setTimeout(() => [child.stdout, child.stderr].forEach((stream) => stream.destroy()), GRACE_MILLISECONDS);
+  const abandon = setTimeout(
+    () => [child.stdout, child.stderr].forEach((stream) => stream.destroy()),
+    GRACE_MILLISECONDS,
+  );
   const result = await child;
   clearTimeout(abandon);
   signal?.throwIfAborted();

@@ -104,7 +104,13 @@ export class Ledger {
 
   private entry(items: Selection): Entry {
     const mask = maskOf(items);
-    return remember(this.entries, mask, () => ({ items: items.toSorted((a, b) => a - b), mask, pass: 0, fail: 0, skip: 0 }));
+    return remember(this.entries, mask, () => ({
+      items: items.toSorted((a, b) => a - b),
+      mask,
+      pass: 0,
+      fail: 0,
+      skip: 0,
+    }));
   }
 
   private check(entry: Entry): void {
@@ -112,7 +118,10 @@ export class Ledger {
     if (entry.pass > 0 && entry.fail > 0) throw new Contradiction(entry.items, entry.items);
     if (this.trust !== "monotone") return;
     for (const other of this.entries.values()) {
-      for (const [passed, failed] of [[entry, other], [other, entry]] as const) {
+      for (const [passed, failed] of [
+        [entry, other],
+        [other, entry],
+      ] as const) {
         if (passed.pass > 0 && failed.fail > 0 && holds(passed.mask, failed.mask)) {
           throw new Contradiction(passed.items, failed.items);
         }

@@ -53,7 +53,8 @@ export async function search<Item>(
   try {
     let verdict = await ledger.observe(all);
     if (verdict === "skip") return { outcome: "untestable" };
-    while (verdict === "pass" && all.length > 0 && repeatBadEnd(ledger.tally(all).pass)) verdict = await ledger.run(all);
+    while (verdict === "pass" && all.length > 0 && repeatBadEnd(ledger.tally(all).pass))
+      verdict = await ledger.run(all);
     if (verdict !== "fail") return { outcome: "clean", passes: ledger.tally(all).pass };
 
     try {

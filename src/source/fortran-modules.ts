@@ -13,7 +13,8 @@ export function scanModules(source: string, form: SourceForm): ModuleUse {
   for (const statement of fortranStatements(source, form)) {
     // Fixed form ignores blanks, so `MODULE PROCEDURE F` reads as one more module. Nothing uses it.
     const text = statement.text.replaceAll(" ", "");
-    const [, module] = (form.fixed ? /^module([a-z][\w$]*)$/.exec(text) : /^module ([a-z][\w$]*)$/.exec(statement.text)) ?? [];
+    const [, module] =
+      (form.fixed ? /^module([a-z][\w$]*)$/.exec(text) : /^module ([a-z][\w$]*)$/.exec(statement.text)) ?? [];
     const [, used] = /^use(?:(?:,non_intrinsic)?::)?([a-z][\w$]*)(?:,|$)/.exec(text) ?? [];
     const [, ancestor, parent, submodule] = /^submodule\(([\w$]+)(?::([\w$]+))?\)([\w$]+)$/.exec(text) ?? [];
     if (module) provides.push(module);

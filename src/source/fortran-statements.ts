@@ -37,7 +37,10 @@ export function formOf(file: string, flags: readonly string[] = []): SourceForm 
 export function fortranStatements(source: string, form: SourceForm): Statement[] {
   const reader = new StatementReader(form.fixed);
   let inDirective = false;
-  for (const [index, line] of source.replace(/^(\ufeff|\xef\xbb\xbf)/, "").split(/\r?\n/).entries()) {
+  for (const [index, line] of source
+    .replace(/^(\ufeff|\xef\xbb\xbf)/, "")
+    .split(/\r?\n/)
+    .entries()) {
     if (inDirective || (/^\s*#/.test(line) && !(form.fixed && line.startsWith("     #")))) {
       inDirective = line.endsWith("\\");
       continue;
@@ -57,7 +60,9 @@ function fixedPiece(raw: string, columns: number): Piece | undefined {
   const code = body.slice(0, columns - 6);
   if (label.includes("!")) return undefined;
   if (!/^[ 0]?$/.test(mark)) return { code, continues: true };
-  return /^\s*(!|$)/.test(label + code) ? undefined : { code: `${label.replaceAll(" ", "")} ${code}`, continues: false };
+  return /^\s*(!|$)/.test(label + code)
+    ? undefined
+    : { code: `${label.replaceAll(" ", "")} ${code}`, continues: false };
 }
 
 function freePiece(raw: string, continues: boolean): Piece | undefined {

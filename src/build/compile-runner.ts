@@ -1,0 +1,142 @@
+import { existsSync, readdirSync, readFileSync, renameSync, symlinkSync } from "node:fs";
+import { join, resolve } from "node:path";
+import type { LimitFunction } from "p-limit";
+import { join as shellLine } from "shlex";
+import { codeFingerprint } from "../elf/code-fingerprint.js";
+import { unique } from "../model/collections.js";
+import { digest } from "../model/digest.js";
+import type { Unit } from "../model/unit.js";
+import { runTool } from "../process/run-tool.js";
+import { prerequisites } from "../source/make-rule.js";
+import { FileHashes, hashFile, isFile } from "../store/file-hashes.js";
+import { type CacheEntry, ObjectCache } from "../store/object-cache.js";
+import { removeTree } from "../store/remove-tree.js";
+import type { WorkFolder } from "../store/work-folder.js";
+import { pathsNamedBy } from "../toolchain/absolute-paths.js";
+import { compileEnvironment } from "../toolchain/environment.js";
+import { compileLine } from "./compile-line.js";
+import type { PlannedCompile } from "./plan.js";
+import { fitCommandLine } from "./response-file.js";
+import { scannedInputs } from "./source-inputs.js";
+
+export interface BuiltFile {
+  path: string;
+  hash: string;
+}
+
+export interface CompileJob {
+  unit: Unit;
+  command: PlannedCompile;
+  /** The output's file name. */
+  output: string;
+  /** Fortran module files that it may read, by name. */
+  modules?: ReadonlyMap<string, BuiltFile>;
+  /** Files that it reads, but that neither the compiler nor a scan would list. */
+  alsoReads?: readonly string[];
+}
+
+export type CompileResult = { entry: CacheEntry } | { entry?: undefined; messages: string };
+
+export const isModuleFile = (name: string): boolean => /\.s?mod$/i.test(name);
+
+/** Runs one compile into the work folder, unless the cache has its result. */
+export class CompileRunner {
+  /** Compiles that really ran. */
+  compiles = 0;
+  readonly hashes = new FileHashes();
+  private readonly cache: ObjectCache;
+  private readonly environments = new Map<string, string>();
+
+  constructor(
+    private readonly work: WorkFolder,
+    private readonly limit: LimitFunction,
+  ) {
+    this.cache = new ObjectCache(work.objects, this.hashes);
+  }
+
+  run(job: CompileJob, signal: AbortSignal): Promise<CompileResult> {
+    return this.limit(async () => {
+      signal.throwIfAborted();
+      const key = this.keyOf(job);
+      const entry = this.cache.find(key);
+      return entry ? { entry } : this.compile(job, key, signal);
+    });
+  }
+
+  private keyOf({ unit, command, output, modules = new Map<string, BuiltFile>() }: CompileJob): string {
+    const { toolchain, env, directory } = command;
+    const place = toolchain.identity + JSON.stringify(env);
+    if (!this.environments.has(place)) this.environments.set(place, digest(compileEnvironment(toolchain, env)));
+    const sources = unit.sourceWords.map((word) => this.hashes.of(resolve(directory, word)));
+    const moduleHashes = [...modules].map(([name, { hash }]) => [name, hash]);
+    return digest(
+      toolchain.identity,
+      this.environments.get(place),
+      directory,
+      compileLine(unit, command).words,
+      output,
+      sources,
+      moduleHashes,
+    );
+  }
+
+  private async compile(job: CompileJob, key: string, signal: AbortSignal): Promise<CompileResult> {
+    const { unit, command, output, modules = new Map<string, BuiltFile>() } = job;
+    const { family } = command.toolchain;
+    const { words, isolated } = compileLine(unit, command);
+    const [folder, temporary] = [this.work.scratch.folder(), this.work.scratch.folder()];
+    const cwd = isolated ? temporary : command.directory;
+    const listing = join(temporary, "inputs.d");
+    for (const [name, { path }] of modules) symlinkSync(path, join(temporary, name));
+
+    const line = [
+      ...words,
+      ...family.dialect.output(join(folder, output)),
+      ...(family.listInputs(listing, unit.language) ?? []),
+      ...((isolated && unit.language !== "assembly" && family.pretendDirectory?.(cwd, command.directory)) || []),
+    ];
+    const started = Date.now();
+    this.compiles++;
+    try {
+      const env = { ...command.env, CCACHE_DISABLE: "1", TMPDIR: temporary };
+      const result = await runTool(fitCommandLine(line, command.driver.length, temporary), { cwd, env, signal });
+      if (!result.ok || !isFile(join(folder, output))) {
+        const said =
+          [result.stdout, result.stderr].filter(Boolean).join("\n") || (result.ok ? "It wrote no output file." : "");
+        return { messages: `$ ${shellLine(words)}\n${said}` };
+      }
+      const written = readdirSync(temporary, { withFileTypes: true }).filter(
+        (file) => file.isFile() && isModuleFile(file.name),
+      );
+      for (const { name } of written) renameSync(join(temporary, name), join(folder, name));
+      const names = [output, ...written.map(({ name }) => name)];
+      const entry: CacheEntry = {
+        folder,
+        outputs: Object.fromEntries(names.map((name) => [name, hashFile(join(folder, name))])),
+        fingerprint: codeFingerprint(readFileSync(join(folder, output))),
+      };
+
+      const listed = existsSync(listing)
+        ? prerequisites(readFileSync(listing, "utf8")).map((path) => resolve(cwd, path))
+        : undefined;
+      // A name that the listing has garbled could never be seen to change.
+      const read = listed?.every(isFile) ? listed : scannedInputs(unit, command);
+      if (!read) return { entry };
+      const inputs = unique([
+        unit.source,
+        ...read,
+        ...(job.alsoReads ?? []),
+        ...pathsNamedBy(command.options, command.directory).filter(isFile),
+      ]);
+      return {
+        entry: this.cache.add(
+          key,
+          entry,
+          inputs.map((path) => [path, this.hashes.asReadSince(path, started)]),
+        ),
+      };
+    } finally {
+      removeTree(temporary);
+    }
+  }
+}

@@ -1,0 +1,94 @@
+import { basename, dirname, join } from "node:path";
+import type { LimitFunction } from "p-limit";
+import { join as shellLine } from "shlex";
+import { present } from "../model/collections.js";
+import { digest } from "../model/digest.js";
+import { BuildError } from "../model/errors.js";
+import type { LinkStep } from "../model/link-step.js";
+import type { Side } from "../model/unit.js";
+import { runTool } from "../process/run-tool.js";
+import { hashFile, isFile } from "../store/file-hashes.js";
+import { removeTree } from "../store/remove-tree.js";
+import type { Scratch } from "../store/scratch.js";
+import type { BuiltFile } from "./compile-runner.js";
+import { linkLine } from "./link-line.js";
+import type { Plan, PlannedLink } from "./plan.js";
+
+/** Of each step, this many outputs are kept beside the first, which is the good one. */
+const RECENT_OUTPUTS = 2;
+
+export type LinkInputs = ReadonlyMap<string, readonly BuiltFile[]>;
+
+/** Runs link steps, and reuses an output when nothing that went into it has changed. */
+export class Linker {
+  /** Links that really ran. */
+  links = 0;
+  private readonly outputs = new Map<string, Map<string, Promise<BuiltFile>>>();
+
+  constructor(
+    private readonly scratch: Scratch,
+    private readonly limit: LimitFunction,
+    private readonly signal: AbortSignal,
+  ) {}
+
+  async link(plan: Plan, step: LinkStep, side: Side, inputs: LinkInputs): Promise<BuiltFile> {
+    const link = await plan.link(step, side);
+    const key = digest(
+      link.driver,
+      link.env,
+      link.arguments,
+      [...inputs.values()].flat().map(({ hash }) => hash),
+    );
+    const made = this.outputs.get(step.output) ?? new Map<string, Promise<BuiltFile>>();
+    this.outputs.set(step.output, made);
+    if (!made.has(key))
+      made.set(
+        key,
+        this.limit(() => this.run(link, inputs)),
+      );
+    return present(made.get(key));
+  }
+
+  /** Frees the disk. Call it only while no mix is being built. */
+  async forgetOld(): Promise<void> {
+    for (const made of this.outputs.values()) {
+      for (const [key, output] of [...made].slice(1, -RECENT_OUTPUTS)) {
+        made.delete(key);
+        await output.then(
+          ({ path }) => removeTree(dirname(path)),
+          () => {},
+        );
+      }
+    }
+  }
+
+  private async run(link: PlannedLink, inputs: LinkInputs): Promise<BuiltFile> {
+    const [folder, temporary] = [this.scratch.folder(), this.scratch.folder()];
+    const path = join(folder, basename(link.output));
+    const pathsOf = (input: string): string[] => present(inputs.get(input)).map((file) => file.path);
+    const cwd = link.toolchain.unpredictable && link.template === undefined ? temporary : link.directory;
+    this.links++;
+    try {
+      const env = { ...link.env, CCACHE_DISABLE: "1", TMPDIR: temporary };
+      const result = await runTool(linkLine(link, pathsOf, path, temporary), { cwd, env, signal: this.signal });
+      if (result.ok && isFile(path)) return { path, hash: hashFile(path) };
+
+      // The user knows the files by their names, not by their places in the cache.
+      const short = (text: string): string =>
+        [...inputs.values()].flat().reduce((rest, file) => rest.replaceAll(`${dirname(file.path)}/`, ""), text);
+      const line = shellLine([
+        ...linkLine(link, (input) => pathsOf(input).map((file) => basename(file)), basename(path)),
+      ]);
+      const said =
+        short([result.stdout, result.stderr].filter(Boolean).join("\n").slice(0, 20_000)) ||
+        (result.ok ? "It wrote no output file." : "");
+      throw new BuildError(
+        `${basename(path)} does not link`,
+        "Add what it lacks with --link-flags, or give the whole command with --link.",
+        `$ ${line}\n${said}`,
+      );
+    } finally {
+      removeTree(temporary);
+    }
+  }
+}

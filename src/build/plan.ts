@@ -1,0 +1,148 @@
+import type { Options } from "../config/schema.js";
+import { groupBy, present } from "../model/collections.js";
+import { InputError } from "../model/errors.js";
+import { isInput, type LinkArgument, type LinkStep, optionsOf } from "../model/link-step.js";
+import {
+  type Command,
+  type Invocation,
+  type Language,
+  type Option,
+  type Side,
+  SIDES,
+  type Unit,
+} from "../model/unit.js";
+import { shellWords } from "../process/shell.js";
+import { withAbsolutePaths } from "../toolchain/absolute-paths.js";
+import { groupOptions, spelling } from "../toolchain/dialect.js";
+import { bringsRuntime, isLevel, isLto, needsLto } from "../toolchain/options.js";
+import type { Toolchain, Toolchains } from "../toolchain/toolchains.js";
+import { applySide, readSides, type Sides } from "./sides.js";
+import { chooseSuspects, heldUnits } from "./suspects.js";
+
+export interface PlannedCompile extends Command {
+  toolchain: Toolchain;
+}
+
+export interface PlannedLink extends LinkStep {
+  toolchain: Toolchain;
+}
+
+/** The command of each unit and link on each side. */
+export class Plan {
+  readonly sides: Sides;
+  readonly suspects: ReadonlySet<Unit>;
+  /** These keep the build's level on both sides. */
+  readonly held: ReadonlySet<Unit>;
+  private readonly mainLanguage: Language;
+
+  constructor(
+    readonly units: readonly Unit[],
+    private readonly options: Options,
+    readonly toolchains: Toolchains,
+    readonly cwd: string,
+    /** Objects of link-time optimisation hold no code to compare or mix, so it is off unless the failure needs it. */
+    readonly keepLto = false,
+  ) {
+    this.sides = readSides(options, cwd);
+    this.suspects = chooseSuspects(units, options, cwd);
+    const setsLevel = SIDES.some((side) => this.sides[side].flags?.some((flag) => isLevel([flag])));
+    this.held = options.allUnits || !setsLevel ? new Set() : heldUnits(units);
+    const byLanguage = [...groupBy(this.suspects, ({ language }) => language)];
+    this.mainLanguage = byLanguage.sort(([, a], [, b]) => b.length - a.length)[0]?.[0] ?? "c";
+  }
+
+  async compile(unit: Unit, side: Side): Promise<PlannedCompile> {
+    const { directory, driver, env } = unit;
+    if (unit.language === "assembly")
+      return { directory, driver, env, options: unit.options, toolchain: await this.toolchains.of(unit) };
+    const { invocation, toolchain } = await this.driverFor(unit, side, (replacement) => {
+      const languages = replacement.language ?? this.mainLanguage;
+      return languages.startsWith("c") ? unit.language.startsWith("c") : languages === unit.language;
+    });
+    const { keeps, added } = applySide(this.sides, side, toolchain.family.dialect, this.held.has(unit));
+    const options = [...unit.options.filter(keeps), ...withAbsolutePaths(added, this.cwd)];
+    if (this.keepLto || !options.some(isLto)) return { ...invocation, options, toolchain };
+    const plain = options.filter((option) => !isLto(option) && !needsLto(option));
+    return { ...invocation, options: [...plain, ...toolchain.family.withoutLto], toolchain };
+  }
+
+  async link(step: LinkStep, side: Side): Promise<PlannedLink> {
+    const own = await this.toolchains.of(step);
+    const { invocation, toolchain } = await this.driverFor(
+      step,
+      side,
+      ({ language }) => (language ?? own.language) === own.language,
+    );
+    const { dialect } = toolchain.family;
+    const extra = withAbsolutePaths(
+      groupOptions(shellWords(this.options.linkFlags ?? "", "--link-flags"), dialect),
+      this.cwd,
+    );
+    if (!(await this.takesSideFlags(step, toolchain)))
+      return { ...step, ...invocation, toolchain, arguments: [...step.arguments, ...extra] };
+
+    const { keeps, added } = applySide(this.sides, side, dialect);
+    const kept = step.arguments.filter((argument) => isInput(argument) || keeps(argument));
+    const args: LinkArgument[] = [...kept, ...withAbsolutePaths(added, this.cwd), ...extra];
+    // Every mix may hold objects of both sides.
+    const has = new Set(optionsOf({ ...step, arguments: args }).map(spelling));
+    const runtimes = SIDES.flatMap((either) => applySide(this.sides, either, dialect).added).filter(bringsRuntime);
+    return {
+      ...step,
+      ...invocation,
+      toolchain,
+      arguments: [...args, ...runtimes.filter((option) => !has.has(spelling(option)))],
+    };
+  }
+
+  /** Whether some compile asks for link-time optimisation. */
+  get usesLto(): boolean {
+    const sideFlags = SIDES.flatMap((side) => this.sides[side].flags ?? []).map((flag): Option => [flag]);
+    return sideFlags.some(isLto) || this.units.some(({ options }) => options.some(isLto));
+  }
+
+  async requireDifference(): Promise<void> {
+    const line = async (unit: Unit, side: Side): Promise<string> => {
+      const { driver, env, options } = await this.compile(unit, side);
+      return JSON.stringify([
+        driver,
+        env,
+        options.filter(isLevel).at(-1),
+        options
+          .filter((option) => !isLevel(option))
+          .map(spelling)
+          .sort(),
+      ]);
+    };
+    const [good, bad] = SIDES.map((side) => this.sides[side].flags?.filter((flag) => isLto([flag])).join());
+    if (this.usesLto && good !== bad) return;
+    for (const unit of this.suspects) if ((await line(unit, "good")) !== (await line(unit, "bad"))) return;
+    const held = [...this.suspects].some((unit) => this.held.has(unit));
+    throw new InputError(
+      `the two sides are the same: ${this.sides.good.name} and ${this.sides.bad.name} give identical commands`,
+      held
+        ? "The build holds these units below its usual level; --all-units overrides that."
+        : "Name what differs, as in --good -O2 --bad -O3.",
+    );
+  }
+
+  /** A bare `ld` takes no compiler flags, and `cc` takes none of ldc2's. */
+  private async takesSideFlags(step: LinkStep, { family }: Toolchain): Promise<boolean> {
+    if (family.name === "other" && /(^|[/-])(ld|lld|gold|mold)(\.\w+)?$/.test(step.driver[0] ?? "")) return false;
+    const typical = [...this.suspects].find(({ language }) => language === this.mainLanguage) ?? present(this.units[0]);
+    return (await this.compile(typical, "bad")).toolchain.family.dialect === family.dialect;
+  }
+
+  /** The side's own compiler if it `fits` this command, and the build's otherwise. */
+  private async driverFor(
+    own: Invocation,
+    side: Side,
+    fits: (replacement: Toolchain) => boolean,
+  ): Promise<{ invocation: Invocation; toolchain: Toolchain }> {
+    const { driver, env } = this.sides[side];
+    let invocation: Invocation = { directory: own.directory, driver: own.driver, env: { ...own.env, ...env } };
+    if (driver && fits(await this.toolchains.of({ ...invocation, driver }))) invocation = { ...invocation, driver };
+    await this.toolchains.of(own);
+    return { invocation, toolchain: await this.toolchains.of(invocation, []) };
+  }
+}

@@ -1,0 +1,73 @@
+import { basename } from "node:path";
+import type { Options } from "../config/schema.js";
+import { InputError } from "../model/errors.js";
+import type { Env, Option, Side } from "../model/unit.js";
+import { findProgram } from "../process/find-program.js";
+import { shellWords } from "../process/shell.js";
+import { withoutLaunchers } from "../project/invocation.js";
+import { type Dialect, groupOptions, spelling } from "../toolchain/dialect.js";
+import { isLevel } from "../toolchain/options.js";
+
+/** What the user asked of one side. */
+export interface SideSettings {
+  /** Absent when the side is the build's own flags. */
+  flags?: readonly string[];
+  driver?: readonly string[];
+  env: Env;
+  /** The side in words. */
+  name: string;
+}
+
+export type Sides = Readonly<Record<Side, SideSettings>>;
+
+export const otherSide = (side: Side): Side => (side === "good" ? "bad" : "good");
+
+export function readSides(options: Options, cwd: string): Sides {
+  return { good: readSide("good", options, cwd), bad: readSide("bad", options, cwd) };
+}
+
+function readSide(side: Side, options: Options, cwd: string): SideSettings {
+  const [flags, compiler, variables = []] = [options[side], options[`${side}Compiler`], options[`${side}Env`]];
+  const command = withoutLaunchers({
+    directory: cwd,
+    words: [...variables, ...shellWords(compiler ?? "", `--${side}-compiler`)],
+  });
+  const [program, ...rest] = command.words;
+  const path = program && findProgram(program, cwd, command.env.PATH);
+  if (compiler !== undefined && !path) {
+    throw new InputError(`--${side}-compiler ${compiler} was not found`, "Give its path, or put it on the PATH.");
+  }
+  const named = [...variables, program && (program === path ? basename(program) : program), ...rest, flags?.trim()];
+  const sharesName =
+    program !== undefined && basename(program) === basename(options[`${otherSide(side)}Compiler`] ?? "");
+  return {
+    flags: flags === undefined ? undefined : shellWords(flags, `--${side}`),
+    driver: path ? [path, ...rest] : undefined,
+    env: command.env,
+    name:
+      (sharesName ? [...variables, compiler, flags] : named).filter(Boolean).join(" ") ||
+      (flags === undefined ? "the build's own flags" : "no flags"),
+  };
+}
+
+export interface Application {
+  /** Whether an option of the command stays. */
+  keeps: (option: Option) => boolean;
+  /** These go last. */
+  added: Option[];
+}
+
+/**
+ * How a side changes a command. Its level replaces the command's, and a flag that only the other side names is taken
+ * out, so it does not matter which side's build wrote the command.
+ */
+export function applySide(sides: Sides, side: Side, dialect: Dialect, keepLevel = false): Application {
+  const { flags } = sides[side];
+  if (flags === undefined) return { keeps: () => true, added: [] };
+  const usable = (words: readonly string[] = []): Option[] =>
+    groupOptions(words, dialect).filter((option) => !dialect.isDropped(option) && !(keepLevel && isLevel(option)));
+  const added = usable(flags);
+  const named = new Set([...added, ...usable(sides[otherSide(side)].flags)].map(spelling));
+  const setsLevel = added.some(isLevel);
+  return { keeps: (option) => !named.has(spelling(option)) && !(setsLevel && isLevel(option)), added };
+}

@@ -1,0 +1,52 @@
+import { relative, resolve } from "node:path";
+import picomatch from "picomatch";
+import type { Options } from "../config/schema.js";
+import { groupBy } from "../model/collections.js";
+import { InputError } from "../model/errors.js";
+import { isInside, shownPath } from "../model/paths.js";
+import type { Unit } from "../model/unit.js";
+import { levelOf, levelRank } from "../toolchain/options.js";
+
+/** A pattern matches a source's path from the current folder, any tail of that path, or a folder above the source. */
+function matcher(pattern: string, cwd: string): (unit: Unit) => boolean {
+  const glob = pattern.replace(/^\.\//, "").replace(/(?<=.)\/$/, "");
+  const matches = picomatch([glob, `${glob}/**`], { dot: true });
+  return ({ source }) => {
+    const parts = relative(cwd, source).split("/");
+    const tails = parts.map((_, at) => parts.slice(at).join("/"));
+    return isInside(source, resolve(cwd, pattern)) || [source, ...tails].some((path) => matches(path));
+  };
+}
+
+/** The units that may be switched to the bad side. */
+export function chooseSuspects(units: readonly Unit[], { only, exclude = [] }: Options, cwd: string): Set<Unit> {
+  const compiled = units.filter(({ language }) => language !== "assembly");
+  const example = `Sources are named like ${shownPath(compiled[0]?.source ?? "a.c", cwd)}; --dry-run lists them.`;
+  const wanted = only?.map((pattern) => matcher(pattern, cwd));
+  const unused = only?.find((_, at) => !compiled.some((unit) => wanted?.[at]?.(unit)));
+  if (unused !== undefined) throw new InputError(`--only ${unused} matches no source`, example);
+
+  const unwanted = exclude.map((pattern) => matcher(pattern, cwd));
+  const suspects = compiled.filter(
+    (unit) =>
+      (!wanted?.length || wanted.some((matches) => matches(unit))) && !unwanted.some((matches) => matches(unit)),
+  );
+  if (suspects.length === 0 && exclude.length > 0)
+    throw new InputError("--exclude leaves no source to suspect", example);
+  return new Set(suspects);
+}
+
+/** Units that the build compiles below the level that is most common for their language. */
+export function heldUnits(units: readonly Unit[]): Set<Unit> {
+  const rank = (unit: Unit): number => levelRank(levelOf(unit.options));
+  const byLanguage = groupBy(
+    units.filter(({ language }) => language !== "assembly"),
+    ({ language }) => language,
+  );
+  return new Set(
+    [...byLanguage.values()].flatMap((peers) => {
+      const ranks = [...groupBy(peers, rank)].sort(([a, someA], [b, someB]) => someB.length - someA.length || b - a);
+      return peers.filter((unit) => rank(unit) < (ranks[0]?.[0] ?? 0));
+    }),
+  );
+}

@@ -1,0 +1,37 @@
+import { readFileSync } from "node:fs";
+import { Command, CommanderError } from "commander";
+import { errorText } from "./errors.js";
+import { defineSearch } from "./search-command.js";
+import { EXIT, Interrupted } from "./terminal.js";
+
+const USAGE_HINT =
+  '  Quote a side of several flags, as in --bad "-O3 -ffast-math". `optbisect --help` lists the options.';
+
+/** Runs the command line, and returns its exit code. */
+export async function main(args: readonly string[]): Promise<number> {
+  // A reader that has gone, such as `head`, must not keep the clean-up from running.
+  for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
+  const { version } = JSON.parse(readFileSync(new URL("../../package.json", import.meta.url), "utf8")) as {
+    version: string;
+  };
+  let code = 0;
+  const program = new Command("optbisect")
+    .description("Finds what makes a program pass with one set of compiler flags and fail with another.")
+    .exitOverride()
+    .enablePositionalOptions()
+    .showHelpAfterError(USAGE_HINT);
+  defineSearch(program, (exitCode) => (code = exitCode));
+  program
+    .optionsGroup("Other:")
+    .version(version, "-V, --version", "Print the version")
+    .helpOption("-h, --help", "Print this help");
+
+  try {
+    await program.parseAsync(args, { from: "user" });
+    return code;
+  } catch (error) {
+    if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : EXIT.error;
+    process.stderr.write(error instanceof Interrupted ? "Interrupted.\n" : errorText(error));
+    return error instanceof Interrupted ? EXIT.interrupted : EXIT.error;
+  }
+}

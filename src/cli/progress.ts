@@ -1,0 +1,58 @@
+import ora from "ora";
+import type { ProgressEvent } from "../model/events.js";
+import { count, duration, printable } from "../model/wording.js";
+import { hasColour, painter } from "./paint.js";
+
+/** In a log, a long stage reports this often. */
+const PLAIN_INTERVAL_MILLISECONDS = 15_000;
+
+/** Shows progress on stderr: a spinner on a terminal, plain lines in a log. */
+export class Progress {
+  private readonly paint = painter(process.stderr);
+  private readonly spinner =
+    process.stderr.isTTY && process.env.TERM !== "dumb" && process.stderr.columns > 0
+      ? ora({ isEnabled: true, discardStdin: false, color: hasColour(process.stderr) && "cyan" })
+      : undefined;
+  private lastLine = performance.now();
+  private wroteLines = false;
+
+  show(event: ProgressEvent): void {
+    switch (event.type) {
+      case "working": {
+        const counts = event.total === undefined ? "" : ` ${event.done}/${event.total}`;
+        const left =
+          (event.secondsLeft ?? 0) >= 1
+            ? `, about ${duration(Math.round(event.secondsLeft ?? 0)).replace(".0", "")} to go`
+            : "";
+        const text = printable(event.text + counts + left);
+        if (this.spinner?.isSpinning) this.spinner.text = text;
+        else if (this.spinner) this.spinner.start(text);
+        else if (performance.now() - this.lastLine > PLAIN_INTERVAL_MILLISECONDS) this.line(`  ${text}`);
+        return;
+      }
+      case "run":
+        if (!this.spinner) this.line(`  ${printable(event.text)}`);
+        return;
+      case "done":
+        return this.line(`${this.paint("green", "✔")} ${printable(event.text)}`);
+      case "answer":
+        return this.line(
+          `${this.paint("green", "✔")} ${event.level.padEnd(9)} ${printable(event.text).padEnd(36)} ${this.paint("dim", count(event.runs, "run"))}`,
+        );
+    }
+  }
+
+  /** Leaves an empty line before whatever comes next. */
+  end(): void {
+    this.spinner?.stop();
+    if (this.wroteLines) process.stderr.write("\n");
+    this.wroteLines = false;
+  }
+
+  private line(text: string): void {
+    this.spinner?.stop();
+    process.stderr.write(`${text}\n`);
+    this.lastLine = performance.now();
+    this.wroteLines = true;
+  }
+}

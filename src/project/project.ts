@@ -1,0 +1,16 @@
+import type { LinkStep } from "../model/link-step.js";
+import type { Option, Unit } from "../model/unit.js";
+
+/** A build as plain data. */
+export interface Project {
+  /** The build folder, or the database's folder. */
+  root: string;
+  /** In the build's order. */
+  units: readonly Unit[];
+  /** Empty for a bare database. */
+  links: readonly LinkStep[];
+  /** Libraries and linker options that compile commands mention, for an inferred link. */
+  linkHints: readonly Option[];
+  /** The units again, with each D command that compiles several sources kept as one. Absent if there is none. */
+  wholeUnits?: readonly Unit[];
+}

@@ -1,0 +1,33 @@
+import { resolve } from "node:path";
+import type { Env } from "../model/unit.js";
+
+/** One program with its arguments, as a build ran it. */
+export interface RawCommand {
+  directory: string;
+  words: readonly string[];
+  env?: Env;
+}
+
+const SEPARATORS = new Set(["&&", "||", ";", "|"]);
+
+/** The commands of a line such as `cd sub && cc -c a.c 2>/dev/null && :`. */
+export function simpleCommands(words: readonly string[], startDirectory: string): RawCommand[] {
+  const commands: RawCommand[] = [];
+  let directory = startDirectory;
+  let current: string[] = [];
+  let redirected = false;
+  for (const word of [...words, ";"]) {
+    if (SEPARATORS.has(word)) {
+      if (current[0] === "cd") directory = resolve(directory, current.at(-1) ?? ".");
+      else if (current.length > 0 && current[0] !== ":") commands.push({ directory, words: current });
+      current = [];
+    } else if (redirected) {
+      redirected = false;
+    } else if (/^[\d&]?[<>]/.test(word)) {
+      redirected = /^[\d&]?[<>]+$/.test(word);
+    } else {
+      current.push(word);
+    }
+  }
+  return commands;
+}

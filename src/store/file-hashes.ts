@@ -1,0 +1,47 @@
+import { readFileSync, type Stats, statSync } from "node:fs";
+import { remember } from "../model/collections.js";
+import { digestBytes } from "../model/digest.js";
+import { InputError } from "../model/errors.js";
+
+interface Seen {
+  hash: string;
+  status?: Stats;
+}
+
+export function statusOf(path: string): Stats | undefined {
+  try {
+    return statSync(path);
+  } catch {
+    return undefined;
+  }
+}
+
+export function isFile(path: string): boolean {
+  return statusOf(path)?.isFile() ?? false;
+}
+
+export function hashFile(path: string): string {
+  return isFile(path) ? digestBytes(readFileSync(path)) : "missing";
+}
+
+/** The user's files as one search sees them. Each is read once. */
+export class FileHashes {
+  private readonly seen = new Map<string, Seen>();
+
+  of(path: string): string {
+    return remember(this.seen, path, () => ({ status: statusOf(path), hash: hashFile(path) })).hash;
+  }
+
+  /** The hash of a file that a compile begun at `started` has read. Throws if that compile may have seen other text. */
+  asReadSince(path: string, started: number): string {
+    const before = this.seen.get(path);
+    const now = statusOf(path);
+    const touched = before
+      ? before.status?.ctimeMs !== now?.ctimeMs
+      : now && started < now.ctimeMs && now.ctimeMs < Date.now();
+    if (touched && before?.hash !== hashFile(path)) {
+      throw new InputError(`${path} changed during the search`, "Run the same command again once the edit is done.");
+    }
+    return this.of(path);
+  }
+}

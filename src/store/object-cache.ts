@@ -1,0 +1,72 @@
+// Keeps what a compile made, under a hash of its command and then a hash of the files that it turned out to read.
+// An entry appears by one rename and never changes, so searches that share the cache need no lock.
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { z } from "zod";
+import { digest } from "../model/digest.js";
+import { type FileHashes, hashFile } from "./file-hashes.js";
+import { removeTree } from "./remove-tree.js";
+
+const MANIFEST = "optbisect-entry.json";
+
+const manifestSchema = z.object({
+  inputs: z.array(z.tuple([z.string(), z.string()])),
+  outputs: z.record(z.string(), z.string()),
+  fingerprint: z.string(),
+});
+
+type Manifest = z.infer<typeof manifestSchema>;
+
+export interface CacheEntry {
+  folder: string;
+  /** Each file's hash, by its name in `folder`. */
+  outputs: Readonly<Record<string, string>>;
+  fingerprint: string;
+}
+
+export class ObjectCache {
+  constructor(
+    private readonly root: string,
+    private readonly hashes: FileHashes,
+  ) {}
+
+  find(key: string): CacheEntry | undefined {
+    const parent = this.folderOf(key);
+    for (const name of existsSync(parent) ? readdirSync(parent) : []) {
+      const folder = join(parent, name);
+      const manifest = readManifest(folder);
+      if (manifest?.inputs.some(([path, hash]) => this.hashes.of(path) !== hash)) continue;
+      if (manifest && Object.entries(manifest.outputs).every(([file, hash]) => hashFile(join(folder, file)) === hash)) {
+        return { folder, outputs: manifest.outputs, fingerprint: manifest.fingerprint };
+      }
+      removeTree(folder);
+    }
+    return undefined;
+  }
+
+  /** Takes over `made.folder`. Returns the entry of another search if that was first. */
+  add(key: string, made: CacheEntry, inputs: Manifest["inputs"]): CacheEntry {
+    const manifest: Manifest = { inputs, outputs: made.outputs, fingerprint: made.fingerprint };
+    writeFileSync(join(made.folder, MANIFEST), JSON.stringify(manifest));
+    mkdirSync(this.folderOf(key), { recursive: true });
+    const folder = join(this.folderOf(key), digest(inputs).slice(0, 16));
+    try {
+      renameSync(made.folder, folder);
+      return { ...made, folder };
+    } catch {
+      return this.find(key) ?? made;
+    }
+  }
+
+  private folderOf(key: string): string {
+    return join(this.root, key.slice(0, 32));
+  }
+}
+
+function readManifest(folder: string): Manifest | undefined {
+  try {
+    return manifestSchema.parse(JSON.parse(readFileSync(join(folder, MANIFEST), "utf8")));
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,50 @@
+import { mkdirSync, mkdtempSync, readdirSync, realpathSync } from "node:fs";
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+import { InputError, messageOf } from "../model/errors.js";
+import { removeTree } from "./remove-tree.js";
+import { Scratch } from "./scratch.js";
+
+const SEARCHES_WITH_LOGS = 50;
+const LOG_FOLDER = /^\d{8}-\d{6}-\w{6}$/;
+
+export function workFolderPath(workDir: string | undefined): string {
+  return resolve(workDir ?? join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "optbisect"));
+}
+
+/** The only place where optbisect keeps files. Several searches may share it. */
+export class WorkFolder {
+  readonly path: string;
+  readonly scratch: Scratch;
+
+  constructor(workDir: string | undefined) {
+    const path = workFolderPath(workDir);
+    try {
+      this.scratch = new Scratch(join(path, "tmp"));
+    } catch (error) {
+      throw new InputError(
+        `cannot use ${path} as the work folder: ${messageOf(error)}`,
+        "Name another with --work-dir.",
+      );
+    }
+    this.path = realpathSync(path);
+  }
+
+  /** The number is the version of the cache's layout. */
+  get objects(): string {
+    return join(this.path, "objects-1");
+  }
+
+  /** A new folder for one search's logs. The oldest make room. */
+  newLogFolder(): string {
+    const parent = join(this.path, "logs");
+    mkdirSync(parent, { recursive: true });
+    const earlier = readdirSync(parent).filter((name) => LOG_FOLDER.test(name));
+    for (const name of earlier.sort().slice(0, 1 - SEARCHES_WITH_LOGS)) removeTree(join(parent, name));
+    const time = new Date()
+      .toISOString()
+      .replace(/[-:]|\..*/g, "")
+      .replace("T", "-");
+    return mkdtempSync(join(parent, `${time}-`));
+  }
+}

@@ -1,0 +1,30 @@
+import { type Dialect, spelling } from "./dialect.js";
+
+const WITH_VALUE = new Set(
+  `-o --output -x -D -U -I -L -l -B -F -J -T -u -z -e -MF -MT -MQ -MJ -include -imacros -isystem -iquote -idirafter
+  -iprefix -iwithprefix -iwithprefixbefore -isysroot -imultilib -include-pch -ivfsoverlay -iframework --sysroot -target
+  -arch --param -specs -aux-info -dumpbase -dumpbase-ext -dumpdir -wrapper -Xlinker -Xassembler -Xpreprocessor -Xclang
+  -Xflang -Xopenmp-target -Xcompiler -mllvm -mmlir --serialize-diagnostics -resource-dir -gcc-toolchain --config -module
+  -module-dir -mdir -fintrinsic-modules-path -rpath -rpath-link -soname -Hd -Hf -Xf -MD-file -fp-model -check -assume
+  -align -convert -warn -stand -real-size -integer-size -tp -ccbin -gencode`.split(/\s+/),
+);
+
+const DEPENDENCIES = /^(-M([MGP]|M?D|[FTQJ].*)?|-Wp,-M.*|-fdeps-.*|-gen-dep.*|--write-(user-)?dependencies)$/s;
+const DUMPS =
+  /^(--?save-(temps|stats)|-gsplit-dwarf|-fdump-|-fopt-info|-dump(base|dir)|-aux-info|--serialize-diagnostics|-ftime-trace|-fsave-optimization-record|-foptimization-record-|-fproc-stat-report|-fprofile-note=|-fdiagnostics-(format|add-output|set-output)=|-fcrash-diagnostics|-fmodules-cache-path=|-Wa,-a|-Wa,--MD|-q?opt-report|-H[df] |-Xf |-fdoc|-fsave-mixins=|-[HX]$|-v$)/;
+const MESSAGES = /^(-Werror(=.*)?|-pedantic-errors|-Winvalid-pch|-fdiagnostics-color(=.*)?|-fcolor-diagnostics)$/;
+const LINKER_FILES = /^(-Wl,|-Xlinker )?--?(Map|dependency-file|out-implib|thinlto-cache-dir|print-map|why-extract)\b/;
+
+export const gnuDialect: Dialect = {
+  takesValue: (word) => WITH_VALUE.has(word),
+  outputOf: (option) => /^(?:-o ?|--output[ =])(.+)$/s.exec(spelling(option))?.[1],
+  output: (path) => ["-o", path],
+  isDropped: (option) => [DEPENDENCIES, DUMPS, MESSAGES, LINKER_FILES].some((kind) => kind.test(spelling(option))),
+  isForLinker: (option) =>
+    /^(-l|-L|-Wl,|-Xlinker |-rdynamic$|-shared$|-static($|-lib|-pie)|-(no-)?pie$|-fuse-ld=)/.test(spelling(option)),
+  reachesLink: (option) =>
+    /^(-O|-f(?!module|preprocessed|include)|-m(?!odule|dir|llvm|mlir)|-B|-pthread$|-pg$|-stdlib=|-q?openmp|--?target|--sysroot|--?gcc-toolchain|--coverage|--?specs)/.test(
+      spelling(option),
+    ),
+  toLinker: (word) => (/^-[lL]|^[^-]/.test(word) ? [word] : ["-Xlinker", word]),
+};

@@ -1,0 +1,48 @@
+// What an option means, where the families agree.
+import type { Option } from "../model/unit.js";
+import { spelling } from "./dialect.js";
+
+const LEVELS = ["0", "g", "1", "", "z", "s", "2", "3", "4", "5", "fast"];
+
+export function isLevel(option: Option): boolean {
+  return /^--?O(\d|[gsz]|fast)?$/.test(spelling(option));
+}
+
+/** The last level wins. */
+export function levelOf(options: readonly Option[]): Option | undefined {
+  return options.findLast(isLevel);
+}
+
+/** Higher for more optimisation. No level counts as `-O0`. */
+export function levelRank(level: Option | undefined): number {
+  const name = spelling(level ?? ["-O0"]).replace(/^--?O/, "");
+  return LEVELS.indexOf(/^[6-9]$/.test(name) ? "5" : name);
+}
+
+/** Objects compiled with such an option link only with it, since it brings a run-time library. */
+export function bringsRuntime(option: Option): boolean {
+  return /^--?(f[i]?openmp(=.*)?|qopenmp|openmp|mp|parallel|fopenacc|acc|ftree-parallelize-loops=.*|pthread|fsanitize=.*|coverage|fprofile-(arcs|(instr-)?generate.*)|pg|fgnu-tm|flto(=.*)?)$/.test(
+    spelling(option),
+  );
+}
+
+export function isLto(option: Option): boolean {
+  return /^--?(flto(=.*)?|ipo)$/.test(spelling(option));
+}
+
+/** clang refuses these without LTO. */
+export function needsLto(option: Option): boolean {
+  return /^-f(whole-program(-vtables)?|virtual-function-elimination|sanitize=cfi.*)$/.test(spelling(option));
+}
+
+/** The folders that `-I` and its like name, as written. */
+export function searchFolders(options: readonly Option[]): string[] {
+  return options.flatMap(
+    (option) => /^(?:-I[= ]?|-i(?:system|quote|dirafter) ?)(.+)$/s.exec(spelling(option))?.[1] ?? [],
+  );
+}
+
+/** The folder, if this option says where a Fortran compiler writes its modules. */
+export function moduleFolderOf(option: Option): string | undefined {
+  return /^(?:-J ?|-module-dir ?|-module |-mdir |-qmoddir=)(.+)$/s.exec(spelling(option))?.[1];
+}

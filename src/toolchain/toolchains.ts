@@ -1,0 +1,122 @@
+import { closeSync, openSync, readSync } from "node:fs";
+import { basename, isAbsolute } from "node:path";
+import { remember, unique } from "../model/collections.js";
+import { digest } from "../model/digest.js";
+import { InputError } from "../model/errors.js";
+import type { Invocation, Language } from "../model/unit.js";
+import { findProgram } from "../process/find-program.js";
+import { runTool } from "../process/run-tool.js";
+import { shellWords } from "../process/shell.js";
+import { isFile, statusOf } from "../store/file-hashes.js";
+import type { Scratch } from "../store/scratch.js";
+import { clang } from "./clang.js";
+import type { Family } from "./family.js";
+import { flang } from "./flang.js";
+import { gcc } from "./gcc.js";
+import { ldc } from "./ldc.js";
+import { other, otherD } from "./other.js";
+
+const FAMILIES: readonly Family[] = [ldc, otherD, flang, clang, gcc];
+
+const RUNTIMES: readonly [RegExp, Language][] = [
+  [/^-l(gfortran|FortranRuntime|flang_rt.*)$/, "fortran"],
+  [/^-lgphobos$/, "d"],
+  [/^-l(stdc|c)\+\+$/, "c++"],
+  [/^-lc$/, "c"],
+];
+
+const PROBE_SECONDS = 30;
+
+/** One driver, as it describes itself. */
+export interface Toolchain {
+  family: Family;
+  /** The first line of its `--version`. */
+  version: string;
+  /** Changes when the compiler is replaced or rebuilt. */
+  identity: string;
+  /** The `-L` and `-l` words that it adds to a link. */
+  libraries: readonly string[];
+  /** The language whose run-time library it links. */
+  language?: Language;
+  /** An unknown driver or a script: it may read any variable and leave files where it runs. */
+  unpredictable: boolean;
+}
+
+/** Recognises drivers by asking them, since `cc` and `f95` may be anything. Each is asked once. */
+export class Toolchains {
+  private readonly known = new Map<string, Promise<Toolchain>>();
+
+  constructor(
+    private readonly scratch: Scratch,
+    private readonly signal?: AbortSignal,
+  ) {}
+
+  /** `words` are the arguments it was given, which show the dialect of a driver that does not say what it is. */
+  of({ driver, env }: Invocation, words: readonly string[] = []): Promise<Toolchain> {
+    return remember(this.known, JSON.stringify([driver, env]), () => this.identify(driver, env, words));
+  }
+
+  private async identify(
+    driver: readonly string[],
+    env: Invocation["env"],
+    words: readonly string[],
+  ): Promise<Toolchain> {
+    const [program = ""] = driver;
+    if (!isAbsolute(program) || !isFile(program)) {
+      throw new InputError(`the compiler ${program} was not found`, "Install it, or set PATH as it was for the build.");
+    }
+    const cwd = this.scratch.folder();
+    const ask = async (...command: string[]): Promise<string> => {
+      const result = await runTool(command, {
+        cwd,
+        env: { ...env, LC_ALL: "C" },
+        seconds: PROBE_SECONDS,
+        signal: this.signal,
+      });
+      return `${result.stdout}\n${result.stderr}`.trim();
+    };
+
+    const banner = await ask(...driver, "--version");
+    const speaksD = words.some((word) => word.startsWith("-of")) && words.some((word) => /\.d$|^-of=/.test(word));
+    const family = FAMILIES.find((known) => known.banner.test(banner)) ?? (speaksD ? otherD : other);
+    const showsLink = ["gcc", "clang", "flang"].includes(family.name);
+    const [plan, ...parts] = await Promise.all([
+      showsLink ? ask(...driver, "-###", "/dev/null") : "",
+      // A compiler's developer rebuilds these, and not the driver.
+      ...(family.backends?.map((name) => ask(...driver, `-print-prog-name=${name}`)) ?? [ask("ldd", program)]),
+    ]);
+    const files = [
+      program,
+      ...driver.slice(1),
+      ...(parts.join(" ").match(/[^\s()]+/g) ?? []).filter((word) => !word.startsWith("0x")),
+    ];
+    const stamps = files
+      .map((file) => statusOf(isAbsolute(file) ? file : (findProgram(file, cwd, env.PATH) ?? "")))
+      .map((status) => [status?.size, status?.mtimeMs]);
+
+    const linkLine = plan.split("\n").findLast((line) => line.startsWith(" ") && line.includes("/dev/null")) ?? "";
+    const libraries = unique(
+      shellWords(linkLine, `the link line of ${program}`).filter((word) => /^-[lL]./.test(word)),
+    );
+    const linked = RUNTIMES.find(([pattern]) => libraries.some((word) => pattern.test(word)))?.[1];
+    return {
+      family,
+      version:
+        family.name === "other" && !/\d\.\d/.test(banner)
+          ? basename(program)
+          : (banner.split("\n")[0] ?? "").replace(/:$/, ""),
+      identity: digest(driver, family.name === "other" ? "" : banner, stamps),
+      libraries,
+      language: family.dialect === ldc.dialect ? "d" : linked,
+      unpredictable: family.name === "other" || driver.length > 1 || isScript(program),
+    };
+  }
+}
+
+function isScript(path: string): boolean {
+  const start = Buffer.alloc(2);
+  const file = openSync(path, "r");
+  readSync(file, start);
+  closeSync(file);
+  return start.toString() === "#!";
+}

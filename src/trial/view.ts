@@ -1,0 +1,139 @@
+// A private view is a mount namespace in which an overlay covers each of the user's folders. The mixed files are a
+// layer above the user's, and what the test writes goes to a layer that is thrown away.
+import { chmodSync, existsSync, mkdirSync, readFileSync, statSync, symlinkSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { basename, join, relative } from "node:path";
+import { quote } from "shlex";
+import { unique } from "../model/collections.js";
+import { InputError } from "../model/errors.js";
+import { isInside } from "../model/paths.js";
+import { runTool } from "../process/run-tool.js";
+import { isFile } from "../store/file-hashes.js";
+import { removeTree } from "../store/remove-tree.js";
+import { Scratch } from "../store/scratch.js";
+import { type Layout, type Placed, placeFile, type Placement, watchFiles } from "./placement.js";
+
+const ENTERED = "entered";
+
+export class View implements Placement {
+  readonly kind = "view";
+  private readonly mountsInside: readonly string[];
+
+  constructor(
+    private readonly roots: readonly string[],
+    private readonly cwd: string,
+    private readonly scratch: Scratch,
+    /** Root needs none, and inside one would lose the right to other owners' files. */
+    private readonly userNamespace: boolean,
+  ) {
+    const inside = mountPoints().filter((point) => roots.some((root) => point !== root && isInside(point, root)));
+    this.mountsInside = outermost(inside);
+  }
+
+  enter({ replacing, program }: Layout, watched: readonly string[]): Promise<Placed> {
+    const folder = this.scratch.folder();
+    for (const [at, root] of this.roots.entries()) {
+      for (const layer of ["upper", "work", "mix"]) mkdirSync(join(folder, `${layer}${at}`));
+      chmodSync(join(folder, `upper${at}`), statSync(root).mode);
+      // Mount options cannot hold a path with a comma or a colon.
+      symlinkSync(root, join(folder, `user${at}`));
+    }
+    for (const [home, built] of replacing)
+      placeFile(built, this.inLayer(folder, "mix", home) ?? join(folder, "outside", home));
+    const atHome = program !== undefined && replacing.has(program.path);
+    if (program && !atHome) placeFile(program.built, join(folder, "bin", basename(program.path)));
+
+    const outside = watchFiles(watched);
+    return Promise.resolve({
+      prefix: [
+        "unshare",
+        ...(this.userNamespace ? ["--map-root-user"] : []),
+        "--mount",
+        "sh",
+        "-c",
+        this.script(folder),
+        "sh",
+      ],
+      env: {},
+      program: program && (atHome ? program.path : join(folder, "bin", basename(program.path))),
+      folder,
+      written: (path) => {
+        const upper = this.inLayer(folder, "upper", path);
+        return upper !== undefined && isFile(upper) ? upper : outside(path);
+      },
+      leave: () => {
+        const entered = existsSync(join(folder, ENTERED));
+        removeTree(folder);
+        if (!entered)
+          throw new InputError("the private view could not be set up for a run", "The last run's log says why.");
+      },
+    });
+  }
+
+  private inLayer(folder: string, layer: string, path: string): string | undefined {
+    const at = this.roots.findIndex((root) => isInside(path, root));
+    return at < 0 ? undefined : join(folder, `${layer}${at}`, relative(this.roots[at] ?? "", path));
+  }
+
+  private script(folder: string): string {
+    const options = (at: number): string =>
+      `lowerdir=mix${at}:user${at},upperdir=upper${at},workdir=work${at}${this.userNamespace ? ",userxattr" : ""}`;
+    const asUser = this.userNamespace && process.getuid?.() !== 0;
+    return [
+      `cd ${quote(folder)}`,
+      // An overlay would hide what is mounted inside the folder.
+      ...this.mountsInside.map(
+        (point, at) => `${isFile(point) ? ":>" : "mkdir "}kept${at} && mount -n --rbind ${quote(point)} kept${at}`,
+      ),
+      ...this.roots.map((root, at) => `mount -n -t overlay overlay -o ${options(at)} ${quote(root)}`),
+      ...this.mountsInside.map((point, at) => `mount -n --rbind kept${at} ${quote(point)}`),
+      `:>${ENTERED}`,
+      // A process that was in the folder before the mount would still write to the real one.
+      `cd ${quote(this.cwd)}`,
+      `exec ${asUser ? `unshare --map-user=${process.getuid?.()} --map-group=${process.getgid?.()} ` : ""}"$@"`,
+    ].join(" && ");
+  }
+}
+
+function outermost(folders: readonly string[]): string[] {
+  return unique(folders).filter((folder) => !folders.some((other) => other !== folder && isInside(folder, other)));
+}
+
+function mountPoints(): string[] {
+  return readFileSync("/proc/self/mountinfo", "utf8")
+    .split("\n")
+    .flatMap((line) => line.split(" ")[4] ?? [])
+    .map((point) => point.replace(/\\(\d{3})/g, (_, octal: string) => String.fromCharCode(parseInt(octal, 8))));
+}
+
+export type ViewAttempt = { view: View; scratch: Scratch } | { view?: undefined; reason: string };
+
+/**
+ * Only a real mount shows whether a view is possible. Its layers must lie outside the covered folders and on a local
+ * file system, so several places are tried. The caller removes the scratch folder.
+ */
+export async function openView(folders: readonly string[], cwd: string, preferred: string): Promise<ViewAttempt> {
+  const roots = outermost(folders);
+  const places = unique([preferred, tmpdir(), "/var/tmp", "/dev/shm"]).filter(
+    (place) => existsSync(place) && !roots.some((root) => isInside(place, root)),
+  );
+  let reason = `every temporary folder lies inside ${roots.join(" or ")}`;
+  for (const place of places) {
+    let scratch: Scratch;
+    try {
+      scratch = new Scratch(place);
+    } catch {
+      continue;
+    }
+    for (const userNamespace of process.getuid?.() === 0 ? [false, true] : [true]) {
+      const view = new View(roots, cwd, scratch, userNamespace);
+      const probe = await view.enter({ replacing: new Map(), program: { path: "sh", built: "/bin/sh" } }, []);
+      const { ok, stderr } = await runTool([...probe.prefix, "test", "-x", probe.program ?? ""], { cwd: scratch.path });
+      removeTree(probe.folder);
+      if (ok) return { view, scratch };
+      reason = stderr.trim().split("\n")[0] || `programs cannot run from ${place}`;
+    }
+    scratch.remove();
+  }
+  return { reason };
+}

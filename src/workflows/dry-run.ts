@@ -1,0 +1,59 @@
+import { basename } from "node:path";
+import { join as shellLine } from "shlex";
+import { compileLine, objectName } from "../build/compile-line.js";
+import { inferLink } from "../build/inferred-link.js";
+import { LinkGraph } from "../build/link-graph.js";
+import { linkLine } from "../build/link-line.js";
+import { Plan } from "../build/plan.js";
+import type { Options } from "../config/schema.js";
+import { present } from "../model/collections.js";
+import type { LinkStep } from "../model/link-step.js";
+import { shownPath } from "../model/paths.js";
+import type { DryRun } from "../model/report.js";
+import type { Side } from "../model/unit.js";
+import { expectedRuns } from "../search/search.js";
+import { chooseTest } from "../trial/choose-test.js";
+import { planNotes } from "./notes.js";
+import { type Control, withWorkspace } from "./workspace.js";
+
+const INFERRED = "The link is inferred. Its objects and its driver are settled once their symbols are known.";
+
+/** What `bisect` would do. Compiles, links and runs nothing. */
+export function dryRun(given: Options, control: Control = {}): Promise<DryRun> {
+  return withWorkspace(given, control, async ({ options, project, toolchains, cwd }) => {
+    const plan = new Plan(project.units, options, toolchains, cwd);
+    await plan.requireDifference();
+    const example = present([...plan.suspects].find((unit) => !plan.held.has(unit)) ?? plan.units[0]);
+    const graph = new LinkGraph(plan.units, [await inferLink(project, plan, plan.units, example, options.link)]);
+
+    const compileText = async (side: Side): Promise<string> => {
+      const command = await plan.compile(example, side);
+      const variables = Object.entries(command.env).map(([name, value]) => `${name}=${value}`);
+      return shellLine([
+        ...variables,
+        ...compileLine(example, command).words,
+        ...command.toolchain.family.dialect.output(objectName(example)),
+      ]);
+    };
+    const pathsOf = (input: string): string[] =>
+      graph.step(input) ? [basename(input)] : graph.unitsOf(input).map(objectName);
+    const linkText = async (step: LinkStep): Promise<string> =>
+      shellLine([...linkLine(await plan.link(step, "bad"), pathsOf, basename(step.output))]);
+    const test = chooseTest(options);
+    const suspects = graph.units.filter((unit) => plan.suspects.has(unit));
+    return {
+      version: 1,
+      sides: { good: plan.sides.good.name, bad: plan.sides.bad.name },
+      units: graph.units.map((unit) => ({
+        file: shownPath(unit.source, cwd),
+        object: shownPath(unit.object, cwd),
+        suspect: plan.suspects.has(unit),
+      })),
+      example: { file: shownPath(example.source, cwd), good: await compileText("good"), bad: await compileText("bad") },
+      links: await Promise.all(graph.steps.map(linkText)),
+      test: `${test.description}, judged by ${test.keepsStdout ? "its exit status and output against the good build" : "its exit status"}`,
+      expectedRuns: expectedRuns(suspects.length) + Number(test.keepsStdout),
+      notes: [INFERRED, ...planNotes(plan, graph.units)],
+    };
+  });
+}

@@ -1,0 +1,41 @@
+// What a reader must know about the build and the runs to weigh an answer.
+import type { Plan } from "../build/plan.js";
+import { unique } from "../model/collections.js";
+import { shownPath } from "../model/paths.js";
+import type { Unit } from "../model/unit.js";
+import { count, listed, times } from "../model/wording.js";
+import { OutputTest } from "../trial/output-test.js";
+import type { Test } from "../trial/test.js";
+
+export function planNotes(plan: Plan, units: readonly Unit[]): string[] {
+  const files = (chosen: readonly Unit[]): string[] => unique(chosen.map(({ source }) => shownPath(source, plan.cwd)));
+  const held = files(units.filter((unit) => plan.held.has(unit) && plan.suspects.has(unit)));
+  const notes: string[] = [];
+  if (held.length > 0) {
+    notes.push(
+      `The build holds ${count(held.length, "file")} below its usual level, and so did both sides: ${listed(held, 12)}. --all-units overrides this.`,
+    );
+  }
+  if (plan.usesLto && !plan.keepLto)
+    notes.push("Link-time optimisation was turned off on both sides, so that each object holds its own code.");
+  return notes;
+}
+
+export function moduleNotes(modules: readonly string[]): string[] {
+  if (modules.length === 0) return [];
+  return [
+    `The sides write different Fortran module files (${listed(unique(modules))}). If they lay out data differently, a mix can fail where neither side does.`,
+  ];
+}
+
+/** A program that only printed its usage has shown nothing, so say what ran. */
+export function cleanNotes(test: Test, passes: number, ownTest: boolean): string[] {
+  const printed = test instanceof OutputTest ? ` Like the good build, it printed ${test.printed}.` : "";
+  const ran =
+    passes > 0
+      ? `It ran ${times(passes)} on the bad build: ${test.description}.${printed}`
+      : "Both sides make the same code, so only the good build was run.";
+  return ownTest || passes === 0
+    ? [ran]
+    : [ran, 'If that does not reach the failure, give a command that does: --test "{} <arguments>"'];
+}
