@@ -142,7 +142,10 @@ export class Plan {
     const { driver, env } = this.sides[side];
     let invocation: Invocation = { directory: own.directory, driver: own.driver, env: { ...own.env, ...env } };
     if (driver && fits(await this.toolchains.of({ ...invocation, driver }))) invocation = { ...invocation, driver };
-    await this.toolchains.of(own);
-    return { invocation, toolchain: await this.toolchains.of(invocation, []) };
+    // The own driver's dialect was learnt from its command, which asking it again with another environment would lose.
+    const toolchain = await this.toolchains.of(invocation);
+    const { family } =
+      invocation.driver === own.driver && toolchain.family.name === "other" ? await this.toolchains.of(own) : toolchain;
+    return { invocation, toolchain: { ...toolchain, family } };
   }
 }

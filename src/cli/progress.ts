@@ -27,11 +27,11 @@ export class Progress {
         const text = printable(event.text + counts + left);
         if (this.spinner?.isSpinning) this.spinner.text = text;
         else if (this.spinner) this.spinner.start(text);
-        else if (performance.now() - this.lastLine > PLAIN_INTERVAL_MILLISECONDS) this.line(`  ${text}`);
+        else if (this.isQuiet) this.line(`  ${text}`);
         return;
       }
       case "run":
-        if (!this.spinner) this.line(`  ${printable(event.text)}`);
+        if (!this.spinner && (!event.repeat || this.isQuiet)) this.line(`  ${printable(event.text)}`);
         return;
       case "done":
         return this.line(`${this.paint("green", "✔")} ${printable(event.text)}`);
@@ -47,6 +47,10 @@ export class Progress {
     this.spinner?.stop();
     if (this.wroteLines) process.stderr.write("\n");
     this.wroteLines = false;
+  }
+
+  private get isQuiet(): boolean {
+    return performance.now() - this.lastLine > PLAIN_INTERVAL_MILLISECONDS;
   }
 
   private line(text: string): void {

@@ -46,9 +46,7 @@ export class SpaceSearch<Item> {
 
   /** The run in which exactly these items were bad and failed. */
   failureOf(bad: readonly Item[]): Run {
-    const same = (other: readonly Item[]): boolean =>
-      other.length === bad.length && bad.every((item) => other.includes(item));
-    return present(this.history.findLast((entry) => entry.run.verdict === "fail" && same(entry.bad))).run;
+    return present(this.history.findLast((entry) => entry.run.verdict === "fail" && sameItems(entry.bad, bad))).run;
   }
 
   private async oracle(bad: readonly Item[]): Promise<Verdict> {
@@ -82,10 +80,17 @@ export class SpaceSearch<Item> {
       secondsLeft: narrowing ? seconds * (Math.ceil(Math.log2(this.suspects)) + 2) : undefined,
     });
     const run = await this.trials.run(space.mix(bad), `bad: ${bad.map(nameOf).join(", ") || "nothing"}`);
+    const last = this.history.at(-1);
+    const repeat = last?.run.verdict === run.verdict && sameItems(last.bad, bad);
     this.history.push({ bad, run });
     const mix = bad.length > 2 || bad.length === 0 ? `${bad.length} of ${space.items.length}` : listed(bad.map(nameOf));
     const how = run.verdict === "pass" ? duration(run.seconds) : `${run.ending}, ${duration(run.seconds)}`;
-    this.emit({ type: "run", text: `${mix} bad: ${VERBS[run.verdict]} (${how})` });
+    this.emit({ type: "run", text: `${mix} bad: ${VERBS[run.verdict]} (${how})`, repeat });
     return run;
   }
+}
+
+/** The search lists items in one order. */
+function sameItems<Item>(a: readonly Item[], b: readonly Item[]): boolean {
+  return a.length === b.length && a.every((item, at) => item === b[at]);
 }

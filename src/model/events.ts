@@ -1,10 +1,10 @@
 /** What a workflow tells its caller while it works. */
 export type ProgressEvent =
   | { type: "working"; text: string; done?: number; total?: number; secondsLeft?: number }
-  /** One test run ended. */
-  | { type: "run"; text: string }
-  /** A stage ended. `answer` marks one that has narrowed the search. */
+  /** One test run ended. A `repeat` had the mix and the verdict of the one before. */
+  | { type: "run"; text: string; repeat: boolean }
   | { type: "done"; text: string }
+  /** A level has its answer. */
   | { type: "answer"; level: string; text: string; runs: number };
 
 export type Emit = (event: ProgressEvent) => void;

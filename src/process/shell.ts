@@ -4,9 +4,14 @@ import { InputError, messageOf } from "../model/errors.js";
 /** Splits text into words as a shell would. `what` names the text in an error. */
 export function shellWords(text: string, what: string): string[] {
   if (!/["'\\]/.test(text)) return text.match(/[^ \t\r\n]+/g) ?? [];
-  // shlex keeps the backslash of "\$", which is how CMake writes $ORIGIN.
-  const unescaped = text.replace(/'[^']*'|\\.|"(?:\\.|[^"\\])*"/gs, (part) =>
-    part.startsWith('"') ? part.replace(/\\([$`])|\\./gs, (escape, plain?: string) => plain ?? escape) : part,
+  // Inside double quotes shlex keeps the backslash of \$, which is how CMake writes $ORIGIN. So quoted text is respelt with backslashes.
+  const escaped = (inner: string): string =>
+    `''${inner
+      .replace(/\\([$`"\\])/g, "$1")
+      .replace(/[^\n]/g, "\\$&")
+      .replaceAll("\n", "'\n'")}`;
+  const unescaped = text.replace(/'[^']*'|\\.|"((?:\\.|[^"\\])*)"/gs, (part, inner?: string) =>
+    inner === undefined ? part : escaped(inner),
   );
   try {
     return split(unescaped);

@@ -52,10 +52,10 @@ export async function search<Item>(
 
   try {
     let verdict = await ledger.observe(all);
-    if (verdict === "skip") return { outcome: "untestable" };
+
     while (verdict === "pass" && all.length > 0 && repeatBadEnd(ledger.tally(all).pass))
       verdict = await ledger.run(all);
-    if (verdict !== "fail") return { outcome: "clean", passes: ledger.tally(all).pass };
+    if (verdict === "pass") return { outcome: "clean", passes: ledger.tally(all).pass };
 
     try {
       await findAll(ledger, all, findings, { useDdmin: strategy === "ddmin", first, onNarrowed });
@@ -70,6 +70,7 @@ export async function search<Item>(
     return { outcome: "flaky" };
   }
 
+  if (findings.groups.length === 0) return { outcome: "untestable" };
   const groups = findings.groups.map((group) => ({
     members: named(group),
     inseparable: group.some((member) => ledger.tally(without(group, [member])).skip > 0),

@@ -9,7 +9,7 @@ export class ExitTest implements Test {
   readonly files: readonly string[] = [];
 
   constructor(protected readonly shellCommand: string | undefined) {
-    this.description = shellCommand ?? "the program, with no arguments";
+    this.description = shellCommand ?? "the program with no arguments";
   }
 
   command(program: string | undefined): readonly string[] {
@@ -19,11 +19,6 @@ export class ExitTest implements Test {
 
   objection(good: Observation): string | undefined {
     return good.status === 0 && !good.stopped ? undefined : endingOf(good);
-  }
-
-  learn(good: Observation, again: () => Promise<Observation>): Promise<string[]>;
-  learn(): Promise<string[]> {
-    return Promise.resolve([]);
   }
 
   judge(run: Observation): Judgement {

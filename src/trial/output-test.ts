@@ -34,7 +34,7 @@ export class OutputTest extends ExitTest {
     return broken ? endingOf(good) : undefined;
   }
 
-  override async learn(good: Observation, again: () => Promise<Observation>): Promise<string[]> {
+  async learn(good: Observation, again: () => Promise<Observation>): Promise<string[]> {
     const unwritten = this.files.find((file) => !good.files.has(file));
     if (unwritten !== undefined) {
       throw new InputError(

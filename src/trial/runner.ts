@@ -8,7 +8,6 @@ import { Capture } from "./capture.js";
 import type { Layout, Placement } from "./placement.js";
 import type { Observation, Test } from "./test.js";
 
-/** Above what a run may write, unless the good build writes more. */
 const MOST_COMPARED_FILE_MEGABYTES = 1024;
 
 export interface Limits {

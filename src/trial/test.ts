@@ -23,7 +23,7 @@ export interface Test {
   /** Why this run cannot stand for a good build, if it cannot. */
   objection(good: Observation): string | undefined;
   /** Learns from a good run what passing looks like. `again` is another run of it. Returns notes for the report. */
-  learn(good: Observation, again: () => Promise<Observation>): Promise<string[]>;
+  learn?(good: Observation, again: () => Promise<Observation>): Promise<string[]>;
   judge(run: Observation): Judgement;
 }
 

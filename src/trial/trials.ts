@@ -45,7 +45,7 @@ export class Trials {
     let good = await again();
     if (test.objection(good) !== undefined) good = await this.secondChance(good);
     this.limits.seconds ??= derivedTimeout(good.seconds);
-    return { seconds: good.seconds, notes: await test.learn(good, again) };
+    return { seconds: good.seconds, notes: (await test.learn?.(good, again)) ?? [] };
   }
 
   /** A mix that does not build cannot tell. */

@@ -38,7 +38,7 @@ export function dryRun(given: Options, control: Control = {}): Promise<DryRun> {
     const pathsOf = (input: string): string[] =>
       graph.step(input) ? [basename(input)] : graph.unitsOf(input).map(objectName);
     const linkText = async (step: LinkStep): Promise<string> =>
-      shellLine([...linkLine(await plan.link(step, "bad"), pathsOf, basename(step.output))]);
+      shellLine([...linkLine(await plan.link(step, "bad"), pathsOf, "program")]);
     const test = chooseTest(options);
     const suspects = graph.units.filter((unit) => plan.suspects.has(unit));
     return {

@@ -4,6 +4,7 @@ import { present } from "../model/collections.js";
 import { Inconclusive } from "../model/errors.js";
 import { shownPath } from "../model/paths.js";
 import type { Culprit, Member, Report } from "../model/report.js";
+import type { Run } from "../model/run.js";
 import { duration, listed } from "../model/wording.js";
 import { CulpritIds } from "./culprit-id.js";
 import { cleanNotes } from "./notes.js";
@@ -26,14 +27,18 @@ export async function findFiles(
   emit({ type: "working", text: "testing the good build" });
   const good = await trials.establish();
   const passes = `good build passes (${duration(good.seconds)})`;
-  const runsBefore = trials.bench.runner.runs;
+  let runsBefore = 0;
+  const onFailure = ({ ending }: Run): void => {
+    runsBefore = trials.bench.runner.runs;
+    emit({ type: "done", text: `${passes}, bad build fails (${ending})` });
+  };
 
   const searcher = new SpaceSearch(
     {
       name: "file",
       space,
       nameOf,
-      onFailure: ({ ending }) => emit({ type: "done", text: `${passes}, bad build fails (${ending})` }),
+      onFailure,
     },
     trials,
     emit,

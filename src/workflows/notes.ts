@@ -33,7 +33,7 @@ export function cleanNotes(test: Test, passes: number, ownTest: boolean): string
   const printed = test instanceof OutputTest ? ` Like the good build, it printed ${test.printed}.` : "";
   const ran =
     passes > 0
-      ? `It ran ${times(passes)} on the bad build: ${test.description}.${printed}`
+      ? `The bad build was tested ${times(passes)}, by running ${test.description}.${printed}`
       : "Both sides make the same code, so only the good build was run.";
   return ownTest || passes === 0
     ? [ran]

@@ -1,0 +1,64 @@
+import { spawnSync } from "node:child_process";
+import { join } from "node:path";
+import { expect } from "chai";
+import type { Report } from "../../src/index.js";
+import { ROOT, scratch, snapshot } from "./project.js";
+
+export const COMMAND = join(ROOT, "bin/optbisect.js");
+export const LEVELS = ["--good", "-O0", "--bad", "-O2"];
+
+export interface Setting {
+  env?: Record<string, string>;
+  workDir?: string;
+  /** Goes before the command, such as `unshare`. */
+  prefix?: string[];
+}
+
+export function optbisect(args: string[], cwd: string, { env, prefix = [] }: Setting = {}) {
+  const [program, ...rest] = [...prefix, process.execPath, COMMAND, ...args];
+  return spawnSync(program, rest, {
+    cwd,
+    env: { ...process.env, XDG_CACHE_HOME: scratch(), ...env },
+    encoding: "utf8",
+    timeout: 170_000,
+  });
+}
+
+/** Runs a search, by default to the file, and checks that it leaves the tree as it was. */
+export function search(args: string[], cwd: string, setting: Setting = {}) {
+  const before = snapshot(cwd);
+  const run = optbisect(
+    ["--depth", "file", ...args, "--json", "--work-dir", setting.workDir ?? scratch()],
+    cwd,
+    setting,
+  );
+  expect(snapshot(cwd), "the user's tree").to.deep.equal(before);
+  expect(run.stdout, run.stderr).to.not.equal("");
+  const report: Report = JSON.parse(run.stdout);
+  expect(run.status).to.equal({ found: 0, clean: 1, inconclusive: 3 }[report.outcome]);
+  const culprits = report.culprits
+    .map(({ members }) =>
+      members
+        .map(({ file }) => file ?? "link")
+        .sort()
+        .join("+"),
+    )
+    .sort();
+  return { ...report, report, culprits, notes: report.notes.join("\n"), stderr: run.stderr };
+}
+
+/** Runs a command that must be refused, and returns its message. */
+export function refusal(args: string[], cwd: string, setting: Setting = {}) {
+  const { status, stdout, stderr } = optbisect(args, cwd, setting);
+  expect(status, stdout + stderr).to.equal(2);
+  expect(stderr).to.not.match(/^\s+at .*:\d+:\d+|fault in optbisect/m);
+  return stderr;
+}
+
+/** Like `it`, for a test that needs programs. Without them it is skipped by name, except in CI. */
+export function itWith(programs: string[], title: string, test: () => void | Promise<void>) {
+  const missing = programs.filter((program) => spawnSync("sh", ["-c", 'command -v "$0"', program]).status !== 0);
+  if (missing.length === 0) it(title, test);
+  else if (process.env.CI === "true") it(title, () => expect.fail(`not installed: ${missing.join(", ")}`));
+  else it.skip(`${title} (not installed: ${missing.join(", ")})`);
+}

@@ -1,0 +1,16 @@
+import fc from "fast-check";
+
+fc.configureGlobal({ seed: 20261225, numRuns: 200 });
+
+export { fc };
+
+/** A seeded source of numbers from 0 to below 1. */
+export function seeded(seed: number) {
+  let state = seed;
+  return () => {
+    state = (state + 0x9e3779b9) | 0;
+    let mixed = Math.imul(state ^ (state >>> 16), 0x21f0aaad);
+    mixed = Math.imul(mixed ^ (mixed >>> 15), 0x735a2d97);
+    return ((mixed ^ (mixed >>> 15)) >>> 0) / 2 ** 32;
+  };
+}
