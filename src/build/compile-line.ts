@@ -1,4 +1,5 @@
 import { basename, parse, resolve } from "node:path";
+import { digest } from "../model/digest.js";
 import type { Option, Unit } from "../model/unit.js";
 import { withAbsolutePaths } from "../toolchain/absolute-paths.js";
 import { moduleFolderOf } from "../toolchain/options.js";
@@ -13,6 +14,9 @@ export interface CompileLine {
 
 /** An object keeps its name, which linker scripts and archives go by. */
 export function objectName(unit: Unit): string {
+  // The modules of a D library may share a file name, and the driver that archives them would keep only one.
+  if (unit.language === "d" && unit.id !== unit.object)
+    return `${parse(unit.source).name}-${digest(unit.sourceWords).slice(0, 6)}.o`;
   return unit.id === unit.object && /\.(o|obj|os|lo)$/.test(unit.object)
     ? basename(unit.object)
     : `${parse(unit.source).name}.o`;

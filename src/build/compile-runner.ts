@@ -22,6 +22,8 @@ import { scannedInputs } from "./source-inputs.js";
 export interface BuiltFile {
   path: string;
   hash: string;
+  /** If present, this and not `hash` decides whether what links the file must be linked again. */
+  linkedBy?: string;
 }
 
 export interface CompileJob {

@@ -21,8 +21,10 @@ export function linkLine(
     return ["sh", "-c", fillTemplate(link.template, { objects, flags: optionsOf(link).flat(), out: [output] })];
   }
   const args = link.arguments.flatMap((argument) => {
-    if (isInput(argument)) return pathsOf(argument.input);
+    if (isInput(argument)) return pathsOf(argument.input).map((path) => (argument.prefix ?? "") + path);
     return link.toolchain.unpredictable ? withAbsolutePaths([argument], link.directory).flat() : argument;
   });
+  // Appending keeps the order, and members of one name.
+  if (link.isAr) return fit([...link.driver, "qc", output, ...args], link.driver.length + 2);
   return fit([...link.driver, ...args, ...link.toolchain.family.dialect.output(output)], link.driver.length);
 }

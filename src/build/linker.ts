@@ -1,13 +1,15 @@
+import { readFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { LimitFunction } from "p-limit";
 import { join as shellLine } from "shlex";
+import { libraryInterface } from "../elf/dynamic.js";
 import { present } from "../model/collections.js";
-import { digest } from "../model/digest.js";
+import { digest, digestBytes } from "../model/digest.js";
 import { BuildError } from "../model/errors.js";
 import type { LinkStep } from "../model/link-step.js";
 import type { Side } from "../model/unit.js";
 import { runTool } from "../process/run-tool.js";
-import { hashFile, isFile } from "../store/file-hashes.js";
+import { isFile } from "../store/file-hashes.js";
 import { removeTree } from "../store/remove-tree.js";
 import type { Scratch } from "../store/scratch.js";
 import type { BuiltFile } from "./compile-runner.js";
@@ -37,7 +39,7 @@ export class Linker {
       link.driver,
       link.env,
       link.arguments,
-      [...inputs.values()].flat().map(({ hash }) => hash),
+      [...inputs.values()].flat().map(({ hash, linkedBy }) => linkedBy ?? hash),
     );
     const made = this.outputs.get(step.output) ?? new Map<string, Promise<BuiltFile>>();
     this.outputs.set(step.output, made);
@@ -71,7 +73,15 @@ export class Linker {
     try {
       const env = { ...link.env, CCACHE_DISABLE: "1", TMPDIR: temporary };
       const result = await runTool(linkLine(link, pathsOf, path, temporary), { cwd, env, signal: this.signal });
-      if (result.ok && isFile(path)) return { path, hash: hashFile(path) };
+      if (result.ok && isFile(path)) {
+        const bytes = readFileSync(path);
+        // A program finds a library without a soname by the path that it was linked with.
+        return {
+          path,
+          hash: digestBytes(bytes),
+          linkedBy: link.kind === "library" ? (libraryInterface(bytes) ?? path) : undefined,
+        };
+      }
 
       // The user knows the files by their names, not by their places in the cache.
       const short = (text: string): string =>

@@ -68,6 +68,7 @@ export class Plan {
 
   async link(step: LinkStep, side: Side): Promise<PlannedLink> {
     const own = await this.toolchains.of(step);
+    if (step.kind === "archive") return { ...step, toolchain: own };
     const { invocation, toolchain } = await this.driverFor(
       step,
       side,

@@ -126,10 +126,13 @@ export class ElfFile {
     const table = this.sections.find(({ type }) => type === SECTION_TYPE.dynamic);
     if (!table) return [];
     const names = this.contents(this.section(table.link));
-    const width = this.pick(8, 4);
-    return this.entries(table, 2 * width, (at) => at)
-      .filter((at) => this.address(at) === tag)
-      .map((at) => stringAt(names, this.address(at + width)));
+    return this.dynamicEntries(tag).map((at) => stringAt(names, this.address(at + this.pick(8, 4))));
+  }
+
+  /** Where in the file the dynamic entries with this tag are. */
+  dynamicEntries(tag: number): number[] {
+    const table = this.sections.find(({ type }) => type === SECTION_TYPE.dynamic);
+    return table ? this.entries(table, this.pick(16, 8), (at) => at).filter((at) => this.address(at) === tag) : [];
   }
 
   private readSections(): Section[] {

@@ -3,6 +3,8 @@ import type { Invocation, Option } from "./unit.js";
 /** Something that the build makes: a unit's id or object, or another step's output. */
 export interface LinkInput {
   input: string;
+  /** Joined to the front of its path, as `-L=` is for a D driver. */
+  prefix?: string;
 }
 
 export type LinkArgument = Option | LinkInput;
@@ -16,6 +18,8 @@ export interface LinkStep extends Invocation {
   homes: readonly string[];
   /** In order, without anything that names an output. */
   arguments: readonly LinkArgument[];
+  /** The driver is `ar`, and the arguments are the members. */
+  isAr?: boolean;
   /** The user's own shell command, which replaces the driver. */
   template?: string;
 }

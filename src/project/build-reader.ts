@@ -1,5 +1,6 @@
-import { basename, resolve } from "node:path";
+import { basename, parse, resolve } from "node:path";
 import { InputError } from "../model/errors.js";
+import type { LinkStep } from "../model/link-step.js";
 import type { Option } from "../model/unit.js";
 import { withAbsolutePaths } from "../toolchain/absolute-paths.js";
 import { spelling } from "../toolchain/dialect.js";
@@ -7,23 +8,38 @@ import { isLinkerInput, languageOf } from "../toolchain/languages.js";
 import type { Toolchains } from "../toolchain/toolchains.js";
 import { PathNames } from "./canonical.js";
 import type { DatabaseEntry } from "./database.js";
-import { type DriverCommand, hasOption, isSource, parseDriverCommand } from "./driver-command.js";
-import { InvocationReader } from "./invocation.js";
+import { type DriverCommand, hasOption, isSource, parseDriverCommand, type SourceArgument } from "./driver-command.js";
+import { archiveAction, fileActions } from "./file-commands.js";
+import { InvocationReader, withoutLaunchers } from "./invocation.js";
+import { defaultProgram, LinkStepList } from "./link-steps.js";
+import { PreprocessSteps } from "./preprocess-steps.js";
 import type { Project } from "./project.js";
 import type { RawCommand } from "./shell-line.js";
+import { isArchiver, isDriverName, looksLikeCompile } from "./tool-names.js";
 import { defaultObject, isForLink, UnitList } from "./units.js";
 
 const HEADER = /\.(h|hh|hpp|hxx|h\+\+|inc|inl|ipp|tcc|di)$/i;
-const MAKES_NO_OBJECT = /^(-E|-S|-fsyntax-only|--?o-|--precompile|-cc1|-fc1)$/;
+const MAKES_NO_OBJECT = /^(-E|-S|-fsyntax-only|--?o-|--precompile|-cc1|-fc1|-###)$/;
+const ONLY_ASKS = /^(-MM?|--version|--help|-dump(version|machine|specs)|--?print-.*)$/;
+
+/** What a command turned out to do. */
+export interface Effect {
+  /** The file that it links or archives. */
+  output?: string;
+  sources?: readonly string[];
+}
 
 /** Turns a build's commands into a project. */
 export class BuildReader {
   private readonly paths = new PathNames();
   private readonly invocations = new InvocationReader();
   private readonly unitList = new UnitList(this.paths);
+  private readonly stepList = new LinkStepList(this.paths);
+  private readonly preprocessSteps = new PreprocessSteps();
   private readonly linkHints = new Map<string, Option>();
+  private readonly drivers = new Set<string>();
 
-  constructor(private readonly toolchains: Toolchains) {}
+  constructor(readonly toolchains: Toolchains) {}
 
   /** Entries that make no object are passed over: headers, links and generators. */
   async addEntry({ file, output, commands }: DatabaseEntry): Promise<void> {
@@ -34,7 +50,9 @@ export class BuildReader {
     const isFile = (directory: string) => (word: string) =>
       basename(word) === basename(file) && this.paths.file(directory, word) === this.paths.file("/", file);
     const raw = commands.find(({ directory, words }) => words.some(isFile(directory))) ?? commands[0];
-    if (!raw) return;
+    if (!raw)
+      throw new InputError(`the command for ${file} is empty`, "Write the database again with the build's own tool.");
+    this.noteDriver(raw);
     const command = await this.parse(raw, isFile(raw.directory));
     if (hasOption(command, MAKES_NO_OBJECT) || /\.[gp]ch$/.test(command.output ?? "")) return;
     const source =
@@ -53,15 +71,95 @@ export class BuildReader {
     this.noteLinkHints(command);
   }
 
+  /** Makes known a driver whose name does not give it away, so that its links are recognised too. */
+  noteDriver(raw: RawCommand): void {
+    const { words } = withoutLaunchers(raw);
+    if (looksLikeCompile(words)) this.drivers.add(words[0] ?? "");
+  }
+
+  /** Takes any command of a build. Returns nothing for one that plays no part in making a program. */
+  async addCommand(raw: RawCommand): Promise<Effect | undefined> {
+    const plain = withoutLaunchers(raw);
+    const [tool = ""] = plain.words;
+    if (isArchiver(tool)) return this.addArchiving(plain);
+    if (!isDriverName(tool) && !this.drivers.has(tool)) return this.addFileActions(plain);
+    if (plain.words.some((word) => ONLY_ASKS.test(word)) && !plain.words.some((word) => /^-(c|MM?D)$/.test(word)))
+      return undefined;
+
+    const parsed = await this.parse(plain);
+    if (this.preprocessSteps.note(parsed)) return {};
+    const command = this.preprocessSteps.fold(parsed);
+    if (hasOption(command, MAKES_NO_OBJECT) || /\.[gp]ch$/.test(command.output ?? "")) return undefined;
+    const sources = command.sources.map(({ word }) => resolve(command.directory, word));
+    const assembles = command.family.name === "other" && command.sources[0]?.language === "assembly";
+    if (!hasOption(command, /^-c$/) && !assembles) return this.addLink(command, sources);
+    // With -lib a D driver archives, whether or not it is also told -c.
+    if (hasOption(command, /^--?lib$/)) return this.addLink(command, sources);
+    this.unitList.addAll(command, (source) => command.output ?? defaultObject(command, source));
+    return sources.length > 0 ? { sources } : undefined;
+  }
+
   project(root: string): Project {
     const { units, wholeUnits } = this.unitList;
+    const links = this.stepList.steps(new Set(units.map(({ object }) => object)));
     return {
       root: this.paths.folder(resolve(root)),
       units,
       wholeUnits,
-      links: [],
+      links,
       linkHints: [...this.linkHints.values()],
     };
+  }
+
+  /** A command that also compiles is split: each source gets an object of its own, named as GCC would. */
+  private addLink(command: DriverCommand, sources: readonly string[]): Effect | undefined {
+    const { directory, driver, env, parts, family } = command;
+    const first = parts
+      .map((part) => (isSource(part) ? part.word : spelling(part)))
+      .find((word) => !word.startsWith("-"));
+    if (first === undefined) return undefined;
+    const output = this.paths.file("/", command.output ?? defaultProgram(directory, family.dialect, first));
+    const stems = command.sources.map(({ word }) => parse(word).name);
+    const objectOf = (source: SourceArgument): string => {
+      if (source.language === "d") return `${output}.o`;
+      const { name } = parse(source.word);
+      return stems.indexOf(name) === stems.lastIndexOf(name)
+        ? `${output}-${name}.o`
+        : `${output}-${name}-${command.sources.indexOf(source)}.o`;
+    };
+    this.unitList.addAll(command, objectOf);
+
+    const firstD = command.sources.find(({ language }) => language === "d");
+    const options = parts.flatMap((part): Option[] => {
+      if (isSource(part)) return part.language === "d" && part !== firstD ? [] : [[objectOf(part)]];
+      return /^(-c|-i(=.*)?)$/.test(spelling(part)) ? [] : [part];
+    });
+    this.stepList.add(output, { directory, driver, env, kind: kindOf(command), options, dialect: family.dialect });
+    return { output, sources };
+  }
+
+  private addArchiving(raw: RawCommand): Effect | undefined {
+    const { invocation, args } = this.invocations.read(raw, () => true);
+    const action = archiveAction(raw.directory, args);
+    if (!action || !this.stepList.addArchiveAction(invocation, action)) return undefined;
+    return action.kind === "extract" ? {} : { output: action.archive };
+  }
+
+  private addFileActions(raw: RawCommand): Effect | undefined {
+    let effect: Effect | undefined;
+    for (const action of fileActions(raw)) {
+      const from = this.paths.file("/", action.from);
+      if (
+        action.kind === "remove" ? !this.stepList.isArchive(from) : !this.stepList.has(from) && !this.unitList.has(from)
+      )
+        continue;
+      effect = {};
+      if (action.kind === "remove") this.stepList.addFileAction({ ...action, from });
+      else if (action.kind === "move" && this.unitList.has(from))
+        this.unitList.move(from, this.paths.file("/", action.to));
+      else this.stepList.addFileAction({ ...action, from, to: this.paths.file("/", action.to) });
+    }
+    return effect;
   }
 
   private async parse(raw: RawCommand, isKnownSource?: (word: string) => boolean): Promise<DriverCommand> {
@@ -79,4 +177,10 @@ export class BuildReader {
     );
     for (const hint of withAbsolutePaths(hints, command.directory)) this.linkHints.set(spelling(hint), hint);
   }
+}
+
+function kindOf(command: DriverCommand): LinkStep["kind"] {
+  if (hasOption(command, /^--?shared$|^-Wl,-shared$/)) return "library";
+  if (hasOption(command, /^--?lib$/)) return "archive";
+  return hasOption(command, /^(-Wl,)?(-r|--relocatable)$/) ? "object" : "program";
 }

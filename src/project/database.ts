@@ -9,7 +9,7 @@ import { type RawCommand, simpleCommands } from "./shell-line.js";
 export const DATABASE_NAME = "compile_commands.json";
 
 export const HOW_TO_GET_ONE =
-  "CMake writes a compilation database with -DCMAKE_EXPORT_COMPILE_COMMANDS=ON, Meson always does, and `bear -- make` records one.";
+  "CMake writes a compilation database with -DCMAKE_EXPORT_COMPILE_COMMANDS=ON, Meson always does, and `optbisect record -- make` records any other build.";
 
 const entrySchema = z
   .object(

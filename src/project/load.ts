@@ -1,18 +1,76 @@
-import { dirname, join } from "node:path";
+import { existsSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { unique } from "../model/collections.js";
 import { InputError } from "../model/errors.js";
-import { statusOf } from "../store/file-hashes.js";
+import { inputsOf } from "../model/link-step.js";
+import { isFile, statusOf } from "../store/file-hashes.js";
 import type { Toolchains } from "../toolchain/toolchains.js";
 import { BuildReader } from "./build-reader.js";
 import { DATABASE_NAME, HOW_TO_GET_ONE, readDatabase } from "./database.js";
 import type { Project } from "./project.js";
+import type { BuildSystem } from "./systems/build-system.js";
+import { cmakeMake } from "./systems/cmake-make.js";
+import { ninja } from "./systems/ninja.js";
+import { recording } from "./systems/recording.js";
+
+const SYSTEMS: readonly BuildSystem[] = [recording, ninja, cmakeMake];
+
+const systemOf = (folder: string): BuildSystem | undefined =>
+  SYSTEMS.find(({ marker }) => existsSync(join(folder, marker)));
+
+export function holdsBuild(folder: string): boolean {
+  return systemOf(folder) !== undefined || isFile(join(folder, DATABASE_NAME));
+}
 
 /** `input` is a compilation database or a build folder. */
 export async function loadProject(input: string, toolchains: Toolchains): Promise<Project> {
-  const database = statusOf(input)?.isDirectory() ? join(input, DATABASE_NAME) : input;
+  if (!statusOf(input)?.isDirectory()) return fromDatabase(input, toolchains);
+  const database = join(input, DATABASE_NAME);
+  const system = systemOf(input);
+  if (system) return fromSystem(system, resolve(input), isFile(database) ? database : undefined, toolchains);
+  if (isFile(database)) return fromDatabase(database, toolchains);
+  throw new InputError(`${input} holds no ${DATABASE_NAME} and is no CMake, Meson or Ninja build`, HOW_TO_GET_ONE);
+}
+
+async function fromSystem(
+  system: BuildSystem,
+  folder: string,
+  database: string | undefined,
+  toolchains: Toolchains,
+): Promise<Project> {
+  const project = (await system.read(folder, database, toolchains)).project(folder);
+  if (project.units.length === 0)
+    throw new InputError(
+      `the build in ${folder} compiles no source`,
+      "Name the folder in which the program was built.",
+    );
+  if (project.links.length === 0 && system !== recording) {
+    throw new InputError(
+      `nothing has been built in ${folder}`,
+      "Build it first. Only what you have built is searched.",
+    );
+  }
+  return project;
+}
+
+async function fromDatabase(database: string, toolchains: Toolchains): Promise<Project> {
   const reader = new BuildReader(toolchains);
   for (const entry of readDatabase(database)) await reader.addEntry(entry);
   const project = reader.project(dirname(database));
   if (project.units.length === 0)
     throw new InputError(`${database} has no entry that compiles a source`, HOW_TO_GET_ONE);
+
+  // The database may be a copy of the build's, or a link to it, so its entries also show where the build is.
+  const objects = new Set(project.units.map(({ object }) => object));
+  for (const folder of unique([project.root, ...foldersAbove(project.units[0]?.directory ?? "/")])) {
+    const built = (await systemOf(folder)?.read(folder, database, toolchains))?.project(folder);
+    if (built?.links.some((step) => inputsOf(step).some((input) => objects.has(input)))) return built;
+  }
   return project;
+}
+
+/** The folder and, since CMake with Makefiles compiles in each target's folder, those above it that CMake made. */
+function foldersAbove(folder: string): string[] {
+  const parent = dirname(folder);
+  return [folder, ...(parent === folder ? [] : foldersAbove(parent).filter((above) => systemOf(above) === cmakeMake))];
 }

@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import type { Env } from "../model/unit.js";
+import { shellWords } from "../process/shell.js";
 
 /** One program with its arguments, as a build ran it. */
 export interface RawCommand {
@@ -30,4 +31,13 @@ export function simpleCommands(words: readonly string[], startDirectory: string)
     }
   }
   return commands;
+}
+
+/** For a build's own steps, which may use any shell syntax. One that cannot be split is no compile or link. */
+export function commandsOfLine(line: string, directory: string): RawCommand[] {
+  try {
+    return simpleCommands(shellWords(line, "a step"), directory);
+  } catch {
+    return [];
+  }
 }

@@ -7,7 +7,7 @@ import { isFile } from "../store/file-hashes.js";
 import { spelling } from "../toolchain/dialect.js";
 import { isLinkerInput } from "../toolchain/languages.js";
 import type { PathNames } from "./canonical.js";
-import { type DriverCommand, isSource, type SourceArgument } from "./driver-command.js";
+import { type DriverCommand, hasOption, isSource, type SourceArgument } from "./driver-command.js";
 
 export function isForLink(command: DriverCommand, option: Option): boolean {
   return (
@@ -21,10 +21,16 @@ export function defaultObject(command: DriverCommand, source: SourceArgument): s
   return join(command.directory, `${parse(source.word).name}.o`);
 }
 
+/** A unit for one source, and the unit that stands for it when D commands are kept whole. */
+interface Forms {
+  split: Unit;
+  whole?: Unit;
+}
+
 /** Collects a project's units, one for each source of a command. */
 export class UnitList {
-  private readonly split = new Map<string, Unit>();
-  private readonly whole = new Map<string, Unit>();
+  /** By object, then by source. */
+  private readonly objects = new Map<string, Map<string, Forms>>();
   private readonly moduleFiles = new Map<string, Option[]>();
   private readonly sharedOptions = new Map<string, Option>();
 
@@ -53,28 +59,67 @@ export class UnitList {
       env,
       options,
     };
-    const key = `${object}\0${unit.source}`;
-    const together = command.sources.filter(({ language }) => language === "d");
-    if (source.language !== "d" || together.length === 1) {
-      this.split.set(key, unit);
-      this.whole.set(key, unit);
-      return;
-    }
-    // One D command sees all of its modules. Compiled alone, each must be told where the others are.
-    const siblings = together.flatMap(({ word }) => this.moduleFileOption(command, word));
-    this.split.set(key, { ...unit, options: [...options, ...siblings] });
-    const sourceWords = together.map(({ word }) => word);
-    if (command.output === undefined) this.whole.set(key, this.split.get(key) ?? unit);
-    else if (source === together[0]) this.whole.set(key, { ...unit, sourceWords });
+    remember(this.objects, object, () => new Map<string, Forms>()).set(
+      unit.source,
+      this.formsOf(unit, command, source),
+    );
+  }
+
+  /** Adds every source of a command that really ran, and so replaced whatever had made these objects before. */
+  addAll(command: DriverCommand, objectOf: (source: SourceArgument) => string): void {
+    for (const source of command.sources) this.take(this.paths.file(command.directory, objectOf(source)));
+    for (const source of command.sources) this.add(command, source, objectOf(source));
+  }
+
+  has(object: string): boolean {
+    return this.objects.has(object);
+  }
+
+  move(from: string, to: string): void {
+    const moved = this.take(from);
+    this.take(to);
+    this.objects.set(
+      to,
+      new Map(
+        [...moved].map(([source, { split, whole }]) => [
+          source,
+          { split: { ...split, id: to, object: to }, whole: whole && { ...whole, id: to, object: to } },
+        ]),
+      ),
+    );
   }
 
   get units(): Unit[] {
-    return withUniqueIds([...this.split.values()]);
+    return withUniqueIds(this.forms.map(({ split }) => split));
   }
 
   get wholeUnits(): Unit[] | undefined {
-    const whole = [...this.whole.values()];
+    const whole = this.forms.flatMap((forms) => forms.whole ?? []);
     return whole.some(({ sourceWords }) => sourceWords.length > 1) ? withUniqueIds(whole) : undefined;
+  }
+
+  private get forms(): Forms[] {
+    return [...this.objects.values()].flatMap((bySource) => [...bySource.values()]);
+  }
+
+  private take(object: string): Map<string, Forms> {
+    const forms = this.objects.get(object) ?? new Map<string, Forms>();
+    this.objects.delete(object);
+    return forms;
+  }
+
+  private formsOf(unit: Unit, command: DriverCommand, source: SourceArgument): Forms {
+    const sourceWords = command.sources.filter(({ language }) => language === "d").map(({ word }) => word);
+    if (source.language !== "d" || sourceWords.length === 1) return { split: unit, whole: unit };
+    // One D command sees all of its modules. Compiled alone, each must be told where the others are.
+    const siblings = sourceWords.flatMap((word) => this.moduleFileOption(command, word));
+    const split = { ...unit, options: [...unit.options, ...siblings] };
+    if (command.output === undefined && hasOption(command, /^-c$/)) return { split, whole: split };
+    // ldc2 would write one object for each module.
+    const single = command.family.name === "ldc" && !hasOption(command, /^--?singleobj$/) ? [["-singleobj"]] : [];
+    return source.word === sourceWords[0]
+      ? { split, whole: { ...unit, sourceWords, options: [...unit.options, ...single] } }
+      : { split };
   }
 
   private moduleFileOption({ family, directory }: DriverCommand, word: string): Option[] {

@@ -13,6 +13,8 @@ export interface Dialect {
   isForLinker(option: Option): boolean;
   /** Whether a compile option belongs on an inferred link line too. */
   reachesLink(option: Option): boolean;
+  /** The words that the option hands to the linker, if it names files or passes words on. */
+  linkerWords(option: Option): readonly string[];
   /** The option that hands one word to the linker. */
   toLinker(word: string): Option;
 }

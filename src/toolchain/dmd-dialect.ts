@@ -12,5 +12,9 @@ export const dmdDialect: Dialect = {
   isForLinker: (option) => /^--?(L|Xcc|shared$|lib$|link-|linker=|defaultlib|static$)/.test(spelling(option)),
   reachesLink: (option) =>
     /^--?(O|f|m(32|64|triple|arch|cpu)|betterC$|conf=|gcc=|relocation-model)/.test(spelling(option)),
+  linkerWords: (option) => {
+    const [, passed, file] = /^(?:--?L[= ]?(.+)|([^-].*))$/s.exec(spelling(option)) ?? [];
+    return [passed ?? file ?? []].flat();
+  },
   toLinker: (word) => [`-L=${word}`],
 };

@@ -15,3 +15,8 @@ export function compileEnvironment(toolchain: Toolchain, own: Env): [string, str
   );
   return Object.entries({ ...Object.fromEntries(inherited), ...own }).sort(([a], [b]) => (a < b ? -1 : 1));
 }
+
+/** Whether a recording must keep this variable for a compile or link to be replayed. */
+export function affectsBuild(name: string): boolean {
+  return name !== "LD_PRELOAD" && (READ_BY_COMPILERS.test(name) || name === "LIBRARY_PATH" || name === "LD_RUN_PATH");
+}

@@ -26,5 +26,11 @@ export const gnuDialect: Dialect = {
     /^(-O|-f(?!module|preprocessed|include)|-m(?!odule|dir|llvm|mlir)|-B|-pthread$|-pg$|-stdlib=|-q?openmp|--?target|--sysroot|--?gcc-toolchain|--coverage|--?specs)/.test(
       spelling(option),
     ),
+  linkerWords: ([name = "", value = ""]) => {
+    if (name.startsWith("-Wl,")) return name.split(",").slice(1);
+    if (name === "-Xlinker") return [value];
+    if (/^-(soname|rpath)/.test(name)) return [];
+    return /^(-[lLB]|[^-])/.test(name) ? [name + value] : [];
+  },
   toLinker: (word) => (/^-[lL]|^[^-]/.test(word) ? [word] : ["-Xlinker", word]),
 };

@@ -1,0 +1,33 @@
+// What matters about a linked file to the dynamic loader.
+import { digest } from "../model/digest.js";
+import { DYNAMIC_TAG, SECTION_TYPE, SYMBOL_TYPE } from "./constants.js";
+import { ifElf } from "./file.js";
+
+export function sonameOf(bytes: Buffer): string | undefined {
+  return ifElf(bytes, (file) => file.dynamicStrings(DYNAMIC_TAG.soname)[0]);
+}
+
+/** Equal for two builds of a shared library that can replace each other without a new link. Needs a soname. */
+export function libraryInterface(bytes: Buffer): string | undefined {
+  const soname = sonameOf(bytes);
+  if (soname === undefined) return undefined;
+  return ifElf(bytes, (file) => {
+    // A program copies a library's variables, so their sizes count.
+    const symbols = file.symbols(SECTION_TYPE.dynamicSymbols).filter(({ section }) => section);
+    return digest(
+      soname,
+      symbols.map(({ name, type, size }) => `${name} ${type} ${type === SYMBOL_TYPE.function ? "" : size}`).sort(),
+    );
+  });
+}
+
+/** If the file has an RPATH, which beats LD_LIBRARY_PATH, gives its folders and a copy in which it is a RUNPATH. */
+export function withoutRpath(bytes: Buffer): { bytes: Buffer; folders: string[] } | undefined {
+  return ifElf(bytes, (file) => {
+    const [at] = file.dynamicEntries(DYNAMIC_TAG.rpath);
+    if (at === undefined) return undefined;
+    const copy = Buffer.from(bytes);
+    copy[file.littleEndian ? at : at + (file.is64 ? 7 : 3)] = DYNAMIC_TAG.runpath;
+    return { bytes: copy, folders: file.dynamicStrings(DYNAMIC_TAG.rpath).flatMap((list) => list.split(":")) };
+  });
+}

@@ -1,0 +1,121 @@
+import { existsSync, realpathSync } from "node:fs";
+import { basename, join } from "node:path";
+import { groupBy, unique } from "../model/collections.js";
+import { inputsOf, type LinkStep } from "../model/link-step.js";
+import type { Invocation, Option } from "../model/unit.js";
+import type { Dialect } from "../toolchain/dialect.js";
+import { gnuDialect } from "../toolchain/gnu-dialect.js";
+import type { PathNames } from "./canonical.js";
+import type { ArchiveAction, FileAction } from "./file-commands.js";
+import { markInputs } from "./link-inputs.js";
+
+/** A step whose inputs are not yet told from its other arguments, since they may be described after it. */
+interface Pending extends Invocation {
+  kind: LinkStep["kind"];
+  options: readonly Option[];
+  dialect: Dialect;
+  isAr?: boolean;
+}
+
+/** Collects a project's link steps, and follows their files through moves, copies and archives. */
+export class LinkStepList {
+  private readonly pending = new Map<string, Pending>();
+  /** The file that each copy or extracted member came from. */
+  private readonly origins = new Map<string, string>();
+
+  constructor(private readonly paths: PathNames) {}
+
+  has(path: string): boolean {
+    return this.pending.has(path) || this.origins.has(path);
+  }
+
+  add(output: string, step: Pending): void {
+    this.origins.delete(output);
+    this.pending.set(output, step);
+  }
+
+  /** Returns whether the action concerned an archive of the build. */
+  addArchiveAction(invocation: Invocation, { kind, archive, members }: ArchiveAction): boolean {
+    const output = this.paths.file("/", archive);
+    const present =
+      this.pending
+        .get(this.originOf(output))
+        ?.options.flat()
+        .filter((word) => !word.startsWith("-")) ?? [];
+    if (kind === "extract") {
+      for (const member of present) {
+        const wanted = members.length === 0 || members.includes(basename(member));
+        if (wanted) this.origins.set(this.paths.file(invocation.directory, basename(member)), member);
+      }
+      return present.length > 0;
+    }
+    const given = members.map((member) => this.originOf(this.paths.file(invocation.directory, member)));
+    const byName = groupBy(kind === "append" ? [] : given, (member) => basename(member));
+    const kept = present.flatMap((member) => {
+      const replacement = byName.get(basename(member))?.shift();
+      return replacement && kind === "delete" ? [] : (replacement ?? member);
+    });
+    const all = unique([...kept, ...(kind === "delete" ? [] : given)]);
+    this.add(output, {
+      ...invocation,
+      kind: "archive",
+      isAr: true,
+      dialect: gnuDialect,
+      options: all.map((member) => [member]),
+    });
+    return true;
+  }
+
+  /** The paths are canonical, and `from` is a file that the build has made. */
+  addFileAction(action: FileAction): void {
+    const step = this.pending.get(action.from);
+    if (action.kind === "remove") {
+      if (step?.isAr) this.pending.delete(action.from);
+    } else if (action.kind === "move" && step) {
+      this.pending.delete(action.from);
+      this.add(action.to, step);
+    } else if (this.originOf(action.from) !== action.to) {
+      this.origins.set(action.to, this.originOf(action.from));
+    }
+  }
+
+  isArchive(path: string): boolean {
+    return this.pending.get(path)?.isAr ?? false;
+  }
+
+  /** The steps that the user has built, and all that those need. */
+  steps(objects: ReadonlySet<string>): LinkStep[] {
+    const copies = groupBy(this.origins, ([, origin]) => origin);
+    const all = new Map<string, LinkStep>();
+    for (const [output, { options, dialect, ...step }] of this.pending) {
+      const made = (path: string): string | undefined => {
+        const named = this.paths.file("/", path);
+        const names = [named, this.originOf(named), ...(existsSync(named) ? [this.originOf(realpathSync(named))] : [])];
+        return names.find((name) => name !== output && (objects.has(name) || this.pending.has(name)));
+      };
+      const homes = [output, ...(copies.get(output) ?? []).map(([copy]) => copy)]
+        .filter(existsSync)
+        .map((home) => realpathSync(home));
+      all.set(output, {
+        ...step,
+        output,
+        homes: unique(homes),
+        arguments: markInputs(options, step.directory, dialect, made),
+      });
+    }
+    const built = new Set([...all.values()].filter((step) => step.homes.length > 0 && inputsOf(step).length > 0));
+    for (const step of built) {
+      for (const needed of inputsOf(step).flatMap((input) => all.get(input) ?? [])) built.add(needed);
+    }
+    return [...all.values()].filter((step) => built.has(step));
+  }
+
+  private originOf(path: string): string {
+    return this.origins.get(path) ?? path;
+  }
+}
+
+/** Where a link without `-o` puts its program. */
+export function defaultProgram(directory: string, dialect: Dialect, firstInput: string): string {
+  return join(directory, dialect === gnuDialect ? "a.out" : basename(firstInput).replace(/\.\w+$/, ""));
+}

@@ -1,0 +1,57 @@
+import { join } from "node:path";
+import { z } from "zod";
+import { readJsonFile } from "../../config/json-file.js";
+import { InputError } from "../../model/errors.js";
+import { hashFile } from "../../store/file-hashes.js";
+import { readDatabase } from "../database.js";
+import type { RawCommand } from "../shell-line.js";
+import { type BuildSystem, readerOf } from "./build-system.js";
+
+export const RECORDING_NAME = "link_commands.json";
+
+const recordingSchema = z.object({
+  version: z.literal(1),
+  /** The hash of the database that was written with it. */
+  database: z.string(),
+  /** In the order in which they ran. Compiles are among them, since a later step may rename an object. */
+  steps: z.array(
+    z.object({
+      directory: z.string(),
+      arguments: z.array(z.string()),
+      environment: z.record(z.string(), z.string()).optional(),
+      output: z.string().optional(),
+    }),
+  ),
+});
+
+export type Recording = z.infer<typeof recordingSchema>;
+export type RecordedStep = Recording["steps"][number];
+
+export function readRecording(folder: string): Recording {
+  const path = join(folder, RECORDING_NAME);
+  const hint = "Remove it, clean the build, and run `optbisect record` again.";
+  const { data, error } = recordingSchema.safeParse(readJsonFile(path, hint));
+  if (data) return data;
+  const key = error.issues[0]?.path.join(".");
+  if (key === "version")
+    throw new InputError(`${path} is not of version 1`, `It may need a newer optbisect. Otherwise: ${hint}`);
+  throw new InputError(`${path} is damaged at "${key}"`, hint);
+}
+
+export function commandOf({ directory, arguments: words, environment }: RecordedStep): RawCommand {
+  return { directory, words, env: environment };
+}
+
+/** What `optbisect record` wrote. */
+export const recording: BuildSystem = {
+  marker: RECORDING_NAME,
+  async read(folder, database, toolchains) {
+    const recorded = readRecording(folder);
+    const reader = await readerOf(recorded.steps.map(commandOf), toolchains);
+    // A database that has been edited or written again since is the later word on the compiles.
+    if (database !== undefined && hashFile(database) !== recorded.database) {
+      for (const entry of readDatabase(database)) await reader.addEntry(entry);
+    }
+    return reader;
+  },
+};
