@@ -21,10 +21,13 @@ export class Builder {
     readonly linker: Linker,
   ) {}
 
+  objectOf(mix: Mix, unit: Unit): Promise<BuiltFile> {
+    return this.compiler.object(unit, mix.objects.get(unit.id)?.side ?? "good");
+  }
+
   async build(mix: Mix, graph: LinkGraph): Promise<Built> {
     const outputs = new Map<LinkStep, Promise<BuiltFile>>();
-    const objectOf = (unit: Unit): Promise<BuiltFile> =>
-      this.compiler.object(unit, mix.objects.get(unit.id)?.side ?? "good");
+    const objectOf = (unit: Unit): Promise<BuiltFile> => this.objectOf(mix, unit);
     const filesOf = async (input: string): Promise<[string, BuiltFile[]]> => {
       const step = graph.step(input);
       return [input, await allEnded(step ? [outputOf(step)] : graph.unitsOf(input).map(objectOf))];

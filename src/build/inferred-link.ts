@@ -1,12 +1,14 @@
-import { join, parse } from "node:path";
+import { basename, dirname, join, parse } from "node:path";
 import { present, unique } from "../model/collections.js";
-import type { LinkStep } from "../model/link-step.js";
+import type { LinkArgument, LinkStep } from "../model/link-step.js";
 import type { Language, Option, Unit } from "../model/unit.js";
 import type { Project } from "../project/project.js";
 import { withAbsolutePaths } from "../toolchain/absolute-paths.js";
 import { spelling } from "../toolchain/dialect.js";
+import { gnuDialect } from "../toolchain/gnu-dialect.js";
 import { bringsRuntime } from "../toolchain/options.js";
 import type { Toolchain } from "../toolchain/toolchains.js";
+import type { Existing } from "./existing-outputs.js";
 import type { Plan } from "./plan.js";
 
 /** For a unit whose driver is of another language, as in `gcc -c a.cpp`. */
@@ -72,4 +74,35 @@ export async function inferLink(
 function distinct(options: readonly Option[]): Option[] {
   const last = new Map(options.map((option) => [spelling(option), option]));
   return options.filter((option) => present(last.get(spelling(option))) === option);
+}
+
+/** An inferred link, made to match a file in the user's tree. `ours` gives the steps that make libraries, by soname. */
+export async function likeExisting(
+  step: LinkStep,
+  existing: Existing,
+  ours: ReadonlyMap<string, string>,
+  plan: Plan,
+): Promise<LinkStep> {
+  const { dialect } = (await plan.toolchains.of(step)).family;
+  const toLinker = (word: string): Option => (dialect === gnuDialect ? ["-Xlinker", word] : dialect.toLinker(word));
+  const folders = existing.searchPath.flatMap((list) => list.split(":"));
+  const libraries = existing.needed.flatMap((name): LinkArgument[] => {
+    const input = ours.get(basename(name));
+    if (input !== undefined) return [{ input }];
+    return /^(ld-|libc\.|libgcc_s\.)/.test(name) ? [] : [toLinker(name.includes("/") ? name : `-l:${name}`)];
+  });
+  const settings = [
+    ...folders.flatMap((folder) => [
+      `-rpath=${folder}`,
+      `-L${folder.replace(/\$\{?ORIGIN\}?/, () => dirname(existing.path))}`,
+    ]),
+    ...(existing.soname === undefined ? [] : [`-soname=${existing.soname}`]),
+    ...(existing.exportsMain ? ["--export-dynamic"] : []),
+  ];
+  return {
+    ...step,
+    output: existing.path,
+    homes: [existing.path],
+    arguments: [...step.arguments, ...settings.map(toLinker), ...libraries],
+  };
 }

@@ -94,7 +94,7 @@ export class Linker {
         (result.ok ? "It wrote no output file." : "");
       throw new BuildError(
         `${basename(path)} does not link`,
-        "Add what it lacks with --link-flags, or give the whole command with --link.",
+        "Add what it lacks with --link-flags, give the whole command with --link, or capture the build's own with `optbisect record`.",
         `$ ${line}\n${said}`,
       );
     } finally {

@@ -1,6 +1,8 @@
 import { readFileSync } from "node:fs";
 import { Command, CommanderError } from "commander";
+import { defineClean } from "./clean-command.js";
 import { errorText } from "./errors.js";
+import { defineRecord } from "./record-command.js";
 import { defineSearch } from "./search-command.js";
 import { EXIT, Interrupted } from "./terminal.js";
 
@@ -20,7 +22,10 @@ export async function main(args: readonly string[]): Promise<number> {
     .exitOverride()
     .enablePositionalOptions()
     .showHelpAfterError(USAGE_HINT);
-  defineSearch(program, (exitCode) => (code = exitCode));
+  const exit = (exitCode: number): void => void (code = exitCode);
+  defineSearch(program, exit);
+  defineRecord(program, exit);
+  defineClean(program);
   program
     .optionsGroup("Other:")
     .version(version, "-V, --version", "Print the version")

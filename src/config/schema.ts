@@ -65,6 +65,7 @@ export const optionsSchema = z.strictObject({
   ignore: option(list(regex), TEST, "regex", "Drop matching lines before comparing"),
   failMatch: option(regex, TEST, "regex", "Only a failure whose output matches counts; others cannot tell"),
   timeout: option(positive.max(2_000_000, "must be at most 2000000"), TEST, "seconds", "A longer run fails as a hang (default: derived from the good run)"),
+  inPlace: option(toggle, TEST, undefined, "Where there can be no private view, swap the mixed programs into the build for each run"),
 
   target: option(text, BUILD, "name", "Which program, when the build has several"),
   link: option(text, BUILD, "command", "Link with this shell command, using {objects}, {flags} and {out}"),

@@ -1,4 +1,5 @@
 // What matters about a linked file to the dynamic loader.
+import { basename } from "node:path";
 import { digest } from "../model/digest.js";
 import { DYNAMIC_TAG, SECTION_TYPE, SYMBOL_TYPE } from "./constants.js";
 import { ifElf } from "./file.js";
@@ -29,5 +30,32 @@ export function withoutRpath(bytes: Buffer): { bytes: Buffer; folders: string[] 
     const copy = Buffer.from(bytes);
     copy[file.littleEndian ? at : at + (file.is64 ? 7 : 3)] = DYNAMIC_TAG.runpath;
     return { bytes: copy, folders: file.dynamicStrings(DYNAMIC_TAG.rpath).flatMap((list) => list.split(":")) };
+  });
+}
+
+/** What a program or shared library shows of how it was linked. */
+export interface LinkTraces {
+  /** Empty if it was stripped. */
+  sources: Set<string>;
+  defined: Set<string>;
+  needed: string[];
+  soname?: string;
+  searchPath: string[];
+  /** It offers its own functions to plugins. */
+  exportsMain: boolean;
+}
+
+export function linkTracesOf(bytes: Buffer): LinkTraces | undefined {
+  return ifElf(bytes, (file) => {
+    const exported = file.symbols(SECTION_TYPE.dynamicSymbols).filter(({ section }) => section);
+    const symbols = [...file.symbols(), ...exported];
+    return {
+      sources: new Set(symbols.flatMap(({ type, name }) => (type === SYMBOL_TYPE.file ? basename(name) : []))),
+      defined: new Set(symbols.flatMap(({ section, name }) => (section ? name : []))),
+      needed: file.dynamicStrings(DYNAMIC_TAG.needed),
+      soname: file.dynamicStrings(DYNAMIC_TAG.soname)[0],
+      searchPath: [DYNAMIC_TAG.runpath, DYNAMIC_TAG.rpath].flatMap((tag) => file.dynamicStrings(tag)),
+      exportsMain: exported.some(({ name }) => name === "main"),
+    };
   });
 }

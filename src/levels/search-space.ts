@@ -17,6 +17,8 @@ export interface Level<Item> {
   nameOf: (item: Item) => string;
   /** Called with the first failing run. */
   onFailure?: (run: Run) => void;
+  /** Called if the first run, in which everything is bad, passes. */
+  onBadEndPassing?: () => Promise<void>;
 }
 
 /** Joins the pure search to real trials, reports progress, and remembers each run. */
@@ -56,6 +58,7 @@ export class SpaceSearch<Item> {
     const run = await this.trial(bad);
     if (run.verdict === "fail" && this.history.filter((entry) => entry.run.verdict === "fail").length === 1)
       this.level.onFailure?.(run);
+    if (run.verdict === "pass" && this.history.length === 1) await this.level.onBadEndPassing?.();
     return run.verdict;
   }
 

@@ -24,3 +24,14 @@ export class Inconclusive extends Error {}
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+/** The test ran something other than the mix. Another way of placing it may still work. */
+export class MixMissed extends InputError {
+  constructor(
+    readonly how: "decoy" | "rebuilt" | "never ran",
+    message: string,
+    hint: string,
+  ) {
+    super(message, hint);
+  }
+}

@@ -21,7 +21,18 @@ export interface Culprit {
   members: Member[];
   /** Some member could not be tested apart from the others, so it may be innocent. */
   inseparable?: boolean;
+  /** The tests of the build's own suite that it breaks. */
+  tests?: string[];
   failure?: Failure;
+}
+
+export interface SuiteSummary {
+  tool: string;
+  tests: number;
+  /** These pass in the good build and fail in the bad one. */
+  regressing: string[];
+  /** These fail in the good build, and do not count. */
+  leftOut: string[];
 }
 
 export interface Stats {
@@ -46,6 +57,8 @@ export interface Report {
   sides: { good: string; bad: string };
   /** What ran, in words. */
   test: string;
+  /** When the build's own tests ran. */
+  suite?: SuiteSummary;
   /** What a reader must know to weigh the answer. */
   notes: string[];
   /** The folder that holds each run's log. */

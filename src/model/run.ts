@@ -8,6 +8,8 @@ export interface Run {
   ending: string;
   /** The first difference from the good build's output, or why there is no verdict. */
   detail?: string;
+  /** Of a suite, the tests that fail here and pass in the good build. */
+  tests?: string[];
   seconds: number;
   log: string;
 }

@@ -42,14 +42,18 @@ export function reportText(report: Report, paint: Paint): string {
   return `${blocks.filter(Boolean).join("\n\n")}\n`;
 }
 
-function evidence({ members, failure, inseparable }: Culprit, { sides, culprits, restPasses }: Report): string[] {
+function evidence(
+  { members, failure, inseparable, tests }: Culprit,
+  { sides, culprits, restPasses }: Report,
+): string[] {
   const bad = onSide(sides.bad);
   const linkOnly = members.every(({ kind }) => kind === "link");
   const subject = members.length > 1 ? "these together" : linkOnly ? "the link" : "this file";
   const alone = culprits.length === 1 && restPasses;
   const lines = [
-    `Fails with only ${subject} ${bad}${failure ? ` (${failure.ending})` : ""}.${alone ? ` Passes with everything else ${bad}.` : ""}`,
+    `Fails with only ${subject} ${bad}${failure && !tests ? ` (${failure.ending})` : ""}.${alone ? ` Passes with everything else ${bad}.` : ""}`,
   ];
+  if (tests) lines.push(`Breaks ${count(tests.length, "test")}: ${listed(tests, 12)}`);
   if (inseparable) lines.push("The test cannot tell when they are parted, so some of them may be innocent.");
   else if (members.length > 1) lines.push("Passes when any one of them is good.");
   if (linkOnly) lines.push("No file is needed for this failure: the flags change what the driver links in.");

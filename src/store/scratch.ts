@@ -10,9 +10,18 @@ const PLACE = digest(hostname(), readlinkSync("/proc/self/ns/pid")).slice(0, 6);
 /** Names this process to others that share a folder with it. */
 export const OWNER = `${PLACE}-${process.pid.toString(36).padStart(5, "0")}`;
 
-export function isGone(owner: string): boolean {
+export function isRunningHere(owner: string): boolean {
   const [place, pid = ""] = owner.split("-");
-  return place === PLACE && !existsSync(`/proc/${parseInt(pid, 36)}`);
+  return place === PLACE && existsSync(`/proc/${parseInt(pid, 36)}`);
+}
+
+export function isGone(owner: string): boolean {
+  return owner.startsWith(`${PLACE}-`) && !isRunningHere(owner);
+}
+
+/** The process whose scratch folder has this name. */
+export function ownerOf(name: string): string | undefined {
+  return /^optbisect-(\w+-\w+)-\w{6}$/.exec(name)?.[1];
 }
 
 /** This process's temporary files. Those that a killed process left in the same place are removed. */
@@ -23,7 +32,7 @@ export class Scratch {
   constructor(parent: string) {
     mkdirSync(parent, { recursive: true });
     for (const name of readdirSync(parent)) {
-      const owner = /^optbisect-(\w+-\w+)-\w{6}$/.exec(name)?.[1];
+      const owner = ownerOf(name);
       const path = join(parent, name);
       if (owner && isGone(owner) && lstatSync(path, { throwIfNoEntry: false })?.uid === process.getuid?.())
         removeTree(path);

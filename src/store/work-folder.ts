@@ -1,9 +1,9 @@
 import { mkdirSync, mkdtempSync, readdirSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
-import { join, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { InputError, messageOf } from "../model/errors.js";
 import { removeTree } from "./remove-tree.js";
-import { Scratch } from "./scratch.js";
+import { isRunningHere, OWNER, ownerOf, Scratch } from "./scratch.js";
 
 const SEARCHES_WITH_LOGS = 50;
 const LOG_FOLDER = /^\d{8}-\d{6}-\w{6}$/;
@@ -33,6 +33,14 @@ export class WorkFolder {
   /** The number is the version of the cache's layout. */
   get objects(): string {
     return join(this.path, "objects-1");
+  }
+
+  /** Removes the objects and logs, unless another search is using them. */
+  empty(): boolean {
+    const others = readdirSync(dirname(this.scratch.path)).flatMap((name) => ownerOf(name) ?? []);
+    if (others.some((owner) => owner !== OWNER && isRunningHere(owner))) return false;
+    for (const folder of [this.objects, join(this.path, "logs")]) removeTree(folder);
+    return true;
   }
 
   /** A new folder for one search's logs. The oldest make room. */

@@ -8,7 +8,7 @@ import type { Test } from "./test.js";
 const OUTPUT_OPTIONS = ["compareFile", "tolerance", "absTolerance", "ignore"] as const;
 
 export function chooseTest(options: Options): Test {
-  const forOutput = OUTPUT_OPTIONS.find((key) => [options[key] ?? []].flat().length > 0);
+  const forOutput = outputOptionOf(options);
   if (options.compare === "exit" && forOutput) {
     throw new InputError(
       `${flagOf(forOutput)} has no effect with --compare exit`,
@@ -24,7 +24,12 @@ export function chooseTest(options: Options): Test {
   });
 }
 
-/** Whether the test is told where the mixed program is. */
-export function takesProgram(test: string | undefined): boolean {
-  return test === undefined || /(?<!\$)\{\}|OPTBISECT_EXE/.test(test);
+/** Whether nothing that the user said rules out the build's own tests. */
+export function allowsSuite(options: Options): boolean {
+  const saysHow = [options.test, options.target, options.link].some((given) => given !== undefined);
+  return !saysHow && options.compare !== "output" && outputOptionOf(options) === undefined;
+}
+
+function outputOptionOf(options: Options): string | undefined {
+  return OUTPUT_OPTIONS.find((key) => [options[key] ?? []].flat().length > 0);
 }

@@ -3,7 +3,7 @@ import { join, resolve } from "node:path";
 import { join as shellLine } from "shlex";
 import { InputError } from "../model/errors.js";
 import { supervise } from "../process/supervise.js";
-import { statusOf } from "../store/file-hashes.js";
+import { hashFile, statusOf } from "../store/file-hashes.js";
 import { Capture } from "./capture.js";
 import type { Layout, Placement } from "./placement.js";
 import type { Observation, Test } from "./test.js";
@@ -29,10 +29,9 @@ export class Runner {
   /** `label` says in the log what was mixed. */
   async observe(test: Test, placement: Placement, layout: Layout, limits: Limits, label: string): Promise<Observation> {
     const { cwd, signal } = this;
-    const placed = await placement.enter(
-      layout,
-      test.files.map((file) => resolve(cwd, file)),
-    );
+    const { tripwire, replacing } = layout;
+    const watched = test.files.map((file) => resolve(cwd, file));
+    const placed = await placement.enter(layout, tripwire === undefined ? watched : [...watched, tripwire]);
     try {
       const command = test.command(placed.program);
       const log = join(this.logs, `run-${String(++this.runs).padStart(3, "0")}.log`);
@@ -54,7 +53,19 @@ export class Runner {
         const path = placed.written(resolve(cwd, file));
         return path === undefined ? [] : [[file, steady(readWritten(path, file))] as const];
       });
-      return { ...exit, ...captured, stdout: captured.stdout && steady(captured.stdout), files: new Map(files), log };
+      const overwritten = [...replacing].flatMap(([home, built]) => {
+        const now = placed.written(home);
+        return now !== undefined && hashFile(now) !== hashFile(built) ? home : [];
+      });
+      return {
+        ...exit,
+        ...captured,
+        stdout: captured.stdout && steady(captured.stdout),
+        files: new Map(files),
+        log,
+        overwritten,
+        tripped: tripwire !== undefined && placed.written(tripwire) !== undefined,
+      };
     } finally {
       placed.leave();
     }

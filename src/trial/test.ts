@@ -8,6 +8,10 @@ export interface Observation extends Exit, Captured {
   /** Of the files that the test asked for, those that this run wrote. */
   files: ReadonlyMap<string, Buffer>;
   log: string;
+  /** The mixed files that the test replaced with others. */
+  overwritten: readonly string[];
+  /** It ran a decoy. */
+  tripped: boolean;
 }
 
 export type Judgement = Omit<Run, "seconds" | "log">;
@@ -16,10 +20,18 @@ export type Judgement = Omit<Run, "seconds" | "log">;
 export interface Test {
   /** What runs, in words. */
   description: string;
+  /** It is told where the mixed program is. Otherwise it finds the build's files by itself. */
+  takesProgram: boolean;
+  /** It may run a build tool. */
+  mayBuild: boolean;
+  /** Text that may name the programs that it runs. */
+  mentions: readonly string[];
   keepsStdout: boolean;
   /** Files to read after each run. */
   files: readonly string[];
   command(program: string | undefined): readonly string[];
+  /** How long a whole run may take, if that is more than the limit for one test. */
+  timeLimit?(forOne: number): number;
   /** Why this run cannot stand for a good build, if it cannot. */
   objection(good: Observation): string | undefined;
   /** Learns from a good run what passing looks like. `again` is another run of it. Returns notes for the report. */

@@ -23,11 +23,19 @@ export interface Bench {
   placement: Placement;
   runner: Runner;
   layOut(mix: Mix): Promise<Layout>;
+  /** Throws if what ran was not the mix. */
+  verify(run: Observation): void;
+}
+
+export interface GoodEnd {
+  seconds: number;
+  notes: string[];
 }
 
 /** Builds mixes, runs the test on them and judges each run. */
 export class Trials {
   private readonly limits: Limits;
+  private established?: Promise<GoodEnd>;
   private hangsAreKnown = false;
   private unbuilt = 0;
 
@@ -39,7 +47,18 @@ export class Trials {
   }
 
   /** Runs the good build, which must pass, and takes the measure of the test from it. */
-  async establish(): Promise<{ seconds: number; notes: string[] }> {
+  establish(): Promise<GoodEnd> {
+    return (this.established ??= this.runGood());
+  }
+
+  /** Runs the test on files that are no mix, and says whether it notices. */
+  async notices(layout: Layout, label: string): Promise<boolean> {
+    const { test, placement, runner } = this.bench;
+    const run = await runner.observe(test, placement, layout, this.limits, label);
+    return run.tripped || test.judge(run).verdict !== "pass";
+  }
+
+  private async runGood(): Promise<GoodEnd> {
     const { test } = this.bench;
     const again = (): Promise<Observation> => this.observe(GOOD_MIX, GOOD_LABEL);
     let good = await again();
@@ -87,7 +106,10 @@ export class Trials {
 
   private async observe(mix: Mix, label: string, limits = this.limits): Promise<Observation> {
     const { test, placement, runner } = this.bench;
-    return runner.observe(test, placement, await this.bench.layOut(mix), limits, label);
+    const seconds = limits.seconds && (test.timeLimit?.(limits.seconds) ?? limits.seconds);
+    const run = await runner.observe(test, placement, await this.bench.layOut(mix), { ...limits, seconds }, label);
+    this.bench.verify(run);
+    return run;
   }
 
   /** The good build has failed. Tells the limit on file size from a flaky test and from a real failure. */

@@ -11,7 +11,15 @@ import { runTool } from "../process/run-tool.js";
 import { isFile } from "../store/file-hashes.js";
 import { removeTree } from "../store/remove-tree.js";
 import { Scratch } from "../store/scratch.js";
-import { type Layout, type Placed, placeFile, type Placement, watchFiles } from "./placement.js";
+import {
+  copyTime,
+  type Layout,
+  type Placed,
+  placeFile,
+  type Placement,
+  watchFiles,
+  wrapperEnvironment,
+} from "./placement.js";
 
 const ENTERED = "entered";
 
@@ -30,7 +38,8 @@ export class View implements Placement {
     this.mountsInside = outermost(inside);
   }
 
-  enter({ replacing, program }: Layout, watched: readonly string[]): Promise<Placed> {
+  enter(layout: Layout, watched: readonly string[]): Promise<Placed> {
+    const { replacing, program } = layout;
     const folder = this.scratch.folder();
     for (const [at, root] of this.roots.entries()) {
       for (const layer of ["upper", "work", "mix"]) mkdirSync(join(folder, `${layer}${at}`));
@@ -38,9 +47,13 @@ export class View implements Placement {
       // Mount options cannot hold a path with a comma or a colon.
       symlinkSync(root, join(folder, `user${at}`));
     }
-    for (const [home, built] of replacing)
-      placeFile(built, this.inLayer(folder, "mix", home) ?? join(folder, "outside", home));
-    const atHome = program !== undefined && replacing.has(program.path);
+    for (const [home, built] of replacing) {
+      const to = this.inLayer(folder, "mix", home);
+      if (to === undefined) continue;
+      placeFile(built, to);
+      copyTime(home, to, layout.modified);
+    }
+    const atHome = program !== undefined && replacing.has(program.path) && this.inLayer(folder, "mix", program.path);
     if (program && !atHome) placeFile(program.built, join(folder, "bin", basename(program.path)));
 
     const outside = watchFiles(watched);
@@ -54,7 +67,7 @@ export class View implements Placement {
         this.script(folder),
         "sh",
       ],
-      env: {},
+      env: wrapperEnvironment(layout),
       program: program && (atHome ? program.path : join(folder, "bin", basename(program.path))),
       folder,
       written: (path) => {

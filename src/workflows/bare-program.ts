@@ -2,15 +2,15 @@
 import { readFileSync } from "node:fs";
 import { basename, parse, resolve } from "node:path";
 import type { Builder } from "../build/builder.js";
-import { inferLink } from "../build/inferred-link.js";
 import { LinkGraph } from "../build/link-graph.js";
-import { ObjectPicker } from "../build/pick-objects.js";
 import { type Linkage, linkageOf } from "../elf/linkage.js";
-import { present, unique } from "../model/collections.js";
-import { BuildError, InputError } from "../model/errors.js";
-import { GOOD_MIX } from "../model/mix.js";
+import { unique } from "../model/collections.js";
+import { InputError } from "../model/errors.js";
 import { shownPath } from "../model/paths.js";
 import type { Unit } from "../model/unit.js";
+import type { Test } from "../trial/test.js";
+import { LinkInference } from "./link-inference.js";
+import { type Scope, scopeOf } from "./scope.js";
 import type { Workspace } from "./workspace.js";
 
 async function bothSidesLinkage({ compiler }: Builder, unit: Unit): Promise<Linkage | undefined> {
@@ -37,26 +37,23 @@ function chooseMain(mains: readonly Unit[], target: string | undefined, cwd: str
 
 /** Symbols are read from the objects of `plain`, which hold machine code even when those of `builder` do not. */
 export async function bareProgram(
-  { project, options, cwd }: Workspace,
+  workspace: Workspace,
   builder: Builder,
   plain: Builder,
-): Promise<LinkGraph> {
-  const { plan } = builder;
+  test: Test,
+  everyProgram = false,
+): Promise<Scope> {
+  const { options, cwd } = workspace;
   const linkages = new Map<Unit, Linkage | undefined>();
-  for (const unit of plan.units) linkages.set(unit, await bothSidesLinkage(plain, unit));
-  const picker = new ObjectPicker(linkages);
-  const main = chooseMain(picker.mains, options.target, cwd);
-  const graphOf = async (units: readonly Unit[]): Promise<LinkGraph> =>
-    new LinkGraph(plan.units, [await inferLink(project, plan, units, main ?? present(units[0]), options.link)]);
-
-  const generous = picker.withUnreferenced(main);
-  const graph = await graphOf(generous);
-  try {
-    await builder.build(GOOD_MIX, graph);
-    return graph;
-  } catch (error) {
-    // An object that nothing refers to may belong to something else, with needs of its own.
-    if (!(error instanceof BuildError) || !main || picker.reached(main).length === generous.length) throw error;
-    return graphOf(picker.reached(main));
+  for (const unit of builder.plan.units) linkages.set(unit, await bothSidesLinkage(plain, unit));
+  const inference = new LinkInference(workspace, builder, linkages);
+  if (!test.takesProgram && options.link === undefined) {
+    const graph = await inference.allInTree();
+    if (graph.steps.some(({ homes }) => homes.length > 0))
+      return scopeOf(graph, test, options.target, cwd, everyProgram);
+    // The test may link the programs itself, as `make check` does.
+    if (graph.programs.length > 1 && options.target === undefined) return { graph, spared: [] };
   }
+  const program = await inference.oneProgram(chooseMain(inference.mains, options.target, cwd), !test.takesProgram);
+  return { graph: new LinkGraph(builder.plan.units, [program]), program, spared: [] };
 }

@@ -12,19 +12,25 @@ import { shownPath } from "../model/paths.js";
 import type { DryRun } from "../model/report.js";
 import type { Side } from "../model/unit.js";
 import { expectedRuns } from "../search/search.js";
-import { chooseTest } from "../trial/choose-test.js";
 import { planNotes } from "./notes.js";
+import { scopeInBuild } from "./prepare.js";
+import { openStage } from "./stage.js";
 import { type Control, withWorkspace } from "./workspace.js";
 
 const INFERRED = "The link is inferred. Its objects and its driver are settled once their symbols are known.";
 
 /** What `bisect` would do. Compiles, links and runs nothing. */
 export function dryRun(given: Options, control: Control = {}): Promise<DryRun> {
-  return withWorkspace(given, control, async ({ options, project, toolchains, cwd }) => {
+  return withWorkspace({ ...given, dryRun: true }, control, async (workspace) => {
+    const { options, project, toolchains, cwd } = workspace;
     const plan = new Plan(project.units, options, toolchains, cwd);
     await plan.requireDifference();
-    const example = present([...plan.suspects].find((unit) => !plan.held.has(unit)) ?? plan.units[0]);
-    const graph = new LinkGraph(plan.units, [await inferLink(project, plan, plan.units, example, options.link)]);
+    const test = (await openStage(workspace)).newTest();
+    const known = scopeInBuild(workspace, plan.units, test, {})?.graph;
+    const units = known?.units ?? plan.units;
+    const example = present(units.find((unit) => plan.suspects.has(unit) && !plan.held.has(unit)) ?? units[0]);
+    const graph =
+      known ?? new LinkGraph(plan.units, [await inferLink(project, plan, plan.units, example, options.link)]);
 
     const compileText = async (side: Side): Promise<string> => {
       const command = await plan.compile(example, side);
@@ -38,8 +44,7 @@ export function dryRun(given: Options, control: Control = {}): Promise<DryRun> {
     const pathsOf = (input: string): string[] =>
       graph.step(input) ? [basename(input)] : graph.unitsOf(input).map(objectName);
     const linkText = async (step: LinkStep): Promise<string> =>
-      shellLine([...linkLine(await plan.link(step, "bad"), pathsOf, "program")]);
-    const test = chooseTest(options);
+      shellLine([...linkLine(await plan.link(step, "bad"), pathsOf, known ? basename(step.output) : "program")]);
     const suspects = graph.units.filter((unit) => plan.suspects.has(unit));
     return {
       version: 1,
@@ -53,7 +58,7 @@ export function dryRun(given: Options, control: Control = {}): Promise<DryRun> {
       links: await Promise.all(graph.steps.map(linkText)),
       test: `${test.description}, judged by ${test.keepsStdout ? "its exit status and output against the good build" : "its exit status"}`,
       expectedRuns: expectedRuns(suspects.length) + Number(test.keepsStdout),
-      notes: [INFERRED, ...planNotes(plan, graph.units)],
+      notes: [...(known ? [] : [INFERRED]), ...planNotes(plan, graph.units)],
     };
   });
 }

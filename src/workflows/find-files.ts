@@ -1,7 +1,7 @@
 import { type FileItem, LINK } from "../levels/file.js";
 import { SpaceSearch } from "../levels/search-space.js";
 import { present } from "../model/collections.js";
-import { Inconclusive } from "../model/errors.js";
+import { Inconclusive, MixMissed } from "../model/errors.js";
 import { shownPath } from "../model/paths.js";
 import type { Culprit, Member, Report } from "../model/report.js";
 import type { Run } from "../model/run.js";
@@ -19,7 +19,7 @@ export type Answer = Pick<Report, "outcome" | "reason" | "culprits" | "restPasse
 /** `lastChance` is false when another way of building would be tried after a passing bad build. */
 export async function findFiles(
   workspace: Workspace,
-  { space, trials }: Prepared,
+  { space, trials, layouts }: Prepared,
   lastChance: boolean,
 ): Promise<Answer> {
   const { options, cwd, project, emit } = workspace;
@@ -33,16 +33,17 @@ export async function findFiles(
     emit({ type: "done", text: `${passes}, bad build fails (${ending})` });
   };
 
-  const searcher = new SpaceSearch(
-    {
-      name: "file",
-      space,
-      nameOf,
-      onFailure,
-    },
-    trials,
-    emit,
-  );
+  const onBadEndPassing = async (): Promise<void> => {
+    const decoys = await layouts.withDecoys();
+    if (!decoys || (await trials.notices(decoys, "decoys in place of all that differs"))) return;
+    throw new MixMissed(
+      "never ran",
+      `the test never ran the mixed code: it still passes when ${trials.bench.test.takesProgram ? "the libraries are" : "every mixed file is"} broken on purpose`,
+      "It may run an installed program or a copy. Name the program in the build folder, or write {} for it in --test.",
+    );
+  };
+
+  const searcher = new SpaceSearch({ name: "file", space, nameOf, onFailure, onBadEndPassing }, trials, emit);
   const started = performance.now();
   const repeatBadEnd = (runs: number): boolean =>
     lastChance &&
@@ -56,7 +57,14 @@ export async function findFiles(
       return {
         outcome: "clean",
         culprits: [],
-        notes: [...cleanNotes(trials.bench.test, searcher.history.length, options.test !== undefined), ...good.notes],
+        notes: [
+          ...cleanNotes(
+            trials.bench.test,
+            searcher.history.length,
+            options.test !== undefined || !trials.bench.test.takesProgram,
+          ),
+          ...good.notes,
+        ],
       };
     case "untestable": {
       const { ending, log } = present(searcher.history[0]).run;
@@ -77,13 +85,14 @@ export async function findFiles(
   const memberOf = (item: FileItem): Member =>
     item === LINK ? { kind: "link" } : { kind: "unit", file: nameOf(item), object: shownPath(item.object, cwd) };
   const culprits = result.groups.map(({ members, inseparable }): Culprit => {
-    const { ending, detail, log } = searcher.failureOf(members);
+    const { ending, detail, log, tests } = searcher.failureOf(members);
     const id = ids.idOf(members.map((item) => ids.nameOf(item)));
     return {
       id,
       confirmed: true,
       members: members.map(memberOf),
       ...(inseparable && { inseparable }),
+      tests,
       failure: { ending, detail, log },
     };
   });

@@ -6,6 +6,29 @@ import type { Unit } from "../model/unit.js";
 import { count, listed, times } from "../model/wording.js";
 import { OutputTest } from "../trial/output-test.js";
 import type { Test } from "../trial/test.js";
+import type { Round } from "./rounds.js";
+
+const NEEDS_LTO =
+  "The failure needs LTO: without -flto the bad build passes. It was kept, and the link inlines across files, so the fault may lie in code that a culprit only takes in.";
+const NEEDS_WHOLE =
+  "Compiled one source at a time, the D code lost the failure or did not link. So a unit is a whole command here, named by its first source.";
+const COPIES =
+  "There was no private view. The mixed libraries were found through LD_LIBRARY_PATH; one that is opened by its path, and any other program, was your own.";
+
+export function roundNotes({ approach, prepared, answer, suite }: Round): string[] {
+  const { builder, scope, differences, trials } = prepared;
+  const found = answer.outcome === "found";
+  const leftOut = suite?.leftOut ?? [];
+  return [
+    found && approach.keepLto && NEEDS_LTO,
+    found && approach.whole && NEEDS_WHOLE,
+    leftOut.length > 0 &&
+      `Left out, since ${leftOut.length === 1 ? "it fails" : "they fail"} in the good build too: ${listed(leftOut, 12)}.`,
+    trials.bench.placement.kind === "copies" && scope.graph.steps.some(({ kind }) => kind === "library") && COPIES,
+    ...planNotes(builder.plan, scope.graph.units),
+    ...moduleNotes(differences.modules),
+  ].filter((note) => typeof note === "string");
+}
 
 export function planNotes(plan: Plan, units: readonly Unit[]): string[] {
   const files = (chosen: readonly Unit[]): string[] => unique(chosen.map(({ source }) => shownPath(source, plan.cwd)));
@@ -21,7 +44,7 @@ export function planNotes(plan: Plan, units: readonly Unit[]): string[] {
   return notes;
 }
 
-export function moduleNotes(modules: readonly string[]): string[] {
+function moduleNotes(modules: readonly string[]): string[] {
   if (modules.length === 0) return [];
   return [
     `The sides write different Fortran module files (${listed(unique(modules))}). If they lay out data differently, a mix can fail where neither side does.`,

@@ -1,83 +1,99 @@
 import type { Builder } from "../build/builder.js";
-import type { LinkGraph } from "../build/link-graph.js";
+import { LinkGraph } from "../build/link-graph.js";
 import { compareUnits, type Differences, linkDiffers } from "../levels/differences.js";
 import { type FileItem, fileSpace } from "../levels/file.js";
-import { present } from "../model/collections.js";
 import { BuildError } from "../model/errors.js";
-import { GOOD_MIX, type Mix, type Space } from "../model/mix.js";
+import { GOOD_MIX, type Space } from "../model/mix.js";
 import type { Side, Unit } from "../model/unit.js";
 import { count } from "../model/wording.js";
-import { chooseTest } from "../trial/choose-test.js";
-import { Copies } from "../trial/copies.js";
-import type { Layout } from "../trial/placement.js";
+import type { Test } from "../trial/test.js";
 import { Trials } from "../trial/trials.js";
-import { openView } from "../trial/view.js";
+import type { Approach } from "./approach.js";
 import { bareProgram } from "./bare-program.js";
+import { Layouts } from "./layouts.js";
+import { type Scope, scopeOf } from "./scope.js";
 import type { Workshop } from "./workshop.js";
 import type { Workspace } from "./workspace.js";
 
 /** Both sides built, and all set to test mixes of them. */
 export interface Prepared {
   builder: Builder;
-  graph: LinkGraph;
+  scope: Scope;
   differences: Differences;
   space: Space<FileItem>;
+  layouts: Layouts;
   trials: Trials;
 }
 
-/** `plain` is `builder` without link-time optimisation. */
-export async function prepare(
-  workspace: Workspace,
-  workshop: Workshop,
-  builder: Builder,
-  plain: Builder,
-): Promise<Prepared> {
-  const { options, project, cwd, work, emit } = workspace;
-  const { plan } = builder;
-  const compile = (units: readonly Unit[]): Promise<Differences> => {
-    const started = performance.now();
-    const total = 2 * units.length;
-    return compareUnits(builder, units, (done) =>
-      emit({
-        type: "working",
-        text: "compiling",
-        done,
-        total,
-        secondsLeft: (((performance.now() - started) / 1000) * (total - done)) / done,
-      }),
-    );
-  };
-  await compile(plan.units);
+/** Nothing when the link has to be inferred, or is the user's own command. */
+export function scopeInBuild(
+  { project, options, cwd }: Workspace,
+  units: readonly Unit[],
+  test: Test,
+  approach: Approach,
+): Scope | undefined {
+  if (project.links.length === 0 || options.link !== undefined) return undefined;
+  return scopeOf(new LinkGraph(units, project.links), test, options.target, cwd, approach.everyProgram);
+}
+
+export async function prepare(workspace: Workspace, workshop: Workshop, approach: Approach): Promise<Prepared> {
+  const { options, work, emit } = workspace;
+  const { placement } = workshop.stage;
+  const builder = workshop.builder(approach);
+  const test = workshop.stage.newTest(approach.tests);
+  const known = scopeInBuild(workspace, builder.plan.units, test, approach);
+  await compile(workspace, builder, known?.graph.units ?? builder.plan.units);
+
   emit({ type: "working", text: "linking" });
-  const graph = await onSide("good", () => bareProgram(workspace, builder, plain));
+  const plain = workshop.builder({ ...approach, keepLto: false });
+  const scope =
+    known ?? (await onSide("good", () => bareProgram(workspace, builder, plain, test, approach.everyProgram)));
+  const { graph } = scope;
   const differences = await compareUnits(builder, graph.units, () => {});
   await onSide("good", () => builder.build(GOOD_MIX, graph));
-  const space = fileSpace(differences.units, await onSide("bad", () => linkDiffers(builder, graph)));
+  const linksDiffer = await onSide("bad", () => linkDiffers(builder, graph));
+  const space = fileSpace(differences.units, linksDiffer);
   await onSide("bad", () => builder.build(space.mix(space.items), graph));
 
+  const { sides } = builder.plan;
   const differing = differences.units.length;
-  const link = space.items.length > differing ? `; ${differing > 0 ? "so does the link" : "the link does"}` : "";
+  const link = linksDiffer ? `; ${differing > 0 ? "so does the link" : "the link does"}` : "";
+  const units = `${count(graph.units.length, "unit")}${approach.tests ? ` in ${approach.tests.length === 1 ? "that test" : "those tests"}` : ""}`;
   emit({
     type: "done",
-    text: `${count(graph.units.length, "unit")}, ${differing} ${differing === 1 ? "differs" : "differ"} between ${plan.sides.good.name} and ${plan.sides.bad.name}${link}`,
+    text: `${units}, ${differing} ${differing === 1 ? "differs" : "differ"} between ${sides.good.name} and ${sides.bad.name}${link}`,
   });
 
-  const attempt = await openView([cwd, project.root], cwd, work.scratch.path);
-  if (attempt.view) workspace.atEnd(() => attempt.scratch.remove());
-  const layOut = async (mix: Mix): Promise<Layout> => {
-    await builder.linker.forgetOld();
-    const { outputs } = await builder.build(mix, graph);
-    const program = present(graph.programs[0]);
-    return { replacing: new Map(), program: { path: program.output, built: present(outputs.get(program)).path } };
-  };
-  const placement = attempt.view ?? new Copies(work.scratch);
-  return {
+  const layouts = new Layouts({
     builder,
-    graph,
-    differences,
-    space,
-    trials: new Trials({ test: chooseTest(options), placement, runner: workshop.runner, layOut }, options),
-  };
+    scope,
+    test,
+    placement,
+    differing: differences.units,
+    linkDiffers: linksDiffer,
+    postdated: approach.postdated ?? false,
+    folder: work.scratch.folder(),
+  });
+  const trials = new Trials(
+    {
+      test,
+      placement,
+      runner: workshop.runner,
+      layOut: (mix) => layouts.of(mix),
+      verify: (run) => layouts.verify(run),
+    },
+    options,
+  );
+  return { builder, scope, differences, space, layouts, trials };
+}
+
+async function compile({ emit }: Workspace, builder: Builder, units: readonly Unit[]): Promise<void> {
+  const started = performance.now();
+  const total = 2 * units.length;
+  await compareUnits(builder, units, (done) => {
+    const secondsLeft = (((performance.now() - started) / 1000) * (total - done)) / done;
+    emit({ type: "working", text: "compiling", done, total, secondsLeft });
+  });
 }
 
 async function onSide<T>(side: Side, link: () => Promise<T>): Promise<T> {

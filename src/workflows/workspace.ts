@@ -1,14 +1,18 @@
 import { setMaxListeners } from "node:events";
 import { existsSync, realpathSync } from "node:fs";
 import { availableParallelism } from "node:os";
+import { dirname, resolve } from "node:path";
 import { type Options, optionsSchema } from "../config/schema.js";
 import { validate } from "../config/validate.js";
 import { InputError } from "../model/errors.js";
 import type { Emit } from "../model/events.js";
+import { count } from "../model/wording.js";
 import { withWatchdog } from "../process/descendants.js";
 import { DATABASE_NAME, HOW_TO_GET_ONE } from "../project/database.js";
-import { loadProject } from "../project/load.js";
+import { holdsBuild, loadProject } from "../project/load.js";
 import type { Project } from "../project/project.js";
+import { statusOf } from "../store/file-hashes.js";
+import { recoverSwap, requireUnlocked, swappedFolders } from "../store/swap-journal.js";
 import { WorkFolder } from "../store/work-folder.js";
 import { Toolchains } from "../toolchain/toolchains.js";
 
@@ -39,7 +43,7 @@ export async function withWorkspace<T>(
   job: (workspace: Workspace) => Promise<T>,
 ): Promise<T> {
   const options = validate(optionsSchema, given, (key) => `"${key}"`);
-  const input = options.input ?? (existsSync(DATABASE_NAME) ? DATABASE_NAME : undefined);
+  const input = options.input ?? (existsSync(DATABASE_NAME) ? DATABASE_NAME : holdsBuild(".") ? "." : undefined);
   if (input === undefined) {
     throw new InputError(
       "no build was named",
@@ -54,7 +58,19 @@ export async function withWorkspace<T>(
   try {
     emit({ type: "working", text: `reading ${input}` });
     const toolchains = new Toolchains(work.scratch, signal);
+    const recover = (root: string): void => {
+      const restored = recoverSwap(root, work.path);
+      if (restored > 0)
+        emit({
+          type: "done",
+          text: `put back ${count(restored, "file")} that a killed --in-place search left in ${root}`,
+        });
+    };
+    for (const root of [...swappedFolders(work.path), resolve(statusOf(input)?.isDirectory() ? input : dirname(input))])
+      recover(root);
     const project = await loadProject(input, toolchains);
+    recover(project.root);
+    requireUnlocked(project.root);
     const jobs = options.jobs ?? availableParallelism();
     const atEnd = (cleanUp: () => void): void => void cleanUps.unshift(cleanUp);
     return await withWatchdog(() =>

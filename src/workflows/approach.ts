@@ -1,0 +1,48 @@
+// A search starts in the way that is quickest and says most. When that way loses the failure or the mix, it starts
+// again in one that is closer to the build's own.
+import { BuildError, Inconclusive, InputError, MixMissed } from "../model/errors.js";
+
+export interface Approach {
+  /** A D command that compiles several sources is one unit. */
+  whole?: boolean;
+  keepLto?: boolean;
+  /** Every program is mixed, and not only those that the test names. */
+  everyProgram?: boolean;
+  /** The mixed files are dated ahead, so that no source is newer. */
+  postdated?: boolean;
+  /** Of the build's own suite, only these tests run. */
+  tests?: readonly string[];
+}
+
+/** Which of the changes would make a difference to this search. */
+export type Openings = Readonly<Record<Exclude<keyof Approach, "tests">, boolean>>;
+
+export interface Retry {
+  approach: Approach;
+  why: string;
+}
+
+const WHY = {
+  whole: "compiling each D command whole, as the build does",
+  keepLto: "no failure without link-time optimisation; building with it",
+  everyProgram: "the test may run programs that it does not name; mixing them all",
+  postdated: "a build tool in the test may go by file times; dating the mixed files ahead",
+  tests: "these tests behave differently by themselves; running the whole suite",
+} as const;
+
+type Change = keyof typeof WHY;
+
+function changesFor(setback: unknown): Change[] {
+  if (setback === "clean") return ["tests", "whole", "keepLto"];
+  if (setback instanceof BuildError) return ["whole"];
+  if (setback instanceof MixMissed) return setback.how === "rebuilt" ? ["postdated"] : ["everyProgram", "postdated"];
+  // A decoy that is not run as a script, but by an emulator or a debugger, only makes the good build fail.
+  return setback instanceof Inconclusive || setback instanceof InputError ? ["everyProgram", "tests"] : [];
+}
+
+/** `setback` is an error of the build or the test, or "clean" when the bad build passes. */
+export function nextApproach(approach: Approach, open: Openings, setback: unknown): Retry | undefined {
+  const change = changesFor(setback).find((key) => (key === "tests" ? approach.tests : open[key] && !approach[key]));
+  if (!change) return undefined;
+  return { approach: { ...approach, [change]: change === "tests" ? undefined : true }, why: WHY[change] };
+}
