@@ -2,9 +2,8 @@ import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { expect } from "chai";
-import { COMMAND, itWith, LEVELS, optbisect, search } from "../support/command.js";
+import { COMMAND, itWith, LEVELS, optbisect, search, until } from "../support/command.js";
 import { abc, cProject, scratch } from "../support/project.js";
 
 /** A daemon that leaves its session, clears its environment and holds a lock while it lives. */
@@ -14,11 +13,6 @@ function daemon() {
     start: `(setsid env -i flock -s ${lock} sleep 100 &)`,
     lives: () => spawnSync("flock", ["--nonblock", lock, "true"]).status !== 0,
   };
-}
-
-async function until(condition: () => boolean) {
-  for (let tries = 0; tries < 1000 && !condition(); tries++) await sleep(20);
-  expect(condition()).to.equal(true);
 }
 
 describe("child processes", () => {

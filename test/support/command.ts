@@ -1,5 +1,6 @@
 import { spawnSync } from "node:child_process";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { expect } from "chai";
 import type { Report } from "../../src/index.js";
 import { ROOT, scratch, snapshot } from "./project.js";
@@ -61,4 +62,9 @@ export function itWith(programs: string[], title: string, test: () => void | Pro
   if (missing.length === 0) it(title, test);
   else if (process.env.CI === "true") it(title, () => expect.fail(`not installed: ${missing.join(", ")}`));
   else it.skip(`${title} (not installed: ${missing.join(", ")})`);
+}
+
+export async function until(condition: () => boolean) {
+  for (let tries = 0; tries < 3000 && !condition(); tries++) await sleep(20);
+  expect(condition()).to.equal(true);
 }
