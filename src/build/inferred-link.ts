@@ -76,6 +76,9 @@ function distinct(options: readonly Option[]): Option[] {
   return options.filter((option) => present(last.get(spelling(option))) === option);
 }
 
+/** Not the file's own path: where one command compiles and links, that already names a unit. */
+export const stepNameOf = ({ path }: Existing): string => join(dirname(path), "<linked>", basename(path));
+
 /** An inferred link, made to match a file in the user's tree. `ours` gives the steps that make libraries, by soname. */
 export async function likeExisting(
   step: LinkStep,
@@ -101,7 +104,7 @@ export async function likeExisting(
   ];
   return {
     ...step,
-    output: existing.path,
+    output: stepNameOf(existing),
     homes: [existing.path],
     arguments: [...step.arguments, ...settings.map(toLinker), ...libraries],
   };

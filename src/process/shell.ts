@@ -4,7 +4,8 @@ import { InputError, messageOf } from "../model/errors.js";
 /** Splits text into words as a shell would. `what` names the text in an error. */
 export function shellWords(text: string, what: string): string[] {
   if (!/["'\\]/.test(text)) return text.match(/[^ \t\r\n]+/g) ?? [];
-  // Inside double quotes shlex keeps the backslash of \$, which is how CMake writes $ORIGIN. So quoted text is respelt with backslashes.
+  // Inside double quotes shlex keeps the backslash of \$, which is how CMake writes $ORIGIN.
+  // So quoted text is respelt with backslashes.
   const escaped = (inner: string): string =>
     `''${inner
       .replace(/\\([$`"\\])/g, "$1")

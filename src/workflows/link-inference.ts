@@ -2,7 +2,7 @@
 import { basename } from "node:path";
 import type { Builder } from "../build/builder.js";
 import { type Existing, ExistingOutputs } from "../build/existing-outputs.js";
-import { inferLink, likeExisting } from "../build/inferred-link.js";
+import { inferLink, likeExisting, stepNameOf } from "../build/inferred-link.js";
 import { LinkGraph } from "../build/link-graph.js";
 import { ObjectPicker } from "../build/pick-objects.js";
 import type { Linkage } from "../elf/linkage.js";
@@ -13,7 +13,7 @@ import { GOOD_MIX } from "../model/mix.js";
 import type { Unit } from "../model/unit.js";
 import type { Workspace } from "./workspace.js";
 
-const sonameOf = ({ soname, path }: Existing): string => soname ?? basename(path);
+const loadedName = ({ soname, path }: Existing): string => soname ?? basename(path);
 
 export class LinkInference {
   readonly mains: readonly Unit[];
@@ -39,7 +39,7 @@ export class LinkInference {
       // The user's own program shows which libraries it needs.
       const [model] = error instanceof BuildError && this.workspace.options.link === undefined ? programs() : [];
       if (!model) throw error;
-      const own = this.existing.libraries.map(([library]) => sonameOf(library));
+      const own = this.existing.libraries.map(([library]) => loadedName(library));
       const needed = model.needed.filter((name) => !own.includes(basename(name)));
       return this.firstThatLinks(this.picker, main, (step) =>
         likeExisting(step, { ...model, needed }, new Map(), this.builder.plan),
@@ -51,7 +51,7 @@ export class LinkInference {
   async allInTree(): Promise<LinkGraph> {
     const { plan } = this.builder;
     const { libraries } = this.existing;
-    const ours = new Map(libraries.map(([library]) => [sonameOf(library), library.path]));
+    const ours = new Map(libraries.map(([library]) => [loadedName(library), stepNameOf(library)]));
     const steps: LinkStep[] = [];
     for (const [library, members] of libraries) {
       const inferred = await inferLink(
@@ -68,7 +68,7 @@ export class LinkInference {
       const programs = this.existing.programsOf(main, this.mains);
       for (const program of programs) {
         const loaded = libraries.filter(([library]) =>
-          program.needed.some((name) => basename(name) === sonameOf(library)),
+          program.needed.some((name) => basename(name) === loadedName(library)),
         );
         const own = [...this.linkages].filter(
           ([unit]) =>

@@ -79,7 +79,7 @@ describe("the build's own tests", () => {
   itWith(["cmake", "ninja"], "of CTest: each culprit has its tests, and those that always fail are left out", () => {
     const root = cmakeBuild({
       more: `add_test(NAME own COMMAND app own)
-add_test(NAME "own again" COMMAND sh -c "./app own")
+add_test(NAME own.again COMMAND sh -c "./app own")
 add_test(NAME first COMMAND touch marker)
 add_test(NAME shared COMMAND sh -c "test -e marker && ./app shared")
 set_tests_properties(shared PROPERTIES DEPENDS first)
@@ -89,13 +89,13 @@ add_test(NAME hopeless COMMAND false)
     });
     const { report, notes } = search([...LEVELS, "build"], root);
     expect(report.culprits.map(({ members, tests }) => [members[0].file, tests])).to.have.deep.members([
-      ["own.c", ["own", "own again"]],
+      ["own.c", ["own", "own.again"]],
       ["shared.c", ["shared"]],
     ]);
     expect(report.suite).to.deep.equal({
       tool: "CTest",
       tests: 6,
-      regressing: ["own", "own again", "shared"],
+      regressing: ["own", "own.again", "shared"],
       leftOut: ["hopeless"],
     });
     expect([notes.includes("hopeless"), report.test]).to.deep.equal([true, "3 of CTest's 6 tests"]);

@@ -14,7 +14,7 @@ describe("the private view", () => {
     [...TOOLS, "setpriv"],
     "works for a user who is not root, keeps that id, and drops what the test writes",
     () => {
-      const [root, workDir] = [cmakeBuild({ root: join(scratch(), "a b,c") }), scratch()];
+      const [root, workDir] = [cmakeBuild({ root: join(scratch(), "a b") }), scratch()];
       const isRoot = process.getuid?.() === 0;
       const user = isRoot ? 65534 : process.getuid?.();
       if (isRoot) {

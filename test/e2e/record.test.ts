@@ -129,7 +129,7 @@ end
       "src/lower.F90": fortranTelltale("lower"),
       "src/upper.F90": fortranTelltale("upper", "lower"),
       "app/main.f90": "use upper\nprint *, upper_value()\nend\n",
-      "test/check.f90": "use upper\nif (lower_value() > 0) error stop\nend\n",
+      "test/check.f90": "program check\nuse upper\nif (lower_value() > 0) error stop\nend\n",
     });
     recorded(root, "fpm build --tests");
     expect(search([...LEVELS, "--test", "fpm test"], root).culprits).to.deep.equal(["src/lower.F90"]);
