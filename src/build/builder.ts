@@ -1,12 +1,18 @@
-import { allEnded, remember } from "../model/collections.js";
+import { join } from "node:path";
+import { allEnded, present, remember } from "../model/collections.js";
 import { inputsOf, type LinkStep } from "../model/link-step.js";
-import type { Mix } from "../model/mix.js";
+import type { Mix, Recipe } from "../model/mix.js";
 import type { Unit } from "../model/unit.js";
+import type { Scratch } from "../store/scratch.js";
+import { other } from "../toolchain/other.js";
+import { objectName } from "./compile-line.js";
 import type { BuiltFile } from "./compile-runner.js";
 import type { Compiler } from "./compiler.js";
 import type { LinkGraph } from "./link-graph.js";
 import type { Linker } from "./linker.js";
-import type { Plan } from "./plan.js";
+import { type CompiledPiece, compilePieces } from "./piece-compile.js";
+import type { Plan, PlannedLink } from "./plan.js";
+import { Splicer } from "./splicer.js";
 
 /** The files of one mix. */
 export interface Built {
@@ -15,27 +21,82 @@ export interface Built {
 
 /** Turns a mix into files. One builder serves every level. */
 export class Builder {
+  readonly splicer: Splicer;
+  private readonly pieces = new Map<Unit, Promise<CompiledPiece[]>>();
+
   constructor(
     readonly plan: Plan,
     readonly compiler: Compiler,
     readonly linker: Linker,
-  ) {}
+    scratch: Scratch,
+  ) {
+    this.splicer = new Splicer(plan, compiler, scratch);
+  }
 
-  objectOf(mix: Mix, unit: Unit): Promise<BuiltFile> {
-    return this.compiler.object(unit, mix.objects.get(unit.id)?.side ?? "good");
+  piecesOf(unit: Unit): Promise<CompiledPiece[]> {
+    return remember(this.pieces, unit, () => compilePieces(this.compiler, unit));
+  }
+
+  /** What stands for the unit on a link line. */
+  async objectsOf(mix: Mix, unit: Unit): Promise<BuiltFile[]> {
+    const recipe: Recipe = mix.objects.get(unit.id) ?? { kind: "compile", side: "good" };
+    switch (recipe.kind) {
+      case "compile":
+        return [await this.compiler.object(unit, recipe.side)];
+      case "splice":
+        return this.splicer.objects(unit, recipe.round, recipe.bad);
+      case "pieces": {
+        const chosen = (await this.piecesOf(unit)).map((each) =>
+          recipe.bad.includes(each.piece.name) ? each.bad : each.good,
+        );
+        // As separate members of an archive, a BLOCK DATA would be left behind.
+        return [await this.merged(unit, chosen)];
+      }
+    }
+  }
+
+  /** The same as one file, to stand at the unit's own path. */
+  async objectOf(mix: Mix, unit: Unit): Promise<BuiltFile> {
+    return this.merged(unit, await this.objectsOf(mix, unit));
   }
 
   async build(mix: Mix, graph: LinkGraph): Promise<Built> {
     const outputs = new Map<LinkStep, Promise<BuiltFile>>();
-    const objectOf = (unit: Unit): Promise<BuiltFile> => this.objectOf(mix, unit);
     const filesOf = async (input: string): Promise<[string, BuiltFile[]]> => {
       const step = graph.step(input);
-      return [input, await allEnded(step ? [outputOf(step)] : graph.unitsOf(input).map(objectOf))];
+      return [
+        input,
+        step
+          ? [await outputOf(step)]
+          : (await allEnded(graph.unitsOf(input).map((unit) => this.objectsOf(mix, unit)))).flat(),
+      ];
     };
     const outputOf = (step: LinkStep): Promise<BuiltFile> =>
       remember(outputs, step, async () =>
-        this.linker.link(this.plan, step, mix.link, new Map(await allEnded(inputsOf(step).map(filesOf)))),
+        this.linker.link(await this.plan.link(step, mix.link), new Map(await allEnded(inputsOf(step).map(filesOf)))),
       );
     return { outputs: new Map(await allEnded(graph.steps.map(async (step) => [step, await outputOf(step)] as const))) };
+  }
+
+  private async merged(unit: Unit, files: readonly BuiltFile[]): Promise<BuiltFile> {
+    if (files.length === 1) return present(files[0]);
+    const { directory, env, driver, options, toolchain } = await this.plan.compile(unit, "good");
+    // A cross compiler knows its own linker.
+    const byDriver = toolchain.family.name === "gcc";
+    const link: PlannedLink = {
+      kind: "object",
+      output: join(`${unit.id}.merged`, objectName(unit)),
+      homes: [],
+      directory,
+      env,
+      driver: byDriver ? driver : ["ld"],
+      arguments: [
+        ["-r"],
+        ...(byDriver ? [["-nostdlib"], ...options.filter(([name = ""]) => /^-m\d\d$/.test(name))] : []),
+        { input: unit.id },
+      ],
+      toolchain: { ...toolchain, family: other },
+    };
+    return this.linker.link(link, new Map([[unit.id, files]]));
   }
 }

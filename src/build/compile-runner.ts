@@ -35,6 +35,8 @@ export interface CompileJob {
   modules?: ReadonlyMap<string, BuiltFile>;
   /** Files that it reads, but that neither the compiler nor a scan would list. */
   alsoReads?: readonly string[];
+  /** It reads nothing but what its command names. */
+  selfContained?: boolean;
 }
 
 export type CompileResult = { entry: CacheEntry } | { entry?: undefined; messages: string };
@@ -46,7 +48,7 @@ export class CompileRunner {
   /** Compiles that really ran. */
   compiles = 0;
   readonly hashes = new FileHashes();
-  private readonly cache: ObjectCache;
+  readonly cache: ObjectCache;
   private readonly environments = new Map<string, string>();
 
   constructor(
@@ -122,7 +124,7 @@ export class CompileRunner {
         ? prerequisites(readFileSync(listing, "utf8")).map((path) => resolve(cwd, path))
         : undefined;
       // A name that the listing has garbled could never be seen to change.
-      const read = listed?.every(isFile) ? listed : scannedInputs(unit, command);
+      const read = job.selfContained ? [] : listed?.every(isFile) ? listed : scannedInputs(unit, command);
       if (!read) return { entry };
       const inputs = unique([
         unit.source,

@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { allEnded, present, remember } from "../model/collections.js";
 import { BuildError, InputError } from "../model/errors.js";
 import { shownPath } from "../model/paths.js";
-import type { Side, Unit } from "../model/unit.js";
+import type { Option, Side, Unit } from "../model/unit.js";
 import { type ModuleUse, scanModules } from "../source/fortran-modules.js";
 import { formOf } from "../source/fortran-statements.js";
 import { expandFortranIncludes } from "../source/includes.js";
@@ -21,6 +21,16 @@ export interface Compiled extends BuiltFile {
   fingerprint: string;
   /** The Fortran module files that it wrote, by name. */
   modules: ReadonlyMap<string, BuiltFile>;
+}
+
+export interface Variant {
+  /** These go after the side's own options. */
+  added?: readonly Option[];
+  /** In place of the source's text, in Latin-1. */
+  text?: string;
+  /** More Fortran module files that it may read. */
+  modules?: ReadonlyMap<string, BuiltFile>;
+  output?: string;
 }
 
 /** Each unit's object on each side, compiled at most once and after the modules that it uses. */
@@ -50,33 +60,34 @@ export class Compiler {
     );
   }
 
-  private async compile(unit: Unit, side: Side): Promise<Compiled> {
-    const file = shownPath(unit.source, this.plan.cwd);
-    if (!isFile(unit.source)) {
-      throw new InputError(
-        `the source ${file} does not exist`,
-        "If the build generates it, build first. Otherwise write the database again.",
-      );
+  /** The unit compiled in another way. If that fails, the search goes on. */
+  async variant(unit: Unit, side: Side, variant: Variant): Promise<Compiled> {
+    const { added = [], text, output = objectName(unit) } = variant;
+    const planned = await this.plan.compile(unit, side);
+    const job: CompileJob = { unit, command: { ...planned, options: [...planned.options, ...added] }, output };
+    if (unit.language === "fortran") Object.assign(job, await this.modulesFor(unit, side, planned));
+    if (variant.modules) job.modules = new Map([...(job.modules ?? []), ...variant.modules]);
+    if (text !== undefined) {
+      const source = this.keepSource(basename(unit.source), Buffer.from(text, "latin1"));
+      job.unit = { ...unit, source, sourceWords: [source] };
+      job.command.options = [[`-I${dirname(unit.source)}`], ...job.command.options];
     }
-    const command = await this.plan.compile(unit, side);
-    const output = objectName(unit);
-    const modules = unit.language === "fortran" ? await this.modulesFor(unit, side, command) : {};
-    const result = await this.runner.run({ unit, command, output, ...modules }, this.signal);
-    if (!result.entry) {
-      const hint =
-        side === "good"
-          ? "Correct the source, or the flags of --good."
-          : `Correct the flags of --bad, or keep this file good with --exclude ${file}.`;
-      throw new BuildError(
-        `${file} does not compile on the ${side} side (${this.plan.sides[side].name})`,
-        hint,
-        result.messages,
-      );
-    }
+    return this.run(
+      job,
+      `${shownPath(unit.source, this.plan.cwd)} does not compile on the ${side} side (${this.plan.sides[side].name})`,
+      side === "good"
+        ? "Correct the source, or the flags of --good."
+        : `Correct the flags of --bad, or keep this file good with --exclude ${shownPath(unit.source, this.plan.cwd)}.`,
+    );
+  }
+
+  async run(job: CompileJob, problem: string, hint: string): Promise<Compiled> {
+    const result = await this.runner.run(job, this.signal);
+    if (!result.entry) throw new BuildError(problem, hint, result.messages);
     const { folder, outputs, fingerprint } = result.entry;
     const built = (name: string): BuiltFile => ({ path: join(folder, name), hash: present(outputs[name]) });
     return {
-      ...built(output),
+      ...built(job.output),
       fingerprint,
       modules: new Map(
         Object.keys(outputs)
@@ -84,6 +95,18 @@ export class Compiler {
           .map((name) => [name, built(name)]),
       ),
     };
+  }
+
+  keepSource(name: string, contents: Buffer): string {
+    return this.runner.cache.keepSource(name, contents);
+  }
+
+  private async compile(unit: Unit, side: Side): Promise<Compiled> {
+    if (isFile(unit.source)) return this.variant(unit, side, {});
+    throw new InputError(
+      `the source ${shownPath(unit.source, this.plan.cwd)} does not exist`,
+      "If the build generates it, build first. Otherwise write the database again.",
+    );
   }
 
   private async modulesFor(

@@ -6,15 +6,13 @@ import { libraryInterface } from "../elf/dynamic.js";
 import { present } from "../model/collections.js";
 import { digest, digestBytes } from "../model/digest.js";
 import { BuildError } from "../model/errors.js";
-import type { LinkStep } from "../model/link-step.js";
-import type { Side } from "../model/unit.js";
 import { runTool } from "../process/run-tool.js";
 import { isFile } from "../store/file-hashes.js";
 import { removeTree } from "../store/remove-tree.js";
 import type { Scratch } from "../store/scratch.js";
 import type { BuiltFile } from "./compile-runner.js";
 import { linkLine } from "./link-line.js";
-import type { Plan, PlannedLink } from "./plan.js";
+import type { PlannedLink } from "./plan.js";
 
 /** Of each step, this many outputs are kept beside the first, which is the good one. */
 const RECENT_OUTPUTS = 2;
@@ -33,16 +31,15 @@ export class Linker {
     private readonly signal: AbortSignal,
   ) {}
 
-  async link(plan: Plan, step: LinkStep, side: Side, inputs: LinkInputs): Promise<BuiltFile> {
-    const link = await plan.link(step, side);
+  link(link: PlannedLink, inputs: LinkInputs): Promise<BuiltFile> {
     const key = digest(
       link.driver,
       link.env,
       link.arguments,
       [...inputs.values()].flat().map(({ hash, linkedBy }) => linkedBy ?? hash),
     );
-    const made = this.outputs.get(step.output) ?? new Map<string, Promise<BuiltFile>>();
-    this.outputs.set(step.output, made);
+    const made = this.outputs.get(link.output) ?? new Map<string, Promise<BuiltFile>>();
+    this.outputs.set(link.output, made);
     if (!made.has(key))
       made.set(
         key,

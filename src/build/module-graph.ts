@@ -1,5 +1,5 @@
-import { alg, Graph } from "@dagrejs/graphlib";
 import { resolve } from "node:path";
+import { alg, Graph } from "@dagrejs/graphlib";
 import { groupBy, present } from "../model/collections.js";
 import { InputError } from "../model/errors.js";
 import { nearest } from "../model/paths.js";

@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import type { Options } from "../config/schema.js";
 import { InputError } from "../model/errors.js";
-import type { Env, Option, Side } from "../model/unit.js";
+import { type Env, type Option, otherSide, type Side } from "../model/unit.js";
 import { findProgram } from "../process/find-program.js";
 import { shellWords } from "../process/shell.js";
 import { withoutLaunchers } from "../project/invocation.js";
@@ -19,8 +19,6 @@ export interface SideSettings {
 }
 
 export type Sides = Readonly<Record<Side, SideSettings>>;
-
-export const otherSide = (side: Side): Side => (side === "good" ? "bad" : "good");
 
 export function readSides(options: Options, cwd: string): Sides {
   return { good: readSide("good", options, cwd), bad: readSide("bad", options, cwd) };

@@ -1,7 +1,8 @@
 import { type Command, Option as Flag } from "commander";
 import { z } from "zod";
 import { readConfig } from "../config/config-file.js";
-import { flagInfo, flagOf, type Options, optionsSchema } from "../config/schema.js";
+import { flagInfo, flagOf } from "../config/option-types.js";
+import { type Options, optionsSchema } from "../config/schema.js";
 import { validate } from "../config/validate.js";
 
 /** Gives the command one flag for each key of the schema. */

@@ -4,6 +4,7 @@ import { defineClean } from "./clean-command.js";
 import { errorText } from "./errors.js";
 import { defineRecord } from "./record-command.js";
 import { defineSearch } from "./search-command.js";
+import { defineSplit } from "./split-command.js";
 import { EXIT, Interrupted } from "./terminal.js";
 
 const USAGE_HINT =
@@ -25,6 +26,7 @@ export async function main(args: readonly string[]): Promise<number> {
   const exit = (exitCode: number): void => void (code = exitCode);
   defineSearch(program, exit);
   defineRecord(program, exit);
+  defineSplit(program);
   defineClean(program);
   program
     .optionsGroup("Other:")

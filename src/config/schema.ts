@@ -1,45 +1,17 @@
 import { z } from "zod";
-
-/** How an option is written on the command line. Its flag is its key in kebab case. */
-export interface FlagInfo {
-  group: string;
-  /** The value's placeholder. A switch has none. */
-  value?: string;
-}
-
-export const flagInfo = z.registry<FlagInfo>();
-
-function option<Type extends z.ZodType>(
-  type: Type,
-  group: string,
-  value: string | undefined,
-  description: string,
-): z.ZodOptional<Type> {
-  const described = type.optional().describe(description);
-  flagInfo.add(described as z.ZodType, { group, value });
-  return described;
-}
-
-function isRegex(pattern: string): boolean {
-  try {
-    new RegExp(pattern);
-    return true;
-  } catch {
-    return false;
-  }
-}
-
-const flags = z.string('must be a string of flags, such as "-O2 -g"');
-const text = z.string("must be a string").min(1, "must not be empty");
-const regex = text.refine(isRegex, "must be a valid regular expression");
-const variable = text.regex(/^[A-Za-z_][A-Za-z0-9_]*=/, "must have the form NAME=value");
-const toggle = z.boolean("must be true or false");
-const positive = z.number("must be a number").positive("must be above 0");
-const atLeastZero = z.number("must be a number").min(0, "must not be negative");
-const whole = z.int("must be a whole number").min(1, "must be at least 1");
-const list = <Type extends z.ZodType>(item: Type): z.ZodArray<Type> => z.array(item, "must be a list");
-const choice = <const Names extends readonly string[]>(...names: Names): z.ZodEnum<{ [N in Names[number]]: N }> =>
-  z.enum(names, `must be one of: ${names.join(", ")}`);
+import {
+  atLeastZero,
+  choice,
+  flags,
+  list,
+  option,
+  positive,
+  regex,
+  text,
+  toggle,
+  variable,
+  whole,
+} from "./option-types.js";
 
 const [SIDES, TEST, BUILD, SEARCH, OUTPUT] = ["The two sides", "The test", "The build", "The search", "Output"];
 
@@ -73,7 +45,8 @@ export const optionsSchema = z.strictObject({
   jobs: option(whole, BUILD, "n", "Compiles at once (default: all cores)"),
   workDir: option(text, BUILD, "folder", "Where objects and logs go (default: under the user's cache folder)"),
 
-  depth: option(choice("file"), SEARCH, "file", "Where to stop"),
+  depth: option(choice("file", "function"), SEARCH, "file|function", "Where to stop (default: function)"),
+  functionMethod: option(choice("auto", "object", "split"), SEARCH, "auto|object|split", "Mix functions by editing objects, or by splitting Fortran source (default: auto)"),
   strategy: option(choice("auto", "bisect", "ddmin"), SEARCH, "auto|bisect|ddmin", "Binary search, delta debugging, or each when it fits (default: auto)"),
   first: option(toggle, SEARCH, undefined, "Stop at the first culprit"),
   dryRun: option(toggle, SEARCH, undefined, "Show what would be done, and build nothing"),
@@ -91,7 +64,3 @@ export const configSchema = optionsSchema.extend({
 
 /** The options of a search: the keys of `optbisect.config.json`. */
 export type Options = z.infer<typeof optionsSchema>;
-
-export function flagOf(key: string): string {
-  return `--${key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
-}

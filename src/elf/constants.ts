@@ -15,6 +15,7 @@ export const SECTION_TYPE = {
   preinitArray: 16,
   group: 17,
   extendedIndexes: 18,
+  unwind: 0x70000001,
 } as const;
 
 export const SECTION_FLAG = { write: 1, alloc: 2, code: 4, merge: 0x10, strings: 0x20, group: 0x200 } as const;
@@ -40,3 +41,13 @@ export const SYMBOL_TYPE = {
 } as const;
 
 export const DYNAMIC_TAG = { needed: 1, soname: 14, rpath: 15, runpath: 29 } as const;
+
+export const FILE_TYPE = { relocatable: 1 } as const;
+
+export const MACHINE = { x86_64: 62 } as const;
+
+export const VISIBILITY = { hidden: 2 } as const;
+
+export const GROUP_FLAG = { comdat: 1 } as const;
+
+export const X86_64_RELOCATION = { pc32: 2, plt32: 4, gotPcRel: 9, gotPcRelX: 41 } as const;

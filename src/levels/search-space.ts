@@ -46,6 +46,11 @@ export class SpaceSearch<Item> {
     return result;
   }
 
+  /** A level below the files has a way of building of its own, whose good end must pass too. */
+  goodEnd(): Promise<Run> {
+    return this.trial([]);
+  }
+
   /** The run in which exactly these items were bad and failed. */
   failureOf(bad: readonly Item[]): Run {
     return present(this.history.findLast((entry) => entry.run.verdict === "fail" && sameItems(entry.bad, bad))).run;
@@ -79,7 +84,7 @@ export class SpaceSearch<Item> {
       type: "working",
       text: narrowing
         ? `${name}: run ${this.history.length + 1}, ${count(this.suspects, "suspect")} left`
-        : `testing the bad build, run ${this.history.length + 1}`,
+        : `${name}: testing both ends, run ${this.history.length + 1}`,
       secondsLeft: narrowing ? seconds * (Math.ceil(Math.log2(this.suspects)) + 2) : undefined,
     });
     const run = await this.trials.run(space.mix(bad), `bad: ${bad.map(nameOf).join(", ") || "nothing"}`);

@@ -1,4 +1,21 @@
-export interface Member {
+/** Where in a unit the fault lies. A field that was not established is absent. */
+export interface Site {
+  /** Qualified in C++ and D, lower case in Fortran. */
+  function?: string;
+  symbol?: string;
+  /** Of its definition, in `header` if there is one. */
+  line?: number;
+  /** The file that defines it, if that is not the unit's source. */
+  header?: string;
+  /** The function whose machine code holds the fault in the bad build. */
+  inlinedInto?: string;
+  /** What was inlined into it, if the failure needs inlining. */
+  inlined?: string[];
+  /** In place of `function`: the fault is in one of these, which could only be switched together. */
+  among?: string[];
+}
+
+export interface Member extends Site {
   /** `link` when the bad flags on a link line are guilty. Such a member has no file. */
   kind: "unit" | "link";
   /** The unit's source, relative to the current folder when it lies inside it. */

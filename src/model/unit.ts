@@ -1,6 +1,8 @@
 export type Side = "good" | "bad";
 export const SIDES: readonly Side[] = ["good", "bad"];
 
+export const otherSide = (side: Side): Side => (side === "good" ? "bad" : "good");
+
 export type Env = Readonly<Record<string, string>>;
 
 export type Language = "c" | "c++" | "fortran" | "d" | "assembly" | "other";

@@ -2,10 +2,10 @@
 //
 // Each supervised command gets a number of its own as its soft limit on file locks. Linux has ignored that limit
 // since 2.4, every descendant inherits it, and /proc shows it.
-import { execa } from "execa";
 import { randomInt } from "node:crypto";
 import { readdirSync, readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
+import { execa } from "execa";
 
 const OWNER = String(randomInt(10_000_000, 100_000_000));
 let marksGiven = 0;

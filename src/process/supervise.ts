@@ -1,6 +1,6 @@
-import { execa } from "execa";
 import { constants } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
+import { execa } from "execa";
 import { InputError } from "../model/errors.js";
 import type { Env } from "../model/unit.js";
 import { kill, killMarked, marked, newMark } from "./descendants.js";

@@ -1,11 +1,12 @@
 // Keeps what a compile made, under a hash of its command and then a hash of the files that it turned out to read.
 // An entry appears by one rename and never changes, so searches that share the cache need no lock.
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { z } from "zod";
-import { digest } from "../model/digest.js";
+import { digest, digestBytes } from "../model/digest.js";
 import { type FileHashes, hashFile } from "./file-hashes.js";
 import { removeTree } from "./remove-tree.js";
+import { OWNER } from "./scratch.js";
 
 const MANIFEST = "optbisect-entry.json";
 
@@ -56,6 +57,17 @@ export class ObjectCache {
     } catch {
       return this.find(key) ?? made;
     }
+  }
+
+  /** Keeps a generated source under a path that depends only on its contents, so that its compile can be cached. */
+  keepSource(name: string, contents: Buffer): string {
+    const folder = this.folderOf(digest(name, digestBytes(contents)));
+    const path = join(folder, "source", name);
+    if (hashFile(path) === digestBytes(contents)) return path;
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(`${path}.${OWNER}`, contents);
+    renameSync(`${path}.${OWNER}`, path);
+    return path;
   }
 
   private folderOf(key: string): string {

@@ -1,5 +1,15 @@
+import type { Option } from "../model/unit.js";
 import type { Family } from "./family.js";
-import { gnuDialect } from "./gnu-dialect.js";
+import { gnuDialect, SECTION_OPTIONS } from "./gnu-dialect.js";
+import { forcedLanguage } from "./languages.js";
+
+export const WITHOUT_PASSES: readonly Option[] = [["-Xclang", "-disable-llvm-passes"]];
+export const FROM_IR: readonly Option[] = [
+  ...SECTION_OPTIONS,
+  ["-Wno-unused-command-line-argument"],
+  ["-c"],
+  ["-x", "ir"],
+];
 
 export const clang: Family = {
   name: "clang",
@@ -8,4 +18,15 @@ export const clang: Family = {
   listInputs: (file, language) => (language === "fortran" ? undefined : ["-MD", "-MF", file]),
   withoutLto: [["-fno-lto"]],
   pretendDirectory: (actual, directory) => [`-fdebug-prefix-map=${actual}=${directory}`],
+  twins: {
+    options: (round) => (round === "exact" ? SECTION_OPTIONS : undefined),
+    ir: {
+      emit: [["-S"], ["-emit-llvm"]],
+      unoptimised: WITHOUT_PASSES,
+      lower: ({ driver, options }) => ({
+        driver,
+        options: [...options.filter((option) => !forcedLanguage(option)), ...FROM_IR],
+      }),
+    },
+  },
 };

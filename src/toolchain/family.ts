@@ -1,4 +1,5 @@
-import type { Language, Option } from "../model/unit.js";
+import type { TwinRound } from "../model/mix.js";
+import type { Command, Language, Option } from "../model/unit.js";
 import type { Dialect } from "./dialect.js";
 
 /** What a family of compilers understands. */
@@ -17,4 +18,30 @@ export interface Family {
   moduleFile?(module: string, file: string): Option;
   /** The programs that the driver starts to compile, which can change while it does not. */
   backends?: readonly string[];
+  /** How it compiles twins whose functions can be mixed, if it can. */
+  twins?: TwinMethod;
+}
+
+export interface TwinMethod {
+  /** Options that compile a twin straight from its source. Nothing if that round must go through `ir`. */
+  options(round: TwinRound): readonly Option[] | undefined;
+  /** Makes the driver list its options, if some version may lack one of those. */
+  listOptions?: readonly string[];
+  ir?: IrRoute;
+}
+
+/** A compile in two steps, with LLVM's text IR between them. */
+export interface IrRoute {
+  /** Makes the compile write IR in place of an object. */
+  emit: readonly Option[];
+  /** Keeps every pass from running before that. */
+  unoptimised: readonly Option[];
+  /** `tool` finds a program of the compiler's own LLVM version. */
+  lower(compile: Command, optimise: boolean, tool: (name: string) => string): Lowering;
+}
+
+/** The second step. */
+export interface Lowering extends Pick<Command, "driver" | "options"> {
+  /** The driver reads only bitcode, which this program makes, and only beside this source. */
+  bitcode?: { assembler: string; source: { name: string; text: string } };
 }

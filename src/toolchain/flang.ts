@@ -1,5 +1,10 @@
+import { FROM_IR, WITHOUT_PASSES } from "./clang.js";
+import { spelling } from "./dialect.js";
 import type { Family } from "./family.js";
 import { gnuDialect } from "./gnu-dialect.js";
+
+const FOR_BACK_END =
+  /^-(O|m(arch|cpu|tune|cmodel|llvm)|f(no-)?(pic|pie|PIC|PIE|omit-frame-pointer|unroll-loops)$|fveclib|-?target)/;
 
 export const flang: Family = {
   name: "flang",
@@ -7,4 +12,21 @@ export const flang: Family = {
   dialect: gnuDialect,
   listInputs: () => undefined,
   withoutLto: [],
+  // flang cannot give each function a section, so clang finishes its work.
+  twins: {
+    options: () => undefined,
+    ir: {
+      emit: [["-S"], ["-emit-llvm"]],
+      unoptimised: [["-mllvm", "-opt-bisect-limit=0"]],
+      lower: ({ options }, optimise, tool) => ({
+        driver: [tool("clang")],
+        options: [
+          ["-fPIE"],
+          ...options.filter((option) => FOR_BACK_END.test(spelling(option))),
+          ...(optimise ? [["-fno-slp-vectorize"]] : WITHOUT_PASSES),
+          ...FROM_IR,
+        ],
+      }),
+    },
+  },
 };

@@ -1,5 +1,14 @@
 import type { Family } from "./family.js";
-import { gnuDialect } from "./gnu-dialect.js";
+import { gnuDialect, SECTION_OPTIONS } from "./gnu-dialect.js";
+
+/**
+ * These keep a caller from relying on its callee's inside. Without the first three it keeps values in registers that
+ * the callee spares, skips stack alignment, and drops stores that the callee never reads. The rest are precautions.
+ */
+const BARRIER = "ra stack-alignment modref pure-const icf reference reference-addressable vrp bit-cp pta"
+  .split(" ")
+  .map((name) => [`-fno-ipa-${name}`]);
+const NO_INLINING = [["-fno-inline"], ["-fno-ipa-cp"], ["-fno-ipa-sra"], ["-fno-partial-inlining"]];
 
 /** gcc, g++, gfortran and gdc. */
 export const gcc: Family = {
@@ -12,4 +21,12 @@ export const gcc: Family = {
   pretendDirectory: (actual, directory) => [`-fdebug-prefix-map=${actual}=${directory}`],
   moduleFile: (module, file) => [`-fmodule-file=${module}=${file}`],
   backends: ["cc1", "cc1plus", "f951", "d21", "as"],
+  twins: {
+    options: (round) => [
+      ...SECTION_OPTIONS,
+      ...(round === "exact" ? [] : BARRIER),
+      ...(round === "split" ? NO_INLINING : []),
+    ],
+    listOptions: ["--help=common", "--help=optimizers"],
+  },
 };

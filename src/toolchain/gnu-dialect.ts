@@ -1,3 +1,4 @@
+import type { Option } from "../model/unit.js";
 import { type Dialect, spelling } from "./dialect.js";
 
 const WITH_VALUE = new Set(
@@ -34,3 +35,5 @@ export const gnuDialect: Dialect = {
   },
   toLinker: (word) => (/^-[lL]|^[^-]/.test(word) ? [word] : ["-Xlinker", word]),
 };
+
+export const SECTION_OPTIONS: readonly Option[] = [["-ffunction-sections"], ["-fdata-sections"]];

@@ -3,7 +3,7 @@ import { basename, isAbsolute } from "node:path";
 import { remember, unique } from "../model/collections.js";
 import { digest } from "../model/digest.js";
 import { InputError } from "../model/errors.js";
-import type { Invocation, Language } from "../model/unit.js";
+import type { Env, Invocation, Language } from "../model/unit.js";
 import { findProgram } from "../process/find-program.js";
 import { runTool } from "../process/run-tool.js";
 import { shellWords } from "../process/shell.js";
@@ -38,6 +38,8 @@ export interface Toolchain {
   libraries: readonly string[];
   /** The language whose run-time library it links. */
   language?: Language;
+  /** The major version of the LLVM behind it. */
+  llvm?: string;
   /** An unknown driver or a script: it may read any variable and leave files where it runs. */
   unpredictable: boolean;
 }
@@ -45,6 +47,7 @@ export interface Toolchain {
 /** Recognises drivers by asking them, since `cc` and `f95` may be anything. Each is asked once. */
 export class Toolchains {
   private readonly known = new Map<string, Promise<Toolchain>>();
+  private readonly answers = new Map<string, Promise<string>>();
 
   constructor(
     private readonly scratch: Scratch,
@@ -54,6 +57,23 @@ export class Toolchains {
   /** `words` are the arguments it was given, which show the dialect of a driver that does not say what it is. */
   of({ driver, env }: Invocation, words: readonly string[] = []): Promise<Toolchain> {
     return remember(this.known, JSON.stringify([driver, env]), () => this.identify(driver, env, words));
+  }
+
+  /** What a driver prints for these arguments, on both streams. */
+  ask({ driver, env }: Invocation, words: readonly string[]): Promise<string> {
+    return remember(this.answers, JSON.stringify([driver, env, words]), () =>
+      this.run([...driver, ...words], this.scratch.folder(), env),
+    );
+  }
+
+  private async run(command: readonly string[], cwd: string, env: Env): Promise<string> {
+    const result = await runTool(command, {
+      cwd,
+      env: { ...env, LC_ALL: "C" },
+      seconds: PROBE_SECONDS,
+      signal: this.signal,
+    });
+    return `${result.stdout}\n${result.stderr}`.trim();
   }
 
   private async identify(
@@ -66,16 +86,7 @@ export class Toolchains {
       throw new InputError(`the compiler ${program} was not found`, "Install it, or set PATH as it was for the build.");
     }
     const cwd = this.scratch.folder();
-    const ask = async (...command: string[]): Promise<string> => {
-      const result = await runTool(command, {
-        cwd,
-        env: { ...env, LC_ALL: "C" },
-        seconds: PROBE_SECONDS,
-        signal: this.signal,
-      });
-      return `${result.stdout}\n${result.stderr}`.trim();
-    };
-
+    const ask = (...command: string[]): Promise<string> => this.run(command, cwd, env);
     const banner = await ask(...driver, "--version");
     const speaksD = words.some((word) => word.startsWith("-of")) && words.some((word) => /\.d$|^-of=/.test(word));
     const family = FAMILIES.find((known) => known.banner.test(banner)) ?? (speaksD ? otherD : other);
@@ -107,6 +118,7 @@ export class Toolchains {
           : (banner.split("\n")[0] ?? "").replace(/:$/, ""),
       identity: digest(driver, family.name === "other" ? "" : banner, stamps),
       libraries,
+      llvm: /(?:LLVM|(?:clang|flang|flang-new) version) (\d+)\./.exec(banner)?.[1],
       language: family.dialect === ldc.dialect ? "d" : linked,
       unpredictable: family.name === "other" || driver.length > 1 || isScript(program),
     };

@@ -1,5 +1,5 @@
+import { flagOf } from "../config/option-types.js";
 import type { Options } from "../config/schema.js";
-import { flagOf } from "../config/schema.js";
 import { InputError } from "../model/errors.js";
 import { ExitTest } from "./exit-test.js";
 import { OutputTest } from "./output-test.js";

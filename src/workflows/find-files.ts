@@ -1,12 +1,12 @@
 import { type FileItem, LINK } from "../levels/file.js";
+import type { Finding } from "../levels/finding.js";
 import { SpaceSearch } from "../levels/search-space.js";
 import { present } from "../model/collections.js";
 import { Inconclusive, MixMissed } from "../model/errors.js";
 import { shownPath } from "../model/paths.js";
-import type { Culprit, Member, Report } from "../model/report.js";
+import type { Report } from "../model/report.js";
 import type { Run } from "../model/run.js";
 import { duration, listed } from "../model/wording.js";
-import { CulpritIds } from "./culprit-id.js";
 import { cleanNotes } from "./notes.js";
 import type { Prepared } from "./prepare.js";
 import type { Workspace } from "./workspace.js";
@@ -14,7 +14,9 @@ import type { Workspace } from "./workspace.js";
 /** 44 passes rule out, at 99%, a failure in one run of ten. A slow test gets fewer. */
 const CLEAN_RUNS = { least: 3, most: 44, seconds: 120 };
 
-export type Answer = Pick<Report, "outcome" | "reason" | "culprits" | "restPasses" | "notes">;
+export interface Answer extends Pick<Report, "outcome" | "reason" | "restPasses" | "notes"> {
+  findings: Finding[];
+}
 
 /** `lastChance` is false when another way of building would be tried after a passing bad build. */
 export async function findFiles(
@@ -22,7 +24,7 @@ export async function findFiles(
   { space, trials, layouts }: Prepared,
   lastChance: boolean,
 ): Promise<Answer> {
-  const { options, cwd, project, emit } = workspace;
+  const { options, cwd, emit } = workspace;
   const nameOf = (item: FileItem): string => (item === LINK ? "the link line" : shownPath(item.source, cwd));
   emit({ type: "working", text: "testing the good build" });
   const good = await trials.establish();
@@ -56,7 +58,7 @@ export async function findFiles(
       emit({ type: "done", text: `${passes}, and so does the bad build` });
       return {
         outcome: "clean",
-        culprits: [],
+        findings: [],
         notes: [
           ...cleanNotes(
             trials.bench.test,
@@ -81,21 +83,12 @@ export async function findFiles(
     case "found":
   }
 
-  const ids = new CulpritIds(project);
-  const memberOf = (item: FileItem): Member =>
-    item === LINK ? { kind: "link" } : { kind: "unit", file: nameOf(item), object: shownPath(item.object, cwd) };
-  const culprits = result.groups.map(({ members, inseparable }): Culprit => {
-    const { ending, detail, log, tests } = searcher.failureOf(members);
-    const id = ids.idOf(members.map((item) => ids.nameOf(item)));
-    return {
-      id,
-      confirmed: true,
-      members: members.map(memberOf),
-      ...(inseparable && { inseparable }),
-      tests,
-      failure: { ending, detail, log },
-    };
-  });
+  const findings = result.groups.map(({ members, inseparable }): Finding => ({
+    parts: members.filter((item) => item !== LINK).map((unit) => ({ unit, site: {} })),
+    mix: space.mix(members),
+    run: searcher.failureOf(members),
+    inseparable,
+  }));
   const text = listed(
     result.groups.map(({ members }) => members.map(nameOf).join(" + ")),
     3,
@@ -112,5 +105,5 @@ export async function findFiles(
     notes.push(
       "One bad file can hide another's fault here, so delta debugging was used, and a hidden culprit may remain.",
     );
-  return { outcome: "found", culprits, restPasses: result.restPasses === true && result.setAside.length === 0, notes };
+  return { outcome: "found", findings, restPasses: result.restPasses === true && result.setAside.length === 0, notes };
 }

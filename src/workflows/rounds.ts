@@ -47,7 +47,7 @@ export async function searchRounds(workspace: Workspace, workshop: Workshop): Pr
     } catch (error) {
       setback = error;
       if (error instanceof Inconclusive)
-        answer = { outcome: "inconclusive", reason: error.message, culprits: [], notes: [] };
+        answer = { outcome: "inconclusive", reason: error.message, findings: [], notes: [] };
     }
     const retry = nextApproach(approach, open(), setback);
     if (!retry && prepared && answer) return { approach, prepared, answer, suite };

@@ -35,10 +35,10 @@ export class Workshop {
   }
 
   builder({ whole = false, keepLto = false }: Approach): Builder {
-    const { options, toolchains, cwd, signal, project } = this.workspace;
+    const { options, toolchains, cwd, signal, project, work } = this.workspace;
     return remember(this.builders, `${whole} ${keepLto}`, () => {
       const plan = new Plan((whole && project.wholeUnits) || project.units, options, toolchains, cwd, keepLto);
-      return new Builder(plan, new Compiler(plan, this.compileRunner, signal), this.linker);
+      return new Builder(plan, new Compiler(plan, this.compileRunner, signal), this.linker, work.scratch);
     });
   }
 

@@ -1,8 +1,8 @@
-import { execa } from "execa";
 import { mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { constants } from "node:os";
 import { basename, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
+import { execa } from "execa";
 import { InputError } from "../../model/errors.js";
 import type { Env } from "../../model/unit.js";
 import { killMarked, newMark } from "../descendants.js";

@@ -1,0 +1,79 @@
+import { readFileSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { ElfError } from "../elf/file.js";
+import { TwinPair } from "../elf/twins/twin-pair.js";
+import { Twin } from "../elf/twins/twin.js";
+import { allEnded, present, remember } from "../model/collections.js";
+import { digest } from "../model/digest.js";
+import { BuildError } from "../model/errors.js";
+import type { TwinRound } from "../model/mix.js";
+import { SIDES, type Unit } from "../model/unit.js";
+import { removeTree } from "../store/remove-tree.js";
+import type { Scratch } from "../store/scratch.js";
+import { objectName } from "./compile-line.js";
+import type { BuiltFile } from "./compile-runner.js";
+import type { Compiler } from "./compiler.js";
+import type { Plan } from "./plan.js";
+import { compileTwin } from "./twin-compile.js";
+
+/** Of each unit, the files of this many mixes stay on the disk. */
+const RECENT_SPLICES = 3;
+
+/** Makes the two objects that stand for a unit whose functions are mixed. */
+export class Splicer {
+  private readonly pairs = new Map<string, Promise<{ pair: TwinPair; hash: string }>>();
+  private readonly written = new Map<Unit, Map<string, BuiltFile[]>>();
+
+  constructor(
+    private readonly plan: Plan,
+    private readonly compiler: Compiler,
+    private readonly scratch: Scratch,
+  ) {}
+
+  /** Throws a `BuildError` if the unit cannot be mixed in this round. */
+  async pair(unit: Unit, round: TwinRound): Promise<TwinPair> {
+    return (await this.prepared(unit, round)).pair;
+  }
+
+  async objects(unit: Unit, round: TwinRound, bad: readonly string[]): Promise<BuiltFile[]> {
+    const { pair, hash } = await this.prepared(unit, round);
+    const key = digest(hash, bad.toSorted());
+    const recent = remember(this.written, unit, () => new Map<string, BuiltFile[]>());
+    for (const [old, files] of [...recent].slice(0, -RECENT_SPLICES)) {
+      recent.delete(old);
+      for (const { path } of files) removeTree(dirname(path));
+    }
+    return remember(recent, key, () => {
+      const bytes = pair.splice(bad, digest(unit.id).slice(0, 8));
+      return SIDES.map((side) => {
+        // A D driver that archives keeps only one member of a name.
+        const path = join(this.scratch.folder(), (unit.language === "d" ? `${side}-` : "") + objectName(unit));
+        writeFileSync(path, bytes[side]);
+        return { path, hash: digest(key, side) };
+      });
+    });
+  }
+
+  private prepared(unit: Unit, round: TwinRound): Promise<{ pair: TwinPair; hash: string }> {
+    return remember(this.pairs, `${round} ${unit.id}`, async () => {
+      const compiled = await allEnded(SIDES.map((side) => compileTwin(this.plan, this.compiler, unit, side, round)));
+      const families = await allEnded(
+        SIDES.map(async (side) => (await this.plan.compile(unit, side)).toolchain.family.name),
+      );
+      try {
+        const [good, bad] = compiled.map(({ path, weakened }) => new Twin(readFileSync(path), weakened));
+        const backEnd = families.every((name) => name === "gcc") ? "gcc" : "llvm";
+        const pair = new TwinPair({ good: present(good), bad: present(bad) }, { round, backEnd });
+        return {
+          pair,
+          hash: digest(
+            round,
+            compiled.map(({ hash }) => hash),
+          ),
+        };
+      } catch (error) {
+        throw error instanceof ElfError ? new BuildError(`its object cannot be edited: ${error.message}`, "") : error;
+      }
+    });
+  }
+}

@@ -1,0 +1,16 @@
+import { realpathSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { BuildError } from "../model/errors.js";
+import type { Invocation } from "../model/unit.js";
+import { findProgram } from "../process/find-program.js";
+import type { Toolchain } from "./toolchains.js";
+
+/** A program of the LLVM version behind a compiler. Another version may not read its IR. */
+export function llvmTool(name: string, { driver }: Invocation, { llvm }: Toolchain): string {
+  const beside = join(dirname(realpathSync(driver[0] ?? "")), name);
+  const found = [`${name}-${llvm}`, `/usr/lib/llvm-${llvm}/bin/${name}`, beside]
+    .map((each) => findProgram(each, "/"))
+    .find(Boolean);
+  if (!found) throw new BuildError(`${name} of LLVM ${llvm} was not found`, "Install it.");
+  return found;
+}
