@@ -3,29 +3,38 @@ import { itWith, search } from "../support/command.js";
 import { CASES, layOut } from "../support/corpus.js";
 import { copyOf } from "../support/project.js";
 
+const bare = (name = "") => name.replace(/<.*/, "").split(/::|\./).at(-1);
+
 describe("programs with a known fault", () => {
   for (const spec of CASES.filter(({ failRate = 1 }) => failRate === 1)) {
     itWith([spec.compiler], spec.name, () => {
-      const { culprits } = search(["--good", spec.good, "--bad", spec.bad], layOut(spec), { env: spec.env });
-      const expected = spec.culprits
-        .map((group) =>
-          group
-            .map(({ file }) => file)
-            .sort()
-            .join("+"),
-        )
-        .sort();
-      expect(culprits).to.deep.equal(spec.linkOnly ? ["link"] : expected);
+      const { report } = search(["--good", spec.good, "--bad", spec.bad, "--depth", "function"], layOut(spec), {
+        env: spec.env,
+      });
+      const found = report.culprits.map(({ members }) =>
+        members.map(({ file = "link", function: name }) => `${file}:${bare(name)}`).sort(),
+      );
+      const expected = spec.culprits.map((group) =>
+        group.map((each) => `${each.file}:${each.onlyInlined ? each.inlinedInto : each.function}`).sort(),
+      );
+      expect(found).to.have.deep.members(spec.linkOnly ? [["link:"]] : expected);
+      for (const { file, line, header, onlyInlined, function: name } of spec.culprits.flat()) {
+        const member = report.culprits.flatMap(({ members }) => members).find((each) => each.file === file);
+        if (onlyInlined) expect(member.inlined).to.include(name);
+        else expect([member.line, member.header]).to.deep.equal([line, header]);
+      }
     });
   }
 
-  for (const [sample, compiler, file] of [
-    ["c-mixer", "gcc", "mix.c"],
-    ["fortran-heat", "gfortran", "conduction.f90"],
-    ["d-packets", "ldc2", "window.d"],
+  for (const [sample, compiler, culprit] of [
+    ["c-mixer", "gcc", "mix.c:mix_add"],
+    ["fortran-heat", "gfortran", "conduction.f90:march"],
+    ["d-packets", "ldc2", "window.d:window.Window.missingBits"],
   ]) {
     itWith([compiler], `sample ${sample}`, () => {
-      expect(search(["--good", "-O2", "--bad", "-O3"], copyOf(`samples/${sample}`)).culprits).to.deep.equal([file]);
+      expect(
+        search(["--good", "-O2", "--bad", "-O3", "--depth", "function"], copyOf(`samples/${sample}`)).functions,
+      ).to.deep.equal([culprit]);
     });
   }
 });

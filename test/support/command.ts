@@ -45,7 +45,9 @@ export function search(args: string[], cwd: string, setting: Setting = {}) {
         .join("+"),
     )
     .sort();
-  return { ...report, report, culprits, notes: report.notes.join("\n"), stderr: run.stderr };
+  const named = ({ file, function: name }) => (name ? `${file}:${name}` : (file ?? "link"));
+  const functions = report.culprits.map(({ members }) => members.map(named).sort().join("+")).sort();
+  return { ...report, report, culprits, functions, notes: report.notes.join("\n"), stderr: run.stderr };
 }
 
 /** Runs a command that must be refused, and returns its message. */

@@ -1,0 +1,140 @@
+// Mixes the functions of correct programs at random between -O0 and -O3. No mix may behave differently.
+
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { quote } from "shlex";
+import { linkLine } from "../src/build/link-line.js";
+import type { Options } from "../src/config/schema.js";
+import { isFunction } from "../src/elf/twins/twin.js";
+import { functionSpace } from "../src/levels/functions/mixer.js";
+import { ObjectMixer } from "../src/levels/functions/object-mixer.js";
+import { present } from "../src/model/collections.js";
+import { digest } from "../src/model/digest.js";
+import { GOOD_MIX, type Mix, type TwinRound } from "../src/model/mix.js";
+import { runTool } from "../src/process/run-tool.js";
+import { prepare, type Prepared } from "../src/workflows/prepare.js";
+import { openStage } from "../src/workflows/stage.js";
+import { Workshop } from "../src/workflows/workshop.js";
+import { withWorkspace } from "../src/workflows/workspace.js";
+import { BENCH_FOLDER, debianSource, emptyFolder, median, seconds } from "./packages.js";
+
+const ROUNDS: readonly TwinRound[] = ["open", "split", "exact"];
+const MIXES_PER_ROUND = 30;
+const TIMED_LINKS = 31;
+
+interface Subject {
+  name: string;
+  compilers: readonly string[];
+  /** Writes what is needed into `folder`, and gives the sources, their flags and the test. */
+  layOut(folder: string): { sources: string[]; flags: string[]; test: string };
+}
+
+const SUBJECTS: readonly Subject[] = [
+  {
+    name: "Lua",
+    compilers: ["gcc", "clang"],
+    layOut: () => {
+      const source = join(debianSource("lua5.4"), "src");
+      const sources = readdirSync(source).filter((name) => name.endsWith(".c") && name !== "luac.c");
+      const test = `{} ${quote(join(import.meta.dirname, "workout.lua"))}`;
+      return { sources: sources.map((name) => join(source, name)), flags: ['-DDEB_HOST_MULTIARCH="any"'], test };
+    },
+  },
+  {
+    name: "MINPACK",
+    compilers: ["gfortran", "flang-new-19"],
+    // Each of its files holds one routine, so they are joined, as old packages are.
+    layOut: (folder) => {
+      const source = debianSource("minpack");
+      const library = readdirSync(source).filter((name) => name.endsWith(".f"));
+      writeFileSync(
+        join(folder, "all.f"),
+        [...library, "ex/file17"].map((name) => readFileSync(join(source, name), "latin1")).join(""),
+        "latin1",
+      );
+      return { sources: [join(folder, "all.f")], flags: [], test: `{} < ${quote(join(source, "ex/file22"))}` };
+    },
+  },
+];
+
+let tosses = 0;
+const toss = (): number => parseInt(digest(tosses++).slice(0, 8), 16) / 2 ** 32;
+
+function randomMix(mixers: readonly ObjectMixer[]): Mix {
+  const items = mixers.flatMap(({ all }) => all);
+  return functionSpace(GOOD_MIX, mixers, items).mix(items.filter(() => toss() < 0.5));
+}
+
+/** Of the source's functions, those that are an item by themselves. */
+function shareAlone(mixers: readonly ObjectMixer[]): number {
+  const counts = mixers.map((mixer) => {
+    const names = mixer.namesOf(mixer.pair.twins.good.defined.filter(isFunction).map(({ name }) => name));
+    return {
+      all: names.length,
+      alone: names.filter((name) => mixer.all.some((item) => item.names.join() === name)).length,
+    };
+  });
+  return counts.reduce((sum, { alone }) => sum + alone, 0) / counts.reduce((sum, { all }) => sum + all, 0);
+}
+
+/** The edit and the link of a trial in the largest unit, beside the driver linking the plain objects. */
+async function trialRatio(
+  { builder, scope }: Prepared,
+  mixers: readonly ObjectMixer[],
+  folder: string,
+): Promise<number> {
+  const largest = mixers.toSorted((a, b) => b.all.length - a.all.length).slice(0, 1);
+  const objects = await Promise.all(
+    scope.graph.units.map(async (unit) => [unit.id, (await builder.compiler.object(unit, "good")).path] as const),
+  );
+  const link = await builder.plan.link(present(scope.program), "good");
+  const line = linkLine(link, (input) => [present(new Map(objects).get(input))], join(folder, "bare"));
+  const [trials, links]: [number[], number[]] = [[], []];
+  for (let round = 0; round < TIMED_LINKS; round++) {
+    const mix = randomMix(largest);
+    trials.push(await seconds(() => builder.build(mix, scope.graph)));
+    links.push(await seconds(() => runTool(line, { cwd: folder })));
+  }
+  return median(trials) / median(links);
+}
+
+function measure(subject: Subject, compiler: string): Promise<Record<string, string | number>> {
+  const folder = emptyFolder("soundness");
+  const { sources, flags, test } = subject.layOut(folder);
+  const entries = sources.map((file) => ({ directory: folder, file, arguments: [compiler, ...flags, "-c", file] }));
+  writeFileSync(join(folder, "compile_commands.json"), JSON.stringify(entries));
+  process.chdir(folder);
+  const options: Options = { good: "-O0", bad: "-O3", test, compare: "output", workDir: join(BENCH_FOLDER, "work") };
+  return withWorkspace(options, {}, async (workspace) => {
+    const prepared = await prepare(workspace, new Workshop(workspace, await openStage(workspace)), {});
+    const { builder, trials, scope } = prepared;
+    const mixersOf = (round: TwinRound): Promise<ObjectMixer[]> =>
+      Promise.all(scope.graph.units.map((unit) => ObjectMixer.open(builder, unit, round, workspace.work.scratch)));
+    await trials.establish();
+    let wrong = 0;
+    for (const round of ROUNDS) {
+      const mixers = await mixersOf(round);
+      for (let number = 0; number < MIXES_PER_ROUND; number++) {
+        // Every other mix has only one unit mixed, as in a search.
+        const one = Math.floor(toss() * mixers.length);
+        const run = await trials.run(randomMix(number % 2 ? mixers : mixers.slice(one, one + 1)), round);
+        if (run.verdict === "pass") continue;
+        wrong++;
+        console.error(`${subject.name}, ${compiler}, ${round}: ${run.ending}; see ${run.log}`);
+      }
+    }
+    return {
+      program: subject.name,
+      compiler,
+      mixes: ROUNDS.length * MIXES_PER_ROUND,
+      wrong,
+      "chosen singly": `${(100 * shareAlone(await mixersOf("split"))).toFixed(1)}%`,
+      "trial / link": (await trialRatio(prepared, await mixersOf("open"), folder)).toFixed(2),
+    };
+  });
+}
+
+const rows: Record<string, string | number>[] = [];
+for (const subject of SUBJECTS) for (const compiler of subject.compilers) rows.push(await measure(subject, compiler));
+console.table(rows);
+process.exitCode = Number(rows.some(({ wrong }) => wrong !== 0));

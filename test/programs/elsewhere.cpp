@@ -1,0 +1,2 @@
+#include "features.hpp"
+int elsewhere() { return ++tally() + Box<int>::made; }
