@@ -33,11 +33,13 @@ const SUBJECTS: readonly Subject[] = [
   {
     name: "Lua",
     compilers: ["gcc", "clang"],
-    layOut: () => {
+    layOut: (folder) => {
       const source = join(debianSource("lua5.4"), "src");
+      // Debian's patches want this header from its own build.
+      writeFileSync(join(folder, "lua5.4-deb-multiarch.h"), '#define DEB_HOST_MULTIARCH "any"\n');
       const sources = readdirSync(source).filter((name) => name.endsWith(".c") && name !== "luac.c");
       const test = `{} ${quote(join(import.meta.dirname, "workout.lua"))}`;
-      return { sources: sources.map((name) => join(source, name)), flags: ['-DDEB_HOST_MULTIARCH="any"'], test };
+      return { sources: sources.map((name) => join(source, name)), flags: ["-I."], test };
     },
   },
   {

@@ -29,7 +29,7 @@ describe("programs with a known fault", () => {
   for (const [sample, compiler, culprit] of [
     ["c-mixer", "gcc", "mix.c:mix_add"],
     ["fortran-heat", "gfortran", "conduction.f90:march"],
-    ["d-packets", "ldc2", "window.d:window.Window.missingBits"],
+    ["d-packets", "ldc2", "window.d:window.missingBits"],
   ]) {
     itWith([compiler], `sample ${sample}`, () => {
       expect(

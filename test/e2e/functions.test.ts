@@ -9,7 +9,7 @@ const DEEP = [...LEVELS, "--depth", "function"];
 const OPTIMISED = "#ifdef __OPTIMIZE__\n#define OPTIMISED 1\n#else\n#define OPTIMISED 0\n#endif\n";
 
 describe("the function level", () => {
-  itWith(["gcc"], "finds several culprits in one file and a pair, with one compile for each twin", () => {
+  itWith(["gcc"], "finds several culprits in one file, with one compile for each twin", () => {
     const root = cProject({
       "main.c":
         "int a(void), b(void), c(void), d(void), e(void);\nint main(void) { return a() || c() || (b() && e()) || d() > 1; }\n",

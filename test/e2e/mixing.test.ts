@@ -98,11 +98,11 @@ int main(int argc, char **argv) { return argc > 1 ? caller(argc) : caller(0) - 1
         return withMixes(root, { good: "-O0", bad, linkFlags: "-T far.ld" }, async ({ mixer, program }) => {
           expect((await mixer("open")).all.flatMap(({ names }) => names).join()).to.not.include("cold");
           const path = await program({ kind: "splice", round: "open", bad: ["checked"] });
-          const script = "-ex 'break abort' -ex run -ex bt -ex 'frame function checked' -ex 'info symbol $pc'";
+          const script = "-ex 'break abort' -ex run -ex bt -ex 'frame 2' -ex 'info symbol $pc'";
           const said = sh(`gdb -nx -q -batch -ex 'set breakpoint pending on' ${script} --args ${path} go`, root);
           const frames = [...said.matchAll(/^#\d+ +(?:0x\w+ in )?(\w+)/gm)].map(([, name]) => name);
           expect(frames.slice(1, 5)).to.deep.equal(["complain", "checked", "caller", "main"]);
-          expect(said).to.match(/checked.*cold.* in section \.cold/);
+          expect(said, said).to.match(/checked.*cold.* in section \.cold/);
         });
       },
     );

@@ -48,7 +48,7 @@ export async function refine(
   const findings: Finding[] = [];
   const explained = new Set<readonly Host[]>();
   for (const { items: guilty, ...evidence } of finer) {
-    const holders = divisible.filter((hosts) =>
+    const holders = [...hostsOf.values()].filter((hosts) =>
       guilty.every((item) => hosts.some((host) => insideOf(host).includes(item))),
     );
     if (holders.length === 0) continue;
@@ -56,7 +56,7 @@ export async function refine(
     const partOf = async (item: FunctionItem): Promise<Part> => {
       const around = holders.flat().filter((host) => insideOf(host).includes(item));
       const { unit, site } = await item.mixer.partOf(item);
-      const host = around.some(({ own }) => own.includes(item)) ? undefined : around[0]?.part.site.function;
+      const host = around.find(({ own }) => !own.includes(item))?.part.site.function;
       return {
         unit,
         site: { ...site, inlinedInto: host === site.function ? undefined : host },
