@@ -1,6 +1,6 @@
 // Mixes the functions of correct programs at random between -O0 and -O3. No mix may behave differently.
 
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { copyFileSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { quote } from "shlex";
 import { linkLine } from "../src/build/link-line.js";
@@ -21,6 +21,7 @@ import { BENCH_FOLDER, debianSource, emptyFolder, median, seconds } from "./pack
 const ROUNDS: readonly TwinRound[] = ["open", "split", "exact"];
 const MIXES_PER_ROUND = 30;
 const TIMED_LINKS = 31;
+const UNMIXED = "problems.f";
 
 interface Subject {
   name: string;
@@ -51,10 +52,16 @@ const SUBJECTS: readonly Subject[] = [
       const library = readdirSync(source).filter((name) => name.endsWith(".f"));
       writeFileSync(
         join(folder, "all.f"),
-        [...library, "ex/file17"].map((name) => readFileSync(join(source, name), "latin1")).join(""),
+        library.map((name) => readFileSync(join(source, name), "latin1")).join(""),
         "latin1",
       );
-      return { sources: [join(folder, "all.f")], flags: [], test: `{} < ${quote(join(source, "ex/file22"))}` };
+      // The test problems call mathematical functions, which -O3 replaces with ones that round differently.
+      copyFileSync(join(source, "ex/file17"), join(folder, UNMIXED));
+      return {
+        sources: [join(folder, "all.f"), join(folder, UNMIXED)],
+        flags: [],
+        test: `{} < ${quote(join(source, "ex/file22"))}`,
+      };
     },
   },
 ];
@@ -101,17 +108,26 @@ async function trialRatio(
 }
 
 function measure(subject: Subject, compiler: string): Promise<Record<string, string | number>> {
-  const folder = emptyFolder("soundness");
+  const folder = emptyFolder(`soundness-${compiler}`);
   const { sources, flags, test } = subject.layOut(folder);
   const entries = sources.map((file) => ({ directory: folder, file, arguments: [compiler, ...flags, "-c", file] }));
   writeFileSync(join(folder, "compile_commands.json"), JSON.stringify(entries));
   process.chdir(folder);
-  const options: Options = { good: "-O0", bad: "-O3", test, compare: "output", workDir: join(BENCH_FOLDER, "work") };
+  const options: Options = {
+    good: "-O0",
+    bad: "-O3",
+    test,
+    compare: "output",
+    exclude: [UNMIXED],
+    workDir: join(BENCH_FOLDER, "work"),
+  };
   return withWorkspace(options, {}, async (workspace) => {
     const prepared = await prepare(workspace, new Workshop(workspace, await openStage(workspace)), {});
-    const { builder, trials, scope } = prepared;
+    const { builder, trials } = prepared;
     const mixersOf = (round: TwinRound): Promise<ObjectMixer[]> =>
-      Promise.all(scope.graph.units.map((unit) => ObjectMixer.open(builder, unit, round, workspace.work.scratch)));
+      Promise.all(
+        [...builder.plan.suspects].map((unit) => ObjectMixer.open(builder, unit, round, workspace.work.scratch)),
+      );
     await trials.establish();
     let wrong = 0;
     for (const round of ROUNDS) {
@@ -119,7 +135,10 @@ function measure(subject: Subject, compiler: string): Promise<Record<string, str
       for (let number = 0; number < MIXES_PER_ROUND; number++) {
         // Every other mix has only one unit mixed, as in a search.
         const one = Math.floor(toss() * mixers.length);
-        const run = await trials.run(randomMix(number % 2 ? mixers : mixers.slice(one, one + 1)), round);
+        const run = await trials.run(randomMix(number % 2 ? mixers : mixers.slice(one, one + 1)), {
+          step: "soundness",
+          mix: round,
+        });
         if (run.verdict === "pass") continue;
         wrong++;
         console.error(`${subject.name}, ${compiler}, ${round}: ${run.ending}; see ${run.log}`);

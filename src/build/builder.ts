@@ -42,9 +42,9 @@ export class Builder {
     const recipe: Recipe = mix.objects.get(unit.id) ?? { kind: "compile", side: "good" };
     switch (recipe.kind) {
       case "compile":
-        return [await this.compiler.object(unit, recipe.side)];
+        return [await this.compiler.changed(unit, recipe.side, recipe.change)];
       case "splice":
-        return this.splicer.objects(unit, recipe.round, recipe.bad);
+        return this.splicer.objects(unit, recipe);
       case "pieces": {
         const chosen = (await this.piecesOf(unit)).map((each) =>
           recipe.bad.includes(each.piece.name) ? each.bad : each.good,
@@ -73,9 +73,22 @@ export class Builder {
     };
     const outputOf = (step: LinkStep): Promise<BuiltFile> =>
       remember(outputs, step, async () =>
-        this.linker.link(await this.plan.link(step, mix.link), new Map(await allEnded(inputsOf(step).map(filesOf)))),
+        this.linker.link(await this.linkOf(mix, step), new Map(await allEnded(inputsOf(step).map(filesOf)))),
       );
     return { outputs: new Map(await allEnded(graph.steps.map(async (step) => [step, await outputOf(step)] as const))) };
+  }
+
+  async linkOf({ link: side, linkOptions = [] }: Mix, step: LinkStep): Promise<PlannedLink> {
+    const link = await this.plan.link(step, side);
+    return ["program", "library"].includes(step.kind) && linkOptions.length > 0
+      ? { ...link, arguments: [...link.arguments, ...linkOptions] }
+      : link;
+  }
+
+  /** Frees the disk. Call it only while no mix is in use. */
+  forgetOld(): void {
+    this.splicer.forgetOld();
+    this.linker.forgetOld();
   }
 
   private async merged(unit: Unit, files: readonly BuiltFile[]): Promise<BuiltFile> {

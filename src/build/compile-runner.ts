@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync, renameSync, symlinkSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, renameSync, symlinkSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import type { LimitFunction } from "p-limit";
 import { join as shellLine } from "shlex";
@@ -8,6 +8,7 @@ import { digest } from "../model/digest.js";
 import type { Unit } from "../model/unit.js";
 import { runTool } from "../process/run-tool.js";
 import { prerequisites } from "../source/make-rule.js";
+import { requireRoom } from "../store/disk-room.js";
 import { FileHashes, hashFile, isFile } from "../store/file-hashes.js";
 import { type CacheEntry, ObjectCache } from "../store/object-cache.js";
 import { removeTree } from "../store/remove-tree.js";
@@ -37,9 +38,14 @@ export interface CompileJob {
   alsoReads?: readonly string[];
   /** It reads nothing but what its command names. */
   selfContained?: boolean;
+  /** Sets it apart in the cache from an earlier run of the same command. */
+  attempt?: number;
 }
 
 export type CompileResult = { entry: CacheEntry } | { entry?: undefined; messages: string };
+
+/** In a cache entry, what the compiler printed. */
+export const MESSAGES = "optbisect-messages.txt";
 
 export const isModuleFile = (name: string): boolean => /\.s?mod$/i.test(name);
 
@@ -47,6 +53,8 @@ export const isModuleFile = (name: string): boolean => /\.s?mod$/i.test(name);
 export class CompileRunner {
   /** Compiles that really ran. */
   compiles = 0;
+  /** Every different compile that was asked for, cached or not. */
+  readonly wanted = new Set<string>();
   readonly hashes = new FileHashes();
   readonly cache: ObjectCache;
   private readonly environments = new Map<string, string>();
@@ -62,12 +70,13 @@ export class CompileRunner {
     return this.limit(async () => {
       signal.throwIfAborted();
       const key = this.keyOf(job);
+      this.wanted.add(key);
       const entry = this.cache.find(key);
       return entry ? { entry } : this.compile(job, key, signal);
     });
   }
 
-  private keyOf({ unit, command, output, modules = new Map<string, BuiltFile>() }: CompileJob): string {
+  private keyOf({ unit, command, output, attempt, modules = new Map<string, BuiltFile>() }: CompileJob): string {
     const { toolchain, env, directory } = command;
     const place = toolchain.identity + JSON.stringify(env);
     if (!this.environments.has(place)) this.environments.set(place, digest(compileEnvironment(toolchain, env)));
@@ -81,6 +90,7 @@ export class CompileRunner {
       output,
       sources,
       moduleHashes,
+      attempt,
     );
   }
 
@@ -102,22 +112,25 @@ export class CompileRunner {
     const started = Date.now();
     this.compiles++;
     try {
-      const env = { ...command.env, CCACHE_DISABLE: "1", TMPDIR: temporary };
+      const env = { ...command.env, CCACHE_DISABLE: "1", LANGUAGE: "C", TMPDIR: temporary };
       const result = await runTool(fitCommandLine(line, command.driver.length, temporary), { cwd, env, signal });
       if (!result.ok || !isFile(join(folder, output))) {
         const said =
           [result.stdout, result.stderr].filter(Boolean).join("\n") || (result.ok ? "It wrote no output file." : "");
+        requireRoom(folder, said);
         return { messages: `$ ${shellLine(words)}\n${said}` };
       }
       const written = readdirSync(temporary, { withFileTypes: true }).filter(
         (file) => file.isFile() && isModuleFile(file.name),
       );
       for (const { name } of written) renameSync(join(temporary, name), join(folder, name));
-      const names = [output, ...written.map(({ name }) => name)];
+      if (result.stderr) writeFileSync(join(folder, MESSAGES), result.stderr);
+      const names = [output, ...written.map(({ name }) => name), ...(result.stderr ? [MESSAGES] : [])];
       const entry: CacheEntry = {
         folder,
         outputs: Object.fromEntries(names.map((name) => [name, hashFile(join(folder, name))])),
         fingerprint: codeFingerprint(readFileSync(join(folder, output))),
+        inputs: [],
       };
 
       const listed = existsSync(listing)
@@ -133,11 +146,10 @@ export class CompileRunner {
         ...pathsNamedBy(command.options, command.directory).filter(isFile),
       ]);
       return {
-        entry: this.cache.add(
-          key,
-          entry,
-          inputs.map((path) => [path, this.hashes.asReadSince(path, started)]),
-        ),
+        entry: this.cache.add(key, {
+          ...entry,
+          inputs: inputs.map((path) => [path, this.hashes.asReadSince(path, started)]),
+        }),
       };
     } finally {
       removeTree(temporary);

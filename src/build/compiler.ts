@@ -1,15 +1,18 @@
 import { readFileSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { allEnded, present, remember } from "../model/collections.js";
+import { digest } from "../model/digest.js";
 import { BuildError, InputError } from "../model/errors.js";
+import type { Change } from "../model/mix.js";
 import { shownPath } from "../model/paths.js";
-import type { Option, Side, Unit } from "../model/unit.js";
+import type { Side, Unit } from "../model/unit.js";
 import { type ModuleUse, scanModules } from "../source/fortran-modules.js";
 import { formOf } from "../source/fortran-statements.js";
 import { expandFortranIncludes } from "../source/includes.js";
 import { isFile } from "../store/file-hashes.js";
+import type { CacheEntry } from "../store/object-cache.js";
 import { objectName } from "./compile-line.js";
-import { type BuiltFile, type CompileJob, type CompileRunner, isModuleFile } from "./compile-runner.js";
+import { type BuiltFile, type CompileJob, type CompileRunner, isModuleFile, MESSAGES } from "./compile-runner.js";
 import { ModuleGraph } from "./module-graph.js";
 import type { Plan, PlannedCompile } from "./plan.js";
 import { foldersSearched } from "./source-inputs.js";
@@ -19,15 +22,16 @@ const MOST_NESTED_INCLUDES = 16;
 export interface Compiled extends BuiltFile {
   /** Equal when the code is, whatever the debug information says. */
   fingerprint: string;
+  /** The files that it read, each with its hash. */
+  inputs: CacheEntry["inputs"];
+  /** What the compiler printed. */
+  messages(): string;
   /** The Fortran module files that it wrote, by name. */
   modules: ReadonlyMap<string, BuiltFile>;
 }
 
-export interface Variant {
-  /** These go after the side's own options. */
-  added?: readonly Option[];
-  /** In place of the source's text, in Latin-1. */
-  text?: string;
+export interface Variant extends Change {
+  attempt?: number;
   /** More Fortran module files that it may read. */
   modules?: ReadonlyMap<string, BuiltFile>;
   output?: string;
@@ -60,11 +64,18 @@ export class Compiler {
     );
   }
 
+  /** Like `variant`, but each change is compiled once. */
+  changed(unit: Unit, side: Side, change: Change | undefined): Promise<Compiled> {
+    if (!change) return this.object(unit, side);
+    return remember(this.objects, `${side} ${unit.id} ${digest(change)}`, () => this.variant(unit, side, change));
+  }
+
   /** The unit compiled in another way. If that fails, the search goes on. */
   async variant(unit: Unit, side: Side, variant: Variant): Promise<Compiled> {
-    const { added = [], text, output = objectName(unit) } = variant;
-    const planned = await this.plan.compile(unit, side);
-    const job: CompileJob = { unit, command: { ...planned, options: [...planned.options, ...added] }, output };
+    const { added = [], text, driver, attempt, output = objectName(unit) } = variant;
+    let planned = await this.plan.compile(unit, side);
+    if (driver) planned = { ...planned, driver, toolchain: await this.plan.toolchains.of({ ...planned, driver }) };
+    const job: CompileJob = { unit, command: { ...planned, options: [...planned.options, ...added] }, output, attempt };
     if (unit.language === "fortran") Object.assign(job, await this.modulesFor(unit, side, planned));
     if (variant.modules) job.modules = new Map([...(job.modules ?? []), ...variant.modules]);
     if (text !== undefined) {
@@ -84,17 +95,24 @@ export class Compiler {
   async run(job: CompileJob, problem: string, hint: string): Promise<Compiled> {
     const result = await this.runner.run(job, this.signal);
     if (!result.entry) throw new BuildError(problem, hint, result.messages);
-    const { folder, outputs, fingerprint } = result.entry;
+    const { folder, outputs, fingerprint, inputs } = result.entry;
     const built = (name: string): BuiltFile => ({ path: join(folder, name), hash: present(outputs[name]) });
     return {
       ...built(job.output),
       fingerprint,
+      inputs,
+      messages: () => (MESSAGES in outputs ? readFileSync(join(folder, MESSAGES), "utf8") : ""),
       modules: new Map(
         Object.keys(outputs)
           .filter(isModuleFile)
           .map((name) => [name, built(name)]),
       ),
     };
+  }
+
+  /** The module files that other Fortran units make for this one. */
+  async modulesRead(unit: Unit, side: Side): Promise<ReadonlyMap<string, BuiltFile>> {
+    return (await this.modulesFor(unit, side, await this.plan.compile(unit, side))).modules ?? new Map();
   }
 
   keepSource(name: string, contents: Buffer): string {

@@ -7,6 +7,7 @@ import { present } from "../model/collections.js";
 import { digest, digestBytes } from "../model/digest.js";
 import { BuildError } from "../model/errors.js";
 import { runTool } from "../process/run-tool.js";
+import { requireRoom } from "../store/disk-room.js";
 import { isFile } from "../store/file-hashes.js";
 import { removeTree } from "../store/remove-tree.js";
 import type { Scratch } from "../store/scratch.js";
@@ -48,15 +49,12 @@ export class Linker {
     return present(made.get(key));
   }
 
-  /** Frees the disk. Call it only while no mix is being built. */
-  async forgetOld(): Promise<void> {
+  /** Frees the disk. Call it only while no mix is in use. */
+  forgetOld(): void {
     for (const made of this.outputs.values()) {
       for (const [key, output] of [...made].slice(1, -RECENT_OUTPUTS)) {
         made.delete(key);
-        await output.then(
-          ({ path }) => removeTree(dirname(path)),
-          () => {},
-        );
+        output.then(({ path }) => removeTree(dirname(path))).catch(() => {});
       }
     }
   }
@@ -80,6 +78,7 @@ export class Linker {
         };
       }
 
+      requireRoom(folder, result.stderr);
       // The user knows the files by their names, not by their places in the cache.
       const short = (text: string): string =>
         [...inputs.values()].flat().reduce((rest, file) => rest.replaceAll(`${dirname(file.path)}/`, ""), text);

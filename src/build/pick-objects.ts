@@ -4,7 +4,7 @@ import { groupBy } from "../model/collections.js";
 import { nearest } from "../model/paths.js";
 import type { Unit } from "../model/unit.js";
 
-const ENTRY_POINTS = new Set(["main", "_Dmain", "MAIN__", "MAIN_", "_QQmain"]);
+export const ENTRY_POINTS = new Set(["main", "_Dmain", "MAIN__", "MAIN_", "_QQmain"]);
 
 /** Decides from their symbols which objects of a bare database make one program. */
 export class ObjectPicker {

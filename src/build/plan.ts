@@ -1,7 +1,9 @@
+import { resolve } from "node:path";
 import type { Options } from "../config/schema.js";
 import { groupBy, present } from "../model/collections.js";
 import { InputError } from "../model/errors.js";
 import { isInput, type LinkArgument, type LinkStep, optionsOf } from "../model/link-step.js";
+import type { Pin } from "../model/pin.js";
 import {
   type Command,
   type Invocation,
@@ -14,6 +16,7 @@ import {
 import { shellWords } from "../process/shell.js";
 import { withAbsolutePaths } from "../toolchain/absolute-paths.js";
 import { groupOptions, spelling } from "../toolchain/dialect.js";
+import { gnuDialect } from "../toolchain/gnu-dialect.js";
 import { bringsRuntime, isLevel, isLto, needsLto } from "../toolchain/options.js";
 import type { Toolchain, Toolchains } from "../toolchain/toolchains.js";
 import { applySide, readSides, type Sides } from "./sides.js";
@@ -42,6 +45,8 @@ export class Plan {
     readonly cwd: string,
     /** Objects of link-time optimisation hold no code to compare or mix, so it is off unless the failure needs it. */
     readonly keepLto = false,
+    /** These change the bad side. */
+    readonly pins: readonly Pin[] = [],
   ) {
     this.sides = readSides(options, cwd);
     this.suspects = chooseSuspects(units, options, cwd);
@@ -51,7 +56,14 @@ export class Plan {
     this.mainLanguage = byLanguage.sort(([, a], [, b]) => b.length - a.length)[0]?.[0] ?? "c";
   }
 
+  /** Of the link, if no unit is given. */
+  pinOf(unit?: Unit, pins = this.pins): Pin | undefined {
+    return pins.find(({ file }) => (file && resolve(this.cwd, file)) === unit?.source);
+  }
+
   async compile(unit: Unit, side: Side): Promise<PlannedCompile> {
+    const pin = side === "bad" ? this.pinOf(unit) : undefined;
+    if (pin?.goodSide) return this.compile(unit, "good");
     const { directory, driver, env } = unit;
     if (unit.language === "assembly")
       return { directory, driver, env, options: unit.options, toolchain: await this.toolchains.of(unit) };
@@ -60,13 +72,15 @@ export class Plan {
       return languages.startsWith("c") ? unit.language.startsWith("c") : languages === unit.language;
     });
     const { keeps, added } = applySide(this.sides, side, toolchain.family.dialect, this.held.has(unit));
-    const options = [...unit.options.filter(keeps), ...withAbsolutePaths(added, this.cwd)];
+    const options = [...unit.options.filter(keeps), ...withAbsolutePaths(added, this.cwd), ...pinOptions(pin)];
     if (this.keepLto || !options.some(isLto)) return { ...invocation, options, toolchain };
     const plain = options.filter((option) => !isLto(option) && !needsLto(option));
     return { ...invocation, options: [...plain, ...toolchain.family.withoutLto], toolchain };
   }
 
   async link(step: LinkStep, side: Side): Promise<PlannedLink> {
+    const pin = side === "bad" ? this.pinOf() : undefined;
+    if (pin?.goodSide) return this.link(step, "good");
     const own = await this.toolchains.of(step);
     if (step.kind === "archive") return { ...step, toolchain: own };
     const { invocation, toolchain } = await this.driverFor(
@@ -84,7 +98,7 @@ export class Plan {
 
     const { keeps, added } = applySide(this.sides, side, dialect);
     const kept = step.arguments.filter((argument) => isInput(argument) || keeps(argument));
-    const args: LinkArgument[] = [...kept, ...withAbsolutePaths(added, this.cwd), ...extra];
+    const args: LinkArgument[] = [...kept, ...withAbsolutePaths(added, this.cwd), ...pinOptions(pin), ...extra];
     // Every mix may hold objects of both sides.
     const has = new Set(optionsOf({ ...step, arguments: args }).map(spelling));
     const runtimes = SIDES.flatMap((either) => applySide(this.sides, either, dialect).added).filter(bringsRuntime);
@@ -150,3 +164,6 @@ export class Plan {
     return { invocation, toolchain: { ...toolchain, family } };
   }
 }
+
+export const pinOptions = (pin: Pin | undefined): Option[] =>
+  groupOptions(shellWords(pin?.flags ?? "", "the flags of a pin"), gnuDialect);

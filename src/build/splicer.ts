@@ -6,7 +6,7 @@ import { Twin } from "../elf/twins/twin.js";
 import { allEnded, present, remember } from "../model/collections.js";
 import { digest } from "../model/digest.js";
 import { BuildError } from "../model/errors.js";
-import type { TwinRound } from "../model/mix.js";
+import type { Change, Recipe, TwinRound } from "../model/mix.js";
 import { SIDES, type Unit } from "../model/unit.js";
 import { removeTree } from "../store/remove-tree.js";
 import type { Scratch } from "../store/scratch.js";
@@ -16,7 +16,7 @@ import type { Compiler } from "./compiler.js";
 import type { Plan } from "./plan.js";
 import { compileTwin } from "./twin-compile.js";
 
-/** Of each unit, the files of this many mixes stay on the disk. */
+/** Of each unit, the files of this many earlier mixes stay on the disk. */
 const RECENT_SPLICES = 3;
 
 /** Makes the two objects that stand for a unit whose functions are mixed. */
@@ -35,14 +35,23 @@ export class Splicer {
     return (await this.prepared(unit, round)).pair;
   }
 
-  async objects(unit: Unit, round: TwinRound, bad: readonly string[]): Promise<BuiltFile[]> {
-    const { pair, hash } = await this.prepared(unit, round);
+  /** Frees the disk. Call it only while no mix is in use. */
+  forgetOld(): void {
+    for (const recent of this.written.values()) {
+      for (const [old, files] of [...recent].slice(0, -RECENT_SPLICES)) {
+        recent.delete(old);
+        for (const { path } of files) removeTree(dirname(path));
+      }
+    }
+  }
+
+  async objects(unit: Unit, { round, bad, change }: Recipe & { kind: "splice" }): Promise<BuiltFile[]> {
+    const { pair, hash } = await this.prepared(unit, round, change);
+    // Or the mix would pass for want of its culprit.
+    const lost = bad.find((key) => !pair.clusterOf(key));
+    if (lost !== undefined) throw new BuildError(`${lost} is no longer a function that can be mixed`, "");
     const key = digest(hash, bad.toSorted());
     const recent = remember(this.written, unit, () => new Map<string, BuiltFile[]>());
-    for (const [old, files] of [...recent].slice(0, -RECENT_SPLICES)) {
-      recent.delete(old);
-      for (const { path } of files) removeTree(dirname(path));
-    }
     return remember(recent, key, () => {
       const bytes = pair.splice(bad, digest(unit.id).slice(0, 8));
       return SIDES.map((side) => {
@@ -54,9 +63,13 @@ export class Splicer {
     });
   }
 
-  private prepared(unit: Unit, round: TwinRound): Promise<{ pair: TwinPair; hash: string }> {
-    return remember(this.pairs, `${round} ${unit.id}`, async () => {
-      const compiled = await allEnded(SIDES.map((side) => compileTwin(this.plan, this.compiler, unit, side, round)));
+  private prepared(unit: Unit, round: TwinRound, change?: Change): Promise<{ pair: TwinPair; hash: string }> {
+    return remember(this.pairs, digest(round, unit.id, change), async () => {
+      const compiled = await allEnded(
+        SIDES.map((side) =>
+          compileTwin(this.plan, this.compiler, unit, side, round, side === "bad" ? change : undefined),
+        ),
+      );
       const families = await allEnded(
         SIDES.map(async (side) => (await this.plan.compile(unit, side)).toolchain.family.name),
       );

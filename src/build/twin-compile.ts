@@ -3,7 +3,7 @@ import { basename } from "node:path";
 import type { Weakened } from "../elf/twins/twin.js";
 import { present } from "../model/collections.js";
 import { BuildError } from "../model/errors.js";
-import type { TwinRound } from "../model/mix.js";
+import type { Change, TwinRound } from "../model/mix.js";
 import type { Option, Side, Unit } from "../model/unit.js";
 import { weakenDefinitions } from "../source/llvm-ir.js";
 import type { Family } from "../toolchain/family.js";
@@ -25,22 +25,25 @@ export async function compileTwin(
   unit: Unit,
   side: Side,
   round: TwinRound,
+  { added = [], text }: Change = {},
 ): Promise<CompiledTwin> {
-  const planned = await plan.compile(unit, side);
+  const own = await plan.compile(unit, side);
+  const planned = { ...own, options: [...own.options, ...added] };
   const { twins, name } = planned.toolchain.family;
   if (!twins) throw new BuildError(`the objects of ${planned.toolchain.version} cannot be edited`, "");
   const direct = twins.options(round);
   if (direct) {
     const known = twins.listOptions && (await plan.toolchains.ask(planned, twins.listOptions));
     const exists = ([option = ""]: Option): boolean => !known || known.includes(` ${option.replace("-fno-", "-f")} `);
-    return compiler.variant(unit, side, { added: [["-g"], ...direct.filter(exists)] });
+    return compiler.variant(unit, side, { text, added: [...added, ["-g"], ...direct.filter(exists)] });
   }
 
   const { emit, unoptimised, lower } = present(twins.ir, `a way through the IR of ${name}`);
   const edits = round !== "exact";
   const lowering = lower(planned, edits, (tool) => llvmTool(tool, planned, planned.toolchain));
   const emitted = await compiler.variant(unit, side, {
-    added: [["-g"], ...emit, ...(edits ? unoptimised : [])],
+    text,
+    added: [...added, ["-g"], ...emit, ...(edits ? unoptimised : [])],
     output: "twin.ll",
   });
   const ir = readFileSync(emitted.path, "latin1");

@@ -2,7 +2,7 @@ import { type Command, Option as Flag } from "commander";
 import { z } from "zod";
 import { readConfig } from "../config/config-file.js";
 import { flagInfo, flagOf } from "../config/option-types.js";
-import { type Options, optionsSchema } from "../config/schema.js";
+import { type Options, searchOptionsIn, type SignoffOptions, signoffSchema } from "../config/schema.js";
 import { validate } from "../config/validate.js";
 
 /** Gives the command one flag for each key of the schema. */
@@ -31,7 +31,15 @@ export function addConfigFlag(command: Command): Command {
 }
 
 /** The config file's options, overruled by the command line's. */
-export function readOptions({ config, ...flags }: Record<string, unknown>, input: string | undefined): Options {
-  const given = validate(optionsSchema, { ...flags, ...(input !== undefined && { input }) }, flagOf);
+export function readSignoffOptions(
+  { config, ...flags }: Record<string, unknown>,
+  input: string | undefined,
+): SignoffOptions {
+  const given = validate(signoffSchema, { ...flags, ...(input !== undefined && { input }) }, flagOf);
   return { ...readConfig(typeof config === "string" ? config : undefined), ...given };
+}
+
+/** Without the keys that only a sign-off has, which one config file may hold too. */
+export function readOptions(flags: Record<string, unknown>, input: string | undefined): Options {
+  return searchOptionsIn(readSignoffOptions(flags, input));
 }

@@ -2,9 +2,12 @@ import { readFileSync } from "node:fs";
 import { Command, CommanderError } from "commander";
 import { defineClean } from "./clean-command.js";
 import { errorText } from "./errors.js";
+import { defineDebug, defineReduce, defineReplay, defineShow } from "./finding-commands.js";
 import { defineRecord } from "./record-command.js";
 import { defineSearch } from "./search-command.js";
+import { defineSignoff } from "./signoff-command.js";
 import { defineSplit } from "./split-command.js";
+import { defineSweep } from "./sweep-command.js";
 import { EXIT, Interrupted } from "./terminal.js";
 
 const USAGE_HINT =
@@ -25,7 +28,13 @@ export async function main(args: readonly string[]): Promise<number> {
     .showHelpAfterError(USAGE_HINT);
   const exit = (exitCode: number): void => void (code = exitCode);
   defineSearch(program, exit);
+  defineSignoff(program, exit);
   defineRecord(program, exit);
+  defineShow(program);
+  defineReplay(program, exit);
+  defineDebug(program, exit);
+  defineReduce(program);
+  defineSweep(program, exit);
   defineSplit(program);
   defineClean(program);
   program

@@ -6,6 +6,10 @@ import { hasColour, painter } from "./paint.js";
 /** In a log, a long stage reports this often. */
 const PLAIN_INTERVAL_MILLISECONDS = 15_000;
 
+const BAR_WIDTH = 20;
+
+const bar = (share: number): string => "█".repeat(Math.floor(share * BAR_WIDTH)).padEnd(BAR_WIDTH, "░");
+
 /** Shows progress on stderr: a spinner on a terminal, plain lines in a log. */
 export class Progress {
   private readonly paint = painter(process.stderr);
@@ -19,7 +23,10 @@ export class Progress {
   show(event: ProgressEvent): void {
     switch (event.type) {
       case "working": {
-        const counts = event.total === undefined ? "" : ` ${event.done}/${event.total}`;
+        const counts =
+          event.total === undefined
+            ? ""
+            : ` ${this.spinner ? `${bar((event.done ?? 0) / event.total)} ` : ""}${event.done}/${event.total}`;
         const left =
           (event.secondsLeft ?? 0) >= 1
             ? `, about ${duration(Math.round(event.secondsLeft ?? 0)).replace(".0", "")} to go`

@@ -1,12 +1,10 @@
 import type { Command } from "commander";
 import { optionsSchema } from "../config/schema.js";
-import { dryRunText } from "../report/dry-run-text.js";
-import { reportText } from "../report/text.js";
+import type { Report } from "../model/report.js";
 import { bisect } from "../workflows/bisect.js";
-import { dryRun } from "../workflows/dry-run.js";
 import { addConfigFlag, addFlags, readOptions } from "./flags.js";
-import { painter } from "./paint.js";
-import { EXIT, inTerminal, printJson } from "./terminal.js";
+import { printDryRun, printReport } from "./print-report.js";
+import { EXIT, inTerminal } from "./terminal.js";
 
 const EXAMPLES = `
 Examples:
@@ -22,16 +20,15 @@ export function defineSearch(program: Command, exit: (code: number) => void): vo
     .addHelpText("after", EXAMPLES)
     .action(async (input: string | undefined, flags: Record<string, unknown>) => {
       const options = readOptions(flags, input);
-      const paint = painter(process.stdout);
-      if (options.dryRun) {
-        const plan = await inTerminal((control) => dryRun(options, control));
-        return options.json ? printJson(plan) : void process.stdout.write(dryRunText(plan, paint));
+      if (options.dryRun) return printDryRun(options);
+      let known: Report | undefined;
+      try {
+        known = await inTerminal((control) =>
+          bisect(options, { ...control, onInterrupted: (report) => (known = report) }),
+        );
+        exit(EXIT[known.outcome]);
+      } finally {
+        if (known) printReport(known, options);
       }
-      const report = await inTerminal((control) => bisect(options, control));
-      if (options.json) printJson(report);
-      (options.json ? process.stderr : process.stdout).write(
-        reportText(report, options.json ? painter(process.stderr) : paint),
-      );
-      exit(EXIT[report.outcome]);
     });
 }

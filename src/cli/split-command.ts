@@ -1,6 +1,6 @@
 import type { Command } from "commander";
+import { splitSchema } from "../config/command-schemas.js";
 import { flagOf } from "../config/option-types.js";
-import { splitSchema } from "../config/split-schema.js";
 import { validate } from "../config/validate.js";
 import { InputError } from "../model/errors.js";
 import { split } from "../workflows/split.js";

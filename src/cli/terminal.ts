@@ -7,14 +7,23 @@ export class Interrupted extends Error {}
 
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
+/** Ends the progress display, before another program writes to the terminal. It may take Ctrl-C with it. */
+type HandOver = (withCtrlC: boolean) => void;
+
 /** Runs a workflow with progress on stderr. Ctrl-C ends it in good order. */
-export async function inTerminal<T>(workflow: (control: Control) => Promise<T>): Promise<T> {
+export async function inTerminal<T>(workflow: (control: Control, handOver: HandOver) => Promise<T>): Promise<T> {
   const progress = new Progress();
   const interruption = new AbortController();
-  const interrupt = (): void => interruption.abort(new Interrupted());
+  let ignoresCtrlC = false;
+  const interrupt = (signal: NodeJS.Signals): void =>
+    void ((signal === "SIGINT" && ignoresCtrlC) || interruption.abort(new Interrupted()));
+  const handOver: HandOver = (withCtrlC) => {
+    progress.end();
+    ignoresCtrlC = withCtrlC;
+  };
   for (const signal of SIGNALS) process.on(signal, interrupt);
   try {
-    return await workflow({ onProgress: (event) => progress.show(event), signal: interruption.signal });
+    return await workflow({ onProgress: (event) => progress.show(event), signal: interruption.signal }, handOver);
   } catch (error) {
     throw interruption.signal.aborted ? interruption.signal.reason : error;
   } finally {

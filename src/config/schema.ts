@@ -37,6 +37,8 @@ export const optionsSchema = z.strictObject({
   ignore: option(list(regex), TEST, "regex", "Drop matching lines before comparing"),
   failMatch: option(regex, TEST, "regex", "Only a failure whose output matches counts; others cannot tell"),
   timeout: option(positive.max(2_000_000, "must be at most 2000000"), TEST, "seconds", "A longer run fails as a hang (default: derived from the good run)"),
+  testJobs: option(whole, TEST, "n", "Test runs at once, each in its own view (default: 1)"),
+  launcher: option(text, TEST, "prefix", 'Start each test run through this command, such as "srun -n1"'),
   inPlace: option(toggle, TEST, undefined, "Where there can be no private view, swap the mixed programs into the build for each run"),
 
   target: option(text, BUILD, "name", "Which program, when the build has several"),
@@ -44,17 +46,35 @@ export const optionsSchema = z.strictObject({
   linkFlags: option(flags, BUILD, "flags", "Add these flags to the link"),
   jobs: option(whole, BUILD, "n", "Compiles at once (default: all cores)"),
   workDir: option(text, BUILD, "folder", "Where objects and logs go (default: under the user's cache folder)"),
+  cacheSize: option(positive, BUILD, "megabytes", "The oldest objects are removed past this size (default: 5000)"),
 
-  depth: option(choice("file", "function"), SEARCH, "file|function", "Where to stop (default: function)"),
+  depth: option(choice("file", "function", "cause"), SEARCH, "file|function|cause", "Where to stop (default: cause)"),
   functionMethod: option(choice("auto", "object", "split"), SEARCH, "auto|object|split", "Mix functions by editing objects, or by splitting Fortran source (default: auto)"),
   strategy: option(choice("auto", "bisect", "ddmin"), SEARCH, "auto|bisect|ddmin", "Binary search, delta debugging, or each when it fits (default: auto)"),
   first: option(toggle, SEARCH, undefined, "Stop at the first culprit"),
+  confidence: option(positive.lt(1, "must be below 1, as 0.99 is"), SEARCH, "0..1", "How sure a pass of a flaky test must be (default: 0.99)"),
+  maxRuns: option(whole, SEARCH, "n", "Stop after this many test runs, and report what is known"),
+  causeRuns: option(whole, SEARCH, "n", "Test runs that the cause of one culprit may take (default: 80)"),
+  fresh: option(toggle, SEARCH, undefined, "Start over, and do not resume an interrupted search"),
   dryRun: option(toggle, SEARCH, undefined, "Show what would be done, and build nothing"),
 
+  report: option(list(text), OUTPUT, "file", "Also write the report as .json, .md, .html or JUnit .xml"),
   json: option(toggle, OUTPUT, undefined, "Print the report as JSON"),
 });
 
-export const configSchema = optionsSchema.extend({
+const SIGNOFF = "Sign-off";
+
+// prettier-ignore
+export const signoffSchema = optionsSchema.extend({
+  repeat: option(whole, SIGNOFF, "n", "Run the whole suite this often on each build (default: 3)"),
+  pins: option(text, SIGNOFF, "file", "Hold these pins, and exit 0 only if the build passes with them"),
+  writePins: option(text, SIGNOFF, "file", "Write the pins here, and a fragment for the build tool beside them"),
+  verify: option(text, SIGNOFF, "record", "Only check that this record is safe and still matches the tree and toolchain"),
+});
+
+export type SignoffOptions = z.infer<typeof signoffSchema>;
+
+export const configSchema = signoffSchema.extend({
   $schema: z.string().optional(),
   version: z
     .literal(1, "must be 1; a later version needs a newer optbisect")
@@ -64,3 +84,5 @@ export const configSchema = optionsSchema.extend({
 
 /** The options of a search: the keys of `optbisect.config.json`. */
 export type Options = z.infer<typeof optionsSchema>;
+
+export const searchOptionsIn = (options: SignoffOptions): Options => z.object(optionsSchema.shape).parse(options);

@@ -41,3 +41,8 @@ function editDistance(from: string, to: string): number {
   }
   return row.at(-1) ?? 0;
 }
+
+/** The first thing that is wrong with a stored file, in words. */
+export function problemOf({ issues: [issue] }: z.ZodError): string {
+  return issue?.path.length ? `"${issue.path.join(".")}": ${issue.message}` : "it must hold one JSON object";
+}

@@ -25,3 +25,14 @@ export async function allEnded<T>(tasks: readonly Promise<T>[]): Promise<T[]> {
   await Promise.allSettled(tasks);
   return Promise.all(tasks);
 }
+
+/** `[1, 2, 3, 7]` is `[[1, 3], [7, 7]]`. */
+export function stretchesOf(ascending: readonly number[]): [number, number][] {
+  const stretches: [number, number][] = [];
+  for (const value of ascending) {
+    const last = stretches.at(-1);
+    if (last?.[1] === value - 1) last[1] = value;
+    else stretches.push([value, value]);
+  }
+  return stretches;
+}

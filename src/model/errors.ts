@@ -35,3 +35,12 @@ export class MixMissed extends InputError {
     super(message, hint);
   }
 }
+
+/** The search may make no more test runs. What it knows so far stands. */
+export class OutOfRuns extends Error {}
+
+/** The machine, and not the input, is at fault. Once it is mended, the search can resume. */
+export class Outage extends InputError {}
+
+/** The good build has both passed and failed. */
+export class UnsteadyGoodBuild extends Inconclusive {}

@@ -1,4 +1,4 @@
-import type { Side, UnitId } from "./unit.js";
+import type { Env, Option, Side, UnitId } from "./unit.js";
 
 /**
  * How a unit's good and bad twins are compiled so that their functions can be mixed.
@@ -9,19 +9,43 @@ import type { Side, UnitId } from "./unit.js";
  */
 export type TwinRound = "open" | "split" | "exact";
 
+/** How an experiment departs from a side's own compile. */
+export interface Change {
+  /** These go after the side's own options. */
+  added?: readonly Option[];
+  /** In place of the source's text, in Latin-1. */
+  text?: string;
+  /** Another compiler. */
+  driver?: readonly string[];
+}
+
 /** How to make one unit's objects. */
 export type Recipe =
-  | { kind: "compile"; side: Side }
-  /** Both twins, edited so that these functions come from the bad one. */
-  | { kind: "splice"; round: TwinRound; bad: readonly string[] }
+  | { kind: "compile"; side: Side; change?: Change }
+  /** Both twins, edited so that these functions come from the bad one, to which `change` applies. */
+  | { kind: "splice"; round: TwinRound; bad: readonly string[]; change?: Change }
   /** Each Fortran program unit compiled by itself, and these on the bad side. */
   | { kind: "pieces"; bad: readonly string[] };
+
+/** What a run writes down beside its output. */
+export type Watch =
+  | { kind: "crash" }
+  /** How each mixed program is started, and how it ends. */
+  | { kind: "starts" }
+  /** The parallel regions that run. If `parallel` is given, all others get one thread. */
+  | { kind: "regions"; parallel?: readonly string[] }
+  /** The reports of sanitizers and other run-time checks. */
+  | { kind: "checks" };
 
 /** Plain data: all that is needed to build and run one program. */
 export interface Mix {
   /** A unit that is not listed is compiled on the good side. */
   objects: ReadonlyMap<UnitId, Recipe>;
   link: Side;
+  /** Added to the link of each program and shared library. */
+  linkOptions?: readonly Option[];
+  runEnv?: Env;
+  watch?: Watch;
 }
 
 export const GOOD_MIX: Mix = { objects: new Map(), link: "good" };

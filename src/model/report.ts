@@ -1,98 +1,126 @@
+// The report. Its types, its published JSON Schema and the reading of stored ones all come from here.
+import { z } from "zod";
+
+const optional = <Type extends z.ZodType>(type: Type, description: string): z.ZodOptional<Type> =>
+  type.optional().describe(description);
+const [text, whole, names] = [z.string(), z.int(), z.array(z.string())];
+
+const siteSchema = z.object({
+  function: optional(text, "Qualified in C++ and D, lower case in Fortran"),
+  symbol: text.optional(),
+  line: optional(whole, "Of the function's definition, in `header` if there is one"),
+  header: optional(text, "The file that defines the function, if that is not the unit's source"),
+  inlinedInto: optional(text, "The function whose machine code holds the fault in the bad build"),
+  inlined: optional(names, "What was inlined into the function, if the failure needs inlining"),
+  among: optional(names, "In place of `function`: the fault is in one of these, which can only be switched together"),
+  loop: optional(whole, "The line of the guilty loop"),
+});
+
+export const memberSchema = z.object({
+  kind: z.enum(["unit", "link"]).describe("`link` when the bad flags on a link line are guilty"),
+  file: optional(text, "The unit's source, relative to the current folder when it lies inside it"),
+  object: text.optional(),
+  ...siteSchema.shape,
+});
+
+const workaroundSchema = z.object({
+  kind: z.enum(["source", "flags"]),
+  where: text.describe("Where the text goes, in words"),
+  text: text.describe("Ready to paste"),
+});
+
+const causeSchema = z.object({
+  fault: z.enum(["source", "compiler", "flags", "race", "unknown"]),
+  evidence: names.describe("Each check and its result, in a line"),
+  cure: optional(text, "Flags that, added to the bad ones on the members' files, were seen to make the test pass"),
+  trigger: optional(text, "The fewest flags that, added to the good ones, were seen to make it fail"),
+  pass: optional(text, "The first compiler pass whose run makes the culprit fail"),
+  ir: optional(z.object({ before: text, after: text, diff: text }), "Files with the function's IR around that pass"),
+  workaround: workaroundSchema.optional(),
+  parallelLoops: optional(
+    z.array(z.object({ file: text, line: whole, function: text.optional() })),
+    "In the members' files",
+  ),
+});
+
+const rateSchema = z.object({ failures: whole, runs: whole });
+
+export const culpritSchema = z.object({
+  id: text.describe("Depends only on the members' names"),
+  confirmed: z.boolean().describe("A build with only these members bad was seen to fail"),
+  members: z.array(memberSchema),
+  inseparable: optional(z.boolean(), "Some member could not be tested apart from the others, so it may be innocent"),
+  tests: optional(names, "The tests of the build's own suite that it breaks"),
+  failure: optional(
+    z.object({
+      ending: text,
+      detail: text.optional(),
+      log: text,
+      backtrace: optional(names, "Of a crash, innermost first"),
+    }),
+    "The run that confirmed it",
+  ),
+  flaky: optional(rateSchema.extend({ rate: z.number() }), "How often builds that hold it failed, if not always"),
+  cause: causeSchema.optional(),
+});
+
+const runRecordSchema = z.object({
+  step: text.describe("What the run belongs to, such as `file` or `cure`"),
+  mix: text.describe("What was built, in words"),
+  verdict: z.enum(["pass", "fail", "skip"]),
+  ending: text,
+  seconds: z.number(),
+  items: optional(whole, "In a search: how many items it has"),
+  bad: optional(z.array(z.tuple([whole, whole])), "In a search: the first and last place of each stretch of bad items"),
+  tests: optional(names, "The tests of the build's own suite that failed"),
+});
+
+export const reportSchema = z.object({
+  version: z.literal(1),
+  outcome: z.enum(["found", "clean", "inconclusive"]),
+  reason: optional(text, "Why the search is inconclusive"),
+  culprits: z.array(culpritSchema),
+  restPasses: optional(z.boolean(), "A build with every suspect bad except the culprits was seen to pass"),
+  confidence: optional(z.number(), "How sure a pass had to be, where passes were repeated"),
+  ruledOut: optional(
+    z.number(),
+    "The passes of the bad build, or of the rest, rule out this failure rate and any higher",
+  ),
+  rates: optional(z.object({ good: rateSchema, bad: rateSchema }), "When the good build also fails now and then"),
+  smallestFailing: optional(names, "When the runs ran out: the files of the smallest unexplained mix that failed"),
+  interrupted: optional(z.boolean(), "The report holds what was known when the search was stopped"),
+  sides: z.object({ good: text, bad: text }).describe("In words"),
+  test: text.describe("What ran, in words"),
+  suite: optional(
+    z.object({
+      tool: text,
+      tests: whole,
+      regressing: names.describe("These pass in the good build and fail in the bad one"),
+      leftOut: names.describe("These fail in the good build, and do not count"),
+    }),
+    "When the build's own tests ran",
+  ),
+  notes: names.describe("What a reader must know to weigh the answer"),
+  logs: optional(text, "The folder that holds each run's log"),
+  stats: z.object({
+    units: whole,
+    candidates: whole.describe("Suspect units whose code differs between the sides"),
+    testRuns: whole,
+    compiles: whole,
+    links: whole,
+    seconds: z.number(),
+  }),
+  runs: z.array(runRecordSchema),
+});
+
+export type Report = z.infer<typeof reportSchema>;
+export type Culprit = z.infer<typeof culpritSchema>;
+export type Member = z.infer<typeof memberSchema>;
 /** Where in a unit the fault lies. A field that was not established is absent. */
-export interface Site {
-  /** Qualified in C++ and D, lower case in Fortran. */
-  function?: string;
-  symbol?: string;
-  /** Of its definition, in `header` if there is one. */
-  line?: number;
-  /** The file that defines it, if that is not the unit's source. */
-  header?: string;
-  /** The function whose machine code holds the fault in the bad build. */
-  inlinedInto?: string;
-  /** What was inlined into it, if the failure needs inlining. */
-  inlined?: string[];
-  /** In place of `function`: the fault is in one of these, which could only be switched together. */
-  among?: string[];
-}
-
-export interface Member extends Site {
-  /** `link` when the bad flags on a link line are guilty. Such a member has no file. */
-  kind: "unit" | "link";
-  /** The unit's source, relative to the current folder when it lies inside it. */
-  file?: string;
-  object?: string;
-}
-
-/** The run that confirmed a culprit. */
-export interface Failure {
-  ending: string;
-  detail?: string;
-  log: string;
-}
-
-export interface Culprit {
-  /** Depends only on the members' names. */
-  id: string;
-  /** A build with only these members bad was seen to fail. */
-  confirmed: boolean;
-  members: Member[];
-  /** Some member could not be tested apart from the others, so it may be innocent. */
-  inseparable?: boolean;
-  /** The tests of the build's own suite that it breaks. */
-  tests?: string[];
-  failure?: Failure;
-}
-
-export interface SuiteSummary {
-  tool: string;
-  tests: number;
-  /** These pass in the good build and fail in the bad one. */
-  regressing: string[];
-  /** These fail in the good build, and do not count. */
-  leftOut: string[];
-}
-
-export interface Stats {
-  units: number;
-  /** Suspect units whose code differs between the sides. */
-  candidates: number;
-  testRuns: number;
-  compiles: number;
-  links: number;
-  seconds: number;
-}
-
-export interface Report {
-  version: 1;
-  outcome: "found" | "clean" | "inconclusive";
-  /** Why the search is inconclusive. */
-  reason?: string;
-  culprits: Culprit[];
-  /** Whether a build with every suspect bad except the culprits was seen to pass. */
-  restPasses?: boolean;
-  /** The two sides, in words. */
-  sides: { good: string; bad: string };
-  /** What ran, in words. */
-  test: string;
-  /** When the build's own tests ran. */
-  suite?: SuiteSummary;
-  /** What a reader must know to weigh the answer. */
-  notes: string[];
-  /** The folder that holds each run's log. */
-  logs: string;
-  stats: Stats;
-}
-
-/** What a search would do. */
-export interface DryRun {
-  version: 1;
-  sides: { good: string; bad: string };
-  units: { file: string; object: string; suspect: boolean }[];
-  /** Both command lines of one unit. */
-  example: { file: string; good: string; bad: string };
-  links: string[];
-  test: string;
-  /** For one culprit, if every suspect differs. */
-  expectedRuns: number;
-  notes: string[];
-}
+export type Site = z.infer<typeof siteSchema>;
+export type Cause = z.infer<typeof causeSchema>;
+export type Fault = Cause["fault"];
+export type Workaround = z.infer<typeof workaroundSchema>;
+export type RunRecord = z.infer<typeof runRecordSchema>;
+export type SuiteSummary = NonNullable<Report["suite"]>;
+export type Stats = Report["stats"];

@@ -29,3 +29,12 @@ export function excerpt(line: string, most = 100): string {
   const text = line.trim();
   return text.length > most ? `${text.slice(0, most)}…` : text;
 }
+
+export function percent(share: number): string {
+  return `${Number((100 * share).toPrecision(share > 0.99 ? 6 : 2))}%`;
+}
+
+/** `3 of 10 runs (30%)`. */
+export function shareOfRuns(some: number, runs: number): string {
+  return `${some} of ${count(runs, "run")} (${percent(some / runs)})`;
+}

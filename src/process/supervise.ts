@@ -7,7 +7,7 @@ import { kill, killMarked, marked, newMark } from "./descendants.js";
 import { findProgram } from "./find-program.js";
 
 /** Time between SIGTERM and SIGKILL, in which `mpirun` and its like can end what they started elsewhere. */
-const GRACE_MILLISECONDS = 1000;
+const GRACE_SECONDS = 1;
 
 export interface Supervision {
   cwd: string;
@@ -16,6 +16,7 @@ export interface Supervision {
   /** No file may grow past this size. */
   mostFileBytes?: number;
   signal?: AbortSignal;
+  graceSeconds?: number;
   /** Returns false to stop the command. */
   onOutput: (chunk: Buffer, stream: "stdout" | "stderr") => boolean;
 }
@@ -35,6 +36,7 @@ export async function supervise(command: readonly string[], supervision: Supervi
   const prlimit = findProgram("prlimit", cwd);
   if (!prlimit) throw new InputError("prlimit was not found", "Install util-linux.");
 
+  const grace = 1000 * (supervision.graceSeconds ?? GRACE_SECONDS);
   const mark = newMark();
   const limits = [`--locks=${mark}:`, "--core=0:", ...(mostFileBytes ? [`--fsize=${mostFileBytes}:`] : [])];
   const started = performance.now();
@@ -54,7 +56,7 @@ export async function supervise(command: readonly string[], supervision: Supervi
     if (stopping) return;
     stopped = reason;
     killGroup("SIGTERM");
-    stopping = setTimeout(killGroup, GRACE_MILLISECONDS);
+    stopping = setTimeout(killGroup, grace);
   };
   const onAbort = (): void => stop();
   const timer = seconds === undefined ? undefined : setTimeout(stop, seconds * 1000, "timeout");
@@ -68,13 +70,10 @@ export async function supervise(command: readonly string[], supervision: Supervi
   const ended = performance.now();
   clearTimeout(timer);
   signal?.removeEventListener("abort", onAbort);
-  while (stopping && performance.now() - ended < GRACE_MILLISECONDS && marked(mark).length > 0) await sleep(20);
+  while (stopping && performance.now() - ended < grace && marked(mark).length > 0) await sleep(20);
   clearTimeout(stopping);
   await killMarked(mark);
-  const abandon = setTimeout(
-    () => [child.stdout, child.stderr].forEach((stream) => stream.destroy()),
-    GRACE_MILLISECONDS,
-  );
+  const abandon = setTimeout(() => [child.stdout, child.stderr].forEach((stream) => stream.destroy()), grace);
   const result = await child;
   clearTimeout(abandon);
   signal?.throwIfAborted();

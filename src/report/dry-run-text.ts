@@ -1,4 +1,4 @@
-import type { DryRun } from "../model/report.js";
+import type { DryRun } from "../model/dry-run.js";
 import { count, printable } from "../model/wording.js";
 import { indented, type Paint } from "./text.js";
 

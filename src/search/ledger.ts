@@ -1,4 +1,5 @@
-import { remember } from "../model/collections.js";
+import { allEnded, remember } from "../model/collections.js";
+import type { Evidence } from "../model/odds.js";
 import type { Verdict } from "../model/run.js";
 
 /** Items by their position in the search's list. */
@@ -45,17 +46,31 @@ export class Ledger {
   private readonly entries = new Map<bigint, Entry>();
 
   /** The mix with nothing bad is known to pass. */
-  constructor(private readonly oracle: (bad: Selection) => Promise<Verdict>) {
+  constructor(
+    private readonly oracle: (bad: Selection, signal?: AbortSignal) => Promise<Verdict>,
+    /** How many runs may go side by side. */
+    readonly jobs = 1,
+  ) {
     this.entry([]).pass = 1;
   }
 
+  /** Every mix that has been run. */
+  get tallies(): Tally[] {
+    return [...this.entries.values()].filter(({ pass, fail, skip }) => pass + fail + skip > 0);
+  }
+
   /** Always a real run. Throws a `Contradiction` when the verdict breaks the current trust. */
-  async run(items: Selection): Promise<Verdict> {
+  async run(items: Selection, signal?: AbortSignal): Promise<Verdict> {
     const entry = this.entry(items);
-    const verdict = await this.oracle(entry.items);
+    const verdict = await this.oracle(entry.items, signal);
     entry[verdict] += 1;
     this.check(entry);
     return verdict;
+  }
+
+  /** Runs the mix side by side with itself, at most `most` times. */
+  runBatch(items: Selection, most = Infinity): Promise<Verdict[]> {
+    return allEnded(Array.from({ length: Math.min(this.jobs, most) }, () => this.run(items)));
   }
 
   /** The verdict of this very mix: an earlier run's, or a new one. */
@@ -64,15 +79,36 @@ export class Ledger {
   }
 
   /** The verdict, inferred if it can be. */
-  async ask(items: Selection): Promise<Verdict> {
-    return this.known(items) ?? this.run(items);
+  async ask(items: Selection, signal?: AbortSignal): Promise<Verdict> {
+    return this.known(items) ?? this.run(items, signal);
   }
 
   /** Runs the mix until it has been run `total` times. */
   async repeat(items: Selection, total: number): Promise<Tally> {
     const entry = this.entry(items);
-    while (entry.pass + entry.fail < total && entry.skip === 0) await this.run(items);
+    while (entry.pass + entry.fail < total && entry.skip === 0)
+      await this.runBatch(items, total - entry.pass - entry.fail);
     return entry;
+  }
+
+  /** Whether the mix fails before it has passed `passes` times. */
+  async everFails(items: Selection, passes: number): Promise<boolean> {
+    const entry = this.entry(items);
+    while (entry.fail === 0 && entry.pass < passes && entry.skip <= entry.pass)
+      await this.runBatch(items, passes - entry.pass);
+    return entry.fail > 0;
+  }
+
+  /** The runs of all mixes that hold `group` and none of `others`. */
+  evidenceFor(group: Selection, others: readonly Selection[] = []): Evidence {
+    const [mask, otherMasks] = [maskOf(group), others.map(maskOf).filter((other) => other !== maskOf(group))];
+    const entries = [...this.entries.values()].filter(
+      (entry) => holds(entry.mask, mask) && !otherMasks.some((other) => holds(entry.mask, other)),
+    );
+    return {
+      fails: entries.reduce((sum, { fail }) => sum + fail, 0),
+      passes: entries.reduce((sum, { pass }) => sum + pass, 0),
+    };
   }
 
   known(items: Selection): Verdict | undefined {

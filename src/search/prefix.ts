@@ -6,27 +6,44 @@
 //
 // Where a stretch of prefixes cannot tell, its first item usually cannot be mixed with its last, as when two files
 // must agree on a layout. The two are glued, so that they switch together from then on.
-import { ddmin } from "./ddmin.js";
-import { type Boundary, firstFailing } from "./first-failing.js";
+import { allEnded } from "../model/collections.js";
+import { type Boundary, firstFailing, type Probe } from "./first-failing.js";
 import type { Ledger, Selection } from "./ledger.js";
 
 /** After this many pairs, a stretch that still cannot tell is glued whole. */
 const MOST_GLUED_PAIRS = 8;
+const RUNS_BEFORE_A_PARTNER = 4;
 
 export type OnNarrowed = (suspects: number) => void;
 
-export async function prefixSearch(ledger: Ledger, failing: Selection, onNarrowed: OnNarrowed): Promise<Selection> {
+/** What is held bad, and the glued items whose prefixes are tried with it. */
+export interface Prefixes {
+  forced: Selection;
+  pool: readonly Selection[];
+}
+
+export const prefixOf = ({ forced, pool }: Prefixes, length: number): Selection => [
+  ...forced,
+  ...pool.slice(0, length).flat(),
+];
+
+/** The two questions of prefix search, which a repeatable and a flaky test answer in their own ways. */
+export interface Questions {
+  boundary(prefixes: Prefixes): Promise<Boundary>;
+  /** A failing mix within `forced`, if there is one. */
+  failureWithin(forced: Selection): Promise<Selection | undefined>;
+}
+
+/** If items were glued, the group may hold more than it needs. */
+export async function prefixSearch(
+  failing: Selection,
+  questions: Questions,
+): Promise<{ group: Selection; glued: boolean }> {
   let pool: Selection[] = failing.map((item) => [item]);
   let forced: Selection = [];
   let glued = 0;
-  const prefix = (length: number): Selection => [...forced, ...pool.slice(0, length).flat()];
-
   while (pool.length > 0) {
-    const known = knownRange(ledger, prefix, pool.length);
-    const { passing, failing } = await firstFailing(known.passing, known.failing, (length, range) => {
-      onNarrowed(range.failing - range.passing);
-      return ledger.ask(prefix(length));
-    });
+    const { passing, failing } = await questions.boundary({ forced, pool });
     const [before, stretch] = [pool.slice(0, passing), pool.slice(passing, failing)];
     if (stretch.length > 1) {
       const between = ++glued > MOST_GLUED_PAIRS ? [] : stretch.splice(1, stretch.length - 2);
@@ -35,10 +52,39 @@ export async function prefixSearch(ledger: Ledger, failing: Selection, onNarrowe
     }
     forced = [...forced, ...stretch.flat()];
     pool = before;
-    onNarrowed(1);
-    if ((await ledger.observe(forced)) === "fail") break;
+    const group = await questions.failureWithin(forced);
+    if (group) return { group, glued: glued > 0 };
   }
-  return glued > 0 ? ddmin(ledger, forced) : forced;
+  return { group: forced, glued: glued > 0 };
+}
+
+/** `next` gives the mix that would be run after a confirmation. A spare job runs it at once. */
+export function repeatableQuestions(
+  ledger: Ledger,
+  scope: Selection,
+  { onNarrowed, trusted }: { onNarrowed: OnNarrowed; trusted: boolean },
+  next: (culprit: Selection) => Selection | undefined,
+): Questions {
+  return {
+    boundary: (prefixes) => {
+      const known = knownRange(ledger, (length) => prefixOf(prefixes, length), prefixes.pool.length);
+      const probe: Probe = (length, range, signal) => {
+        onNarrowed(range.failing - range.passing);
+        return ledger.ask(prefixOf(prefixes, length), signal);
+      };
+      return firstFailing(known.passing, known.failing, probe, ledger.jobs);
+    },
+    failureWithin: async (forced) => {
+      onNarrowed(1);
+      const ahead = ledger.jobs > 1 && forced.length === 1 ? next(forced) : undefined;
+      const [verdict] = await allEnded([ledger.observe(forced), ...(ahead ? [ledger.ask(ahead)] : [])]);
+      if (verdict === "fail") return forced;
+      // A lucky pass explains this as well as a group does, and is better found before the search for a partner.
+      const failing = !trusted && forced.length === 1 && ledger.smallestFailure(scope);
+      if (failing) await ledger.repeat(failing, RUNS_BEFORE_A_PARTNER);
+      return undefined;
+    },
+  };
 }
 
 /** The longest prefix known to pass and the shortest known to fail, so that earlier runs are not paid for twice. */

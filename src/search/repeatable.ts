@@ -2,12 +2,14 @@
 import { ddmin } from "./ddmin.js";
 import { firstFailing } from "./first-failing.js";
 import { type Ledger, type Selection, without } from "./ledger.js";
-import { type OnNarrowed, prefixSearch } from "./prefix.js";
+import { type OnNarrowed, prefixSearch, repeatableQuestions } from "./prefix.js";
 
 // One lucky pass of a flaky test puts an innocent beside the culprit, and the "pair" contradicts nothing.
 // Repeats show it up: the pair passes, or the culprit fails without the innocent.
-const GROUP_FAILURES = 4;
+const GROUP_FAILURES = 3;
 const PASSES_WITHOUT_A_MEMBER = 2;
+/** A good build that fails now and then makes an innocent fail once or twice, but hardly this often. */
+const LEAST_FAILURES = 4;
 
 /** How many items may be set aside because the rest cannot tell with them. */
 const MOST_SET_ASIDE = 8;
@@ -21,20 +23,29 @@ export interface Findings {
 
 export interface Method {
   useDdmin: boolean;
+  /** Earlier levels have shown the test to be repeatable. */
+  trusted: boolean;
   first: boolean;
   onNarrowed: OnNarrowed;
 }
 
 /** Adds to `findings`, which keeps what was confirmed if a `Contradiction` is thrown. */
 export async function findAll(ledger: Ledger, all: Selection, findings: Findings, method: Method): Promise<void> {
-  while (!(method.first && findings.groups.length > 0)) {
+  const { groups } = findings;
+  const rest = (culprit: Selection): Selection | undefined =>
+    method.first ? undefined : without(all, [...groups.flat(), ...findings.setAside, ...culprit]);
+  while (!(method.first && groups.length > 0)) {
     const failing = await unexplainedFailure(ledger, all, findings);
-    if (!failing) return;
-    const group = method.useDdmin
-      ? await ddmin(ledger, ledger.smallestFailure(failing) ?? failing)
-      : await prefixSearch(ledger, failing, method.onNarrowed);
-    await confirm(ledger, group, method.first);
-    findings.groups.push(group.toSorted((a, b) => a - b));
+    if (!failing) break;
+    const found = method.useDdmin
+      ? undefined
+      : await prefixSearch(failing, repeatableQuestions(ledger, failing, method, rest));
+    const group = found && !found.glued ? found.group : await ddmin(ledger, found?.group ?? failing);
+    await (method.trusted ? ledger.observe(group) : confirm(ledger, group, method.first));
+    groups.push(group.toSorted((a, b) => a - b));
+  }
+  for (const group of groups.length > 1 && !method.trusted ? groups : []) {
+    await ledger.repeat(group, ledger.tally(group).fail + LEAST_FAILURES - ledger.evidenceFor(group, groups).fails);
   }
 }
 
@@ -69,7 +80,7 @@ async function unexplainedFailure(ledger: Ledger, all: Selection, findings: Find
     const mixes = remainders(suspects, findings.groups);
     for (const mix of mixes) {
       const seen = ledger.smallestFailure(mix);
-      if (seen) return ledger.trust === "monotone" ? mix : seen;
+      if (seen) return seen;
       if ((await ledger.ask(mix)) === "fail") return mix;
     }
     const rest = without(suspects, findings.groups.flat());

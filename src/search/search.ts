@@ -3,33 +3,73 @@
 // It starts by trusting the test: answers are repeatable, and more bad items never repair a failure. That makes
 // prefix search sound and lets many verdicts be inferred. Every real run is checked against that trust. On a
 // contradiction, the two mixes involved are repeated. If both keep their verdicts, one bad item hides another's
-// fault: inference stops and delta debugging takes over. If either changes, the test is flaky.
-import { present } from "../model/collections.js";
+// fault: inference stops and delta debugging takes over. If either changes, the test is flaky, and the noisy search goes
+// on from the runs made so far.
+import { allEnded, present } from "../model/collections.js";
+import { OutOfRuns } from "../model/errors.js";
+import type { Evidence } from "../model/odds.js";
 import type { Verdict } from "../model/run.js";
+import { evenlyBetween } from "./first-failing.js";
 import { Contradiction, Ledger, type Selection, without } from "./ledger.js";
+import { findAllNoisy, GoodEndFails } from "./noisy.js";
 import { findAll, type Findings } from "./repeatable.js";
 
-/** All that the search knows of the world. Each call is a real run. */
-export type Oracle<Item> = (bad: readonly Item[]) => Promise<Verdict>;
+/** All that the search knows of the world. Each call is a real run, which rejects with the signal's reason if cancelled. */
+export type Oracle<Item> = (bad: readonly Item[], signal?: AbortSignal) => Promise<Verdict>;
 
 export interface SearchOptions {
   strategy?: "auto" | "bisect" | "ddmin";
   first?: boolean;
+  confidence?: number;
+  /** Runs at once. */
+  jobs?: number;
+  /** What the level above saw of this failure. */
+  prior?: Evidence;
+  /** Groups need no repeats, since the oracle makes sure of each verdict itself. */
+  trusted?: boolean;
   /** Whether a bad end that has passed `passes` times should be tried again. */
   repeatBadEnd?: (passes: number) => boolean;
   onNarrowed?: (suspects: number) => void;
+}
+
+/** Guesses. A wrong one costs a run, and never the answer. */
+export interface Hints<Item> {
+  /** These are left out of the first run. */
+  unlikely?: ReadonlySet<Item>;
+  /** Asked after the first failure. The likeliest comes first. */
+  likely?: () => Promise<readonly Item[]>;
 }
 
 export interface Group<Item> {
   members: Item[];
   /** The test cannot tell without one of the members, so that one may be innocent. */
   inseparable: boolean;
+  evidence: Evidence;
+}
+
+/** The search ran out of runs. */
+export interface Unfinished<Item> {
+  reason: string;
+  /** The smallest mix that was seen to fail and holds no known culprit. */
+  smallest?: Item[];
+}
+
+export interface Found<Item> {
+  outcome: "found";
+  groups: Group<Item>[];
+  restPasses?: boolean;
+  setAside: Item[];
+  monotone: boolean;
+  /** If the test is flaky: how often the rest, or under `first` the good end, passed. */
+  closingPasses?: number;
+  unfinished?: Unfinished<Item>;
 }
 
 export type SearchResult<Item> =
-  | { outcome: "found"; groups: Group<Item>[]; restPasses?: boolean; setAside: Item[]; monotone: boolean }
+  | Found<Item>
   | { outcome: "clean"; passes: number }
-  | { outcome: "untestable" | "flaky" | "not monotone" };
+  | ({ outcome: "unfinished" } & Unfinished<Item>)
+  | { outcome: "untestable" | "good end fails" | "not monotone" };
 
 /** Runs of each of two contradicting mixes before they count as repeatable. */
 const CONTRADICTION_RUNS = 5;
@@ -43,40 +83,101 @@ export function expectedRuns(items: number): number {
 export async function search<Item>(
   items: readonly Item[],
   oracle: Oracle<Item>,
-  { strategy = "auto", first = false, repeatBadEnd = () => false, onNarrowed = () => {} }: SearchOptions = {},
+  options: SearchOptions = {},
+  { unlikely, likely }: Hints<Item> = {},
 ): Promise<SearchResult<Item>> {
   const named = (selection: Selection): Item[] => selection.map((index) => present(items[index]));
-  const ledger = new Ledger((selection) => oracle(named(selection)));
+  const ledger = new Ledger((selection, signal) => oracle(named(selection), signal), options.jobs);
   const all = [...items.keys()];
   const findings: Findings = { groups: [], setAside: [] };
+  const { groups, setAside } = findings;
+  const { first = false, prior = { fails: 0, passes: 0 }, confidence, onNarrowed = () => {} } = options;
+  let unfinished: Unfinished<Item> | undefined;
+
+  const guess = async (): Promise<void> => {
+    const ranked = ((await likely?.()) ?? []).map((item) => items.indexOf(item));
+    if (ranked.length > 0 && (await ledger.ask(ranked.slice(0, 1))) !== "fail" && 2 * ranked.length <= all.length)
+      await ledger.ask(ranked);
+  };
 
   try {
-    let verdict = await ledger.observe(all);
-
-    while (verdict === "pass" && all.length > 0 && repeatBadEnd(ledger.tally(all).pass))
-      verdict = await ledger.run(all);
-    if (verdict === "pass") return { outcome: "clean", passes: ledger.tally(all).pass };
-
     try {
-      await findAll(ledger, all, findings, { useDdmin: strategy === "ddmin", first, onNarrowed });
+      if (prior.passes > 0) ledger.trust = "none";
+      const kept = all.filter((index) => !unlikely?.has(present(items[index])));
+      if (await badEndPasses(ledger, kept.length > 0 ? kept : all, all, options))
+        return { outcome: "clean", passes: ledger.tally(all).pass };
+      await guess();
+      if (ledger.trust !== "none" && !(await findRepeatable(ledger, all, findings, options)))
+        return { outcome: "not monotone" };
     } catch (error) {
       if (!(error instanceof Contradiction)) throw error;
-      await proveRepeatable(ledger, error);
-      if (strategy === "bisect") return { outcome: "not monotone" };
-      await findAll(ledger, all, findings, { useDdmin: true, first, onNarrowed });
+      ledger.trust = "none";
     }
+    if (ledger.trust === "none") await findAllNoisy(ledger, all, findings, { first, confidence, prior, onNarrowed });
   } catch (error) {
-    if (!(error instanceof Contradiction)) throw error;
-    return { outcome: "flaky" };
+    if (error instanceof GoodEndFails) return { outcome: "good end fails" };
+    if (!(error instanceof OutOfRuns)) throw error;
+    const smallest = ledger.smallestFailure(without(all, groups.flat()));
+    unfinished = { reason: error.message, smallest: smallest && named(smallest) };
   }
 
-  if (findings.groups.length === 0) return { outcome: "untestable" };
-  const groups = findings.groups.map((group) => ({
-    members: named(group),
-    inseparable: group.some((member) => ledger.tally(without(group, [member])).skip > 0),
-  }));
-  const { restPasses, setAside } = findings;
-  return { outcome: "found", groups, restPasses, setAside: named(setAside), monotone: ledger.trust === "monotone" };
+  const confirmed = groups.filter((group) => ledger.tally(group).fail > 0);
+  if (confirmed.length === 0) return unfinished ? { outcome: "unfinished", ...unfinished } : { outcome: "untestable" };
+  return {
+    outcome: "found",
+    groups: confirmed
+      .toSorted((a, b) => (a.at(-1) ?? 0) - (b.at(-1) ?? 0))
+      .map((group) => ({
+        members: named(group),
+        inseparable: group.some((member) => ledger.tally(without(group, [member])).skip > 0),
+        // Where one item hides another's fault, a pass of a larger mix is no sign of luck.
+        evidence: { ...ledger.evidenceFor(group, groups), ...(ledger.trust === "repeatable" && { passes: 0 }) },
+      })),
+    restPasses: findings.restPasses,
+    setAside: named(setAside),
+    monotone: ledger.trust !== "repeatable",
+    closingPasses:
+      ledger.trust === "none"
+        ? ledger.tally(first ? [] : without(all, [...groups.flat(), ...setAside])).pass
+        : undefined,
+    unfinished,
+  };
+}
+
+/** Spare jobs already split `kept`, so that the first round is not spent on one run. */
+async function badEndPasses(
+  ledger: Ledger,
+  kept: Selection,
+  all: Selection,
+  { repeatBadEnd }: SearchOptions,
+): Promise<boolean> {
+  const lengths = [kept.length, ...evenlyBetween(0, kept.length, ledger.jobs - 1)];
+  const [verdict] = await allEnded(lengths.map((length) => ledger.observe(kept.slice(0, length))));
+  if (verdict === "fail" || (await ledger.observe(all)) !== "pass") return false;
+  const tally = ledger.tally(all);
+  while (all.length > 0 && tally.fail === 0 && tally.skip <= tally.pass && repeatBadEnd?.(tally.pass))
+    await ledger.runBatch(all);
+  return ledger.smallestFailure(all) === undefined;
+}
+
+/** False if only delta debugging could go on, and may not. Throws a `Contradiction` if the test is flaky. */
+async function findRepeatable(
+  ledger: Ledger,
+  all: Selection,
+  findings: Findings,
+  options: SearchOptions,
+): Promise<boolean> {
+  const { strategy, first = false, trusted = false, onNarrowed = () => {} } = options;
+  try {
+    await findAll(ledger, all, findings, { useDdmin: strategy === "ddmin", first, trusted, onNarrowed });
+  } catch (error) {
+    if (!(error instanceof Contradiction)) throw error;
+    if (trusted) ledger.trust = "repeatable";
+    else await proveRepeatable(ledger, error);
+    if (strategy === "bisect") return false;
+    await findAll(ledger, all, findings, { useDdmin: true, first, trusted, onNarrowed });
+  }
+  return true;
 }
 
 /** Throws a `Contradiction` if the test is flaky. */

@@ -32,6 +32,13 @@ export class FileHashes {
     return remember(this.seen, path, () => ({ status: statusOf(path), hash: hashFile(path) })).hash;
   }
 
+  /** The files that are no longer as they were read. */
+  get changed(): string[] {
+    return [...this.seen]
+      .filter(([path, { status, hash }]) => status?.ctimeMs !== statusOf(path)?.ctimeMs && hash !== hashFile(path))
+      .map(([path]) => path);
+  }
+
   /** The hash of a file that a compile begun at `started` has read. Throws if that compile may have seen other text. */
   asReadSince(path: string, started: number): string {
     const before = this.seen.get(path);

@@ -1,28 +1,27 @@
 // Keeps what a compile made, under a hash of its command and then a hash of the files that it turned out to read.
 // An entry appears by one rename and never changes, so searches that share the cache need no lock.
-import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, utimesSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { z } from "zod";
 import { digest, digestBytes } from "../model/digest.js";
-import { type FileHashes, hashFile } from "./file-hashes.js";
+import { type FileHashes, hashFile, statusOf } from "./file-hashes.js";
 import { removeTree } from "./remove-tree.js";
 import { OWNER } from "./scratch.js";
 
 const MANIFEST = "optbisect-entry.json";
 
 const manifestSchema = z.object({
+  /** The files that the compile read, each with its hash. */
   inputs: z.array(z.tuple([z.string(), z.string()])),
+  /** Each file's hash, by its name in the entry's folder. */
   outputs: z.record(z.string(), z.string()),
   fingerprint: z.string(),
 });
 
 type Manifest = z.infer<typeof manifestSchema>;
 
-export interface CacheEntry {
+export interface CacheEntry extends Manifest {
   folder: string;
-  /** Each file's hash, by its name in `folder`. */
-  outputs: Readonly<Record<string, string>>;
-  fingerprint: string;
 }
 
 export class ObjectCache {
@@ -38,7 +37,9 @@ export class ObjectCache {
       const manifest = readManifest(folder);
       if (manifest?.inputs.some(([path, hash]) => this.hashes.of(path) !== hash)) continue;
       if (manifest && Object.entries(manifest.outputs).every(([file, hash]) => hashFile(join(folder, file)) === hash)) {
-        return { folder, outputs: manifest.outputs, fingerprint: manifest.fingerprint };
+        // The time of its last use decides what goes when the cache is too large.
+        utimesSync(parent, new Date(), new Date());
+        return { folder, ...manifest };
       }
       removeTree(folder);
     }
@@ -46,8 +47,9 @@ export class ObjectCache {
   }
 
   /** Takes over `made.folder`. Returns the entry of another search if that was first. */
-  add(key: string, made: CacheEntry, inputs: Manifest["inputs"]): CacheEntry {
-    const manifest: Manifest = { inputs, outputs: made.outputs, fingerprint: made.fingerprint };
+  add(key: string, made: CacheEntry): CacheEntry {
+    const { inputs, outputs, fingerprint } = made;
+    const manifest: Manifest = { inputs, outputs, fingerprint };
     writeFileSync(join(made.folder, MANIFEST), JSON.stringify(manifest));
     mkdirSync(this.folderOf(key), { recursive: true });
     const folder = join(this.folderOf(key), digest(inputs).slice(0, 16));
@@ -81,4 +83,18 @@ function readManifest(folder: string): Manifest | undefined {
   } catch {
     return undefined;
   }
+}
+
+/** Removes the entries that were used longest ago, until the rest fits. */
+export function trimCache(root: string, mostBytes: number): void {
+  const sizeOf = (folder: string): number =>
+    readdirSync(folder, { recursive: true, encoding: "utf8" }).reduce(
+      (sum, name) => sum + (statusOf(join(folder, name))?.size ?? 0),
+      0,
+    );
+  const entries = (existsSync(root) ? readdirSync(root) : [])
+    .map((name) => ({ folder: join(root, name), used: statusOf(join(root, name))?.mtimeMs ?? 0 }))
+    .sort((a, b) => b.used - a.used);
+  let bytes = 0;
+  for (const { folder } of entries) if (bytes > mostBytes || (bytes += sizeOf(folder)) > mostBytes) removeTree(folder);
 }

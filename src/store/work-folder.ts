@@ -2,10 +2,14 @@ import { mkdirSync, mkdtempSync, readdirSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { InputError, messageOf } from "../model/errors.js";
+import { FindingStore } from "./findings.js";
+import { trimCache } from "./object-cache.js";
 import { removeTree } from "./remove-tree.js";
 import { isRunningHere, OWNER, ownerOf, Scratch } from "./scratch.js";
 
+export const FINDINGS = "findings";
 const SEARCHES_WITH_LOGS = 50;
+const DEFAULT_CACHE_MEGABYTES = 5000;
 const LOG_FOLDER = /^\d{8}-\d{6}-\w{6}$/;
 
 export function workFolderPath(workDir: string | undefined): string {
@@ -35,12 +39,37 @@ export class WorkFolder {
     return join(this.path, "objects-1");
   }
 
-  /** Removes the objects and logs, unless another search is using them. */
+  get journals(): string {
+    return join(this.path, "journals");
+  }
+
+  get findings(): FindingStore {
+    return new FindingStore(join(this.path, FINDINGS));
+  }
+
+  /** An empty folder for the programs that `debug` or `reduce` hands on. */
+  handedOn(name: string): string {
+    const folder = join(this.path, "handed-on", name);
+    removeTree(folder);
+    mkdirSync(folder, { recursive: true });
+    return folder;
+  }
+
+  /** Removes all but the findings, unless another search is using them. */
   empty(): boolean {
-    const others = readdirSync(dirname(this.scratch.path)).flatMap((name) => ownerOf(name) ?? []);
-    if (others.some((owner) => owner !== OWNER && isRunningHere(owner))) return false;
-    for (const folder of [this.objects, join(this.path, "logs")]) removeTree(folder);
+    if (this.isShared) return false;
+    for (const folder of [this.objects, join(this.path, "logs"), this.journals, join(this.path, "handed-on")])
+      removeTree(folder);
     return true;
+  }
+
+  trim(megabytes = DEFAULT_CACHE_MEGABYTES): void {
+    if (!this.isShared) trimCache(this.objects, megabytes * 2 ** 20);
+  }
+
+  private get isShared(): boolean {
+    const others = readdirSync(dirname(this.scratch.path)).flatMap((name) => ownerOf(name) ?? []);
+    return others.some((owner) => owner !== OWNER && isRunningHere(owner));
   }
 
   /** A new folder for one search's logs. The oldest make room. */

@@ -1,4 +1,5 @@
 import type { Option } from "../model/unit.js";
+import { clangDiagnosis } from "./causes/llvm.js";
 import type { Family } from "./family.js";
 import { gnuDialect, SECTION_OPTIONS } from "./gnu-dialect.js";
 import { forcedLanguage } from "./languages.js";
@@ -13,6 +14,7 @@ export const FROM_IR: readonly Option[] = [
 
 export const clang: Family = {
   name: "clang",
+  diagnosis: clangDiagnosis,
   banner: /\bclang version /,
   dialect: gnuDialect,
   listInputs: (file, language) => (language === "fortran" ? undefined : ["-MD", "-MF", file]),

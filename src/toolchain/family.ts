@@ -1,5 +1,6 @@
 import type { TwinRound } from "../model/mix.js";
 import type { Command, Language, Option } from "../model/unit.js";
+import type { Diagnosis } from "./causes/diagnosis.js";
 import type { Dialect } from "./dialect.js";
 
 /** What a family of compilers understands. */
@@ -20,6 +21,7 @@ export interface Family {
   backends?: readonly string[];
   /** How it compiles twins whose functions can be mixed, if it can. */
   twins?: TwinMethod;
+  diagnosis?: Diagnosis;
 }
 
 export interface TwinMethod {

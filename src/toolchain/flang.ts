@@ -1,3 +1,4 @@
+import { flangDiagnosis } from "./causes/llvm.js";
 import { FROM_IR, WITHOUT_PASSES } from "./clang.js";
 import { spelling } from "./dialect.js";
 import type { Family } from "./family.js";
@@ -8,6 +9,7 @@ const FOR_BACK_END =
 
 export const flang: Family = {
   name: "flang",
+  diagnosis: flangDiagnosis,
   banner: /\bflang(-new)? version /,
   dialect: gnuDialect,
   listInputs: () => undefined,

@@ -1,3 +1,4 @@
+import { gccDiagnosis } from "./causes/gcc.js";
 import type { Family } from "./family.js";
 import { gnuDialect, SECTION_OPTIONS } from "./gnu-dialect.js";
 
@@ -13,6 +14,7 @@ const NO_INLINING = [["-fno-inline"], ["-fno-ipa-cp"], ["-fno-ipa-sra"], ["-fno-
 /** gcc, g++, gfortran and gdc. */
 export const gcc: Family = {
   name: "gcc",
+  diagnosis: gccDiagnosis,
   banner: /Free Software Foundation[^]*(copying conditions|GNU Fortran)/,
   dialect: gnuDialect,
   // gfortran lists its inputs only with the preprocessor on.

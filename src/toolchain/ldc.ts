@@ -1,3 +1,4 @@
+import { ldcDiagnosis } from "./causes/llvm.js";
 import { spelling } from "./dialect.js";
 import { dmdDialect } from "./dmd-dialect.js";
 import type { Family } from "./family.js";
@@ -6,6 +7,7 @@ const SECTIONS = [["--function-sections"], ["--data-sections"]];
 
 export const ldc: Family = {
   name: "ldc",
+  diagnosis: ldcDiagnosis,
   banner: /^LDC - the LLVM D compiler/m,
   dialect: dmdDialect,
   listInputs: (file) => [`-makedeps=${file}`],

@@ -1,4 +1,4 @@
-import { realpathSync } from "node:fs";
+import { existsSync, readdirSync, realpathSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { BuildError } from "../model/errors.js";
 import type { Invocation } from "../model/unit.js";
@@ -13,4 +13,15 @@ export function llvmTool(name: string, { driver }: Invocation, { llvm }: Toolcha
     .find(Boolean);
   if (!found) throw new BuildError(`${name} of LLVM ${llvm} was not found`, "Install it.");
   return found;
+}
+
+/** Where LLVM's OpenMP runtime is, with the tool that tells ThreadSanitizer about its barriers. */
+export function llvmOpenMpFolder(): string | undefined {
+  const versions = readdirSync("/usr/lib")
+    .filter((name) => /^llvm-?\d+$/.test(name))
+    .sort()
+    .reverse();
+  return [...versions.map((name) => `/usr/lib/${name}/lib`), "/usr/lib64", "/usr/lib"].find((folder) =>
+    ["libomp.so", "libarcher.so"].every((name) => existsSync(join(folder, name))),
+  );
 }

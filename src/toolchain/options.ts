@@ -46,3 +46,22 @@ export function searchFolders(options: readonly Option[]): string[] {
 export function moduleFolderOf(option: Option): string | undefined {
   return /^(?:-J ?|-module-dir ?|-module |-mdir |-qmoddir=)(.+)$/s.exec(spelling(option))?.[1];
 }
+
+/** Whether the compiler makes threads by itself under this option. */
+export function parallelisesLoops(option: Option): boolean {
+  return /^-(ftree-parallelize-loops=(?![01]$)\d+|parallel)$/.test(spelling(option));
+}
+
+export function bringsThreads(option: Option): boolean {
+  return parallelisesLoops(option) || /^-(fi?openmp(=.*)?|q?openmp|mp)$/.test(spelling(option));
+}
+
+/** Whether two objects that differ in this option may disagree on a layout, or on where a variable lives. */
+export function changesLayout(option: Option): boolean {
+  return (
+    bringsThreads(option) ||
+    /^--?([DU]|d-version|f(version=|(no-)?(pack-|short-|default-|recursive|automatic|align-commons|(un)?signed-char))|m(no-)?align-double|mlong-double)/.test(
+      spelling(option),
+    )
+  );
+}

@@ -34,6 +34,8 @@ export interface Toolchain {
   version: string;
   /** Changes when the compiler is replaced or rebuilt. */
   identity: string;
+  /** The driver, and the programs and libraries behind it. */
+  files: readonly string[];
   /** The `-L` and `-l` words that it adds to a link. */
   libraries: readonly string[];
   /** The language whose run-time library it links. */
@@ -101,9 +103,10 @@ export class Toolchains {
       ...driver.slice(1),
       ...(parts.join(" ").match(/[^\s()]+/g) ?? []).filter((word) => !word.startsWith("0x")),
     ];
-    const stamps = files
-      .map((file) => statusOf(isAbsolute(file) ? file : (findProgram(file, cwd, env.PATH) ?? "")))
-      .map((status) => [status?.size, status?.mtimeMs]);
+    const paths = unique(
+      files.map((file) => (isAbsolute(file) ? file : (findProgram(file, cwd, env.PATH) ?? ""))).filter(isFile),
+    );
+    const stamps = paths.map(statusOf).map((status) => [status?.size, status?.mtimeMs]);
 
     const linkLine = plan.split("\n").findLast((line) => line.startsWith(" ") && line.includes("/dev/null")) ?? "";
     const libraries = unique(
@@ -117,6 +120,7 @@ export class Toolchains {
           ? basename(program)
           : (banner.split("\n")[0] ?? "").replace(/:$/, ""),
       identity: digest(driver, family.name === "other" ? "" : banner, stamps),
+      files: paths,
       libraries,
       llvm: /(?:LLVM|(?:clang|flang|flang-new) version) (\d+)\./.exec(banner)?.[1],
       language: family.dialect === ldc.dialect ? "d" : linked,

@@ -32,6 +32,25 @@ export function firstDifference(reference: Buffer, output: Buffer, comparison: C
   }
 }
 
+/** The largest relative difference between two outputs' numbers. Nothing if anything else differs. */
+export function largestDeviation(reference: Buffer, output: Buffer, comparison: Comparison): number | undefined {
+  const [expected, actual] = [keptLines(reference, comparison), keptLines(output, comparison)];
+  let largest = 0;
+  for (
+    let [a, b] = [expected.next().value, actual.next().value];
+    a ?? b;
+    [a, b] = [expected.next().value, actual.next().value]
+  ) {
+    if (!a || !b) return undefined;
+    if (a.bytes.equals(b.bytes)) continue;
+    const numbers = differingNumbers(a.bytes.toString("latin1"), b.bytes.toString("latin1"));
+    if (!numbers) return undefined;
+    for (const [x, y] of numbers)
+      if (x !== y) largest = Math.max(largest, Math.abs(x - y) / Math.max(Math.abs(x), Math.abs(y)));
+  }
+  return largest;
+}
+
 function* keptLines(output: Buffer, { ignore }: Comparison): Generator<{ number: number; bytes: Buffer }, undefined> {
   for (let start = 0, number = 1; start < output.length; number++) {
     const end = output.indexOf(10, start) + 1 || output.length;
@@ -44,19 +63,21 @@ function* keptLines(output: Buffer, { ignore }: Comparison): Generator<{ number:
 
 function withinTolerance(expected: string, actual: string, { relative, absolute }: Comparison): boolean {
   if (relative === undefined && absolute === undefined) return false;
+  const near = ([x, y]: [number, number]): boolean =>
+    Math.abs(x - y) <= Math.max(absolute ?? 0, (relative ?? 0) * Math.max(Math.abs(x), Math.abs(y)));
+  return differingNumbers(expected, actual)?.every(near) ?? false;
+}
+
+/** The pairs of numbers in which two lines differ. Nothing if their words do. */
+function differingNumbers(expected: string, actual: string): [number, number][] | undefined {
   // Splitting on a captured pattern leaves the numbers at the odd places.
   const [a, b] = [expected.split(NUMBER), actual.split(NUMBER)];
-  const same = (part: string, at: number): boolean => {
-    const other = b[at] ?? "";
-    // A sign or a digit more moves the padding of a column.
-    if (at % 2 === 0 || part === other) return part.trim() === other.trim();
-    const [x, y] = [valueOf(part), valueOf(other)];
-    return (
-      Math.abs(x - y) <= Math.max(absolute ?? 0, (relative ?? 0) * Math.max(Math.abs(x), Math.abs(y))) &&
-      Number.isFinite(x - y)
-    );
-  };
-  return a.length === b.length && a.every(same);
+  // A sign or a digit more moves the padding of a column.
+  if (a.length !== b.length || a.some((part, at) => at % 2 === 0 && part.trim() !== b[at]?.trim())) return undefined;
+  const pairs = a.flatMap((part, at): [number, number][] =>
+    at % 2 === 0 || part === b[at] ? [] : [[valueOf(part), valueOf(b[at] ?? "")]],
+  );
+  return pairs.every(([x, y]) => Number.isFinite(x - y)) ? pairs : undefined;
 }
 
 function valueOf(number: string): number {

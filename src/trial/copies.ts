@@ -10,7 +10,7 @@ import { type Layout, libraryPath, type Placed, placeFile, type Placement, watch
 export class Copies implements Placement {
   readonly kind = "copies";
 
-  constructor(private readonly scratch: Scratch) {}
+  constructor(private readonly scratch: Pick<Scratch, "folder">) {}
 
   enter({ program, replacing, libraries = [] }: Layout, watched: readonly string[]): Promise<Placed> {
     const folder = this.scratch.folder();

@@ -1,10 +1,10 @@
 import { quote } from "shlex";
 import { present } from "../model/collections.js";
-import { Inconclusive, InputError } from "../model/errors.js";
+import { Inconclusive, InputError, UnsteadyGoodBuild } from "../model/errors.js";
 import { count, excerpt } from "../model/wording.js";
 import { signalOf } from "../process/supervise.js";
 import { MOST_COMPARED_MEGABYTES } from "./capture.js";
-import { type Comparison, type Difference, firstDifference } from "./compare-output.js";
+import { type Comparison, type Difference, firstDifference, largestDeviation } from "./compare-output.js";
 import { ExitTest } from "./exit-test.js";
 import { endingOf, type Judgement, lastWords, type Observation } from "./test.js";
 
@@ -45,7 +45,8 @@ export class OutputTest extends ExitTest {
     this.reference = good;
     const second = await again();
     if (second.status !== good.status || second.stopped) {
-      throw new Inconclusive(
+      if (second.status === 0 && !second.stopped) this.reference = second;
+      throw new UnsteadyGoodBuild(
         `The good build ended with ${endingOf(good)} in one run and ${endingOf(second)} in the next.`,
       );
     }
@@ -70,7 +71,9 @@ export class OutputTest extends ExitTest {
     const detail = difference && describe(where, difference, "good", "bad");
     if (run.stopped || signalOf(run.status)) return { verdict: "fail", ending: endingOf(run) };
     if (run.status !== reference.status) return { verdict: "fail", ending: endingOf(run), detail };
-    return detail ? { verdict: "fail", ending: "output differs", detail } : { verdict: "pass", ending: "same output" };
+    return detail
+      ? { verdict: "fail", ending: "output differs", detail, deviation: this.deviationOf(run) }
+      : { verdict: "pass", ending: "same output" };
   }
 
   /** What the good build printed, to show how little or much a passing run proves. */
@@ -84,13 +87,23 @@ export class OutputTest extends ExitTest {
     return text ? `${count(text.split("\n").length, "line")}, starting "${excerpt(first, 60)}"` : "nothing on stdout";
   }
 
-  private compare(run: Observation): { where: string; difference: Difference } | undefined {
+  private outputsOf(run: Observation): (readonly [where: string, expected?: Buffer, actual?: Buffer])[] {
     const reference = present(this.reference);
-    const pairs = [
-      ["stdout", reference.stdout, run.stdout] as const,
+    return [
+      ["stdout", reference.stdout, run.stdout],
       ...this.files.map((file) => [file, reference.files.get(file), run.files.get(file)] as const),
     ];
-    for (const [where, expected = Buffer.alloc(0), actual] of pairs) {
+  }
+
+  private deviationOf(run: Observation): number | undefined {
+    const deviations = this.outputsOf(run).map(
+      ([, expected, actual]) => (expected && actual && largestDeviation(expected, actual, this.comparison)) ?? NaN,
+    );
+    return Math.max(...deviations) || undefined;
+  }
+
+  private compare(run: Observation): { where: string; difference: Difference } | undefined {
+    for (const [where, expected = Buffer.alloc(0), actual] of this.outputsOf(run)) {
       const difference = actual
         ? firstDifference(expected, actual, this.comparison)
         : { line: 1, expected: "(a file)" };

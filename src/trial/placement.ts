@@ -26,6 +26,8 @@ export interface Placed {
   folder: string;
   /** Where to read the file, if the run has written it. */
   written(path: string): string | undefined;
+  /** After the run: whether its prefix did its work. */
+  wasEntered?(): boolean;
   leave(): void;
 }
 

@@ -1,53 +1,97 @@
 import { readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { join as shellLine } from "shlex";
-import { InputError } from "../model/errors.js";
-import { supervise } from "../process/supervise.js";
+import { InputError, Outage } from "../model/errors.js";
+import type { Mix } from "../model/mix.js";
+import { times } from "../model/wording.js";
+import { supervise, type Supervision } from "../process/supervise.js";
+import { requireRoom } from "../store/disk-room.js";
 import { hashFile, statusOf } from "../store/file-hashes.js";
 import { Capture } from "./capture.js";
+import { launch, LaunchFault } from "./launcher.js";
 import type { Layout, Placement } from "./placement.js";
 import type { Observation, Test } from "./test.js";
+import { Watching } from "./watching.js";
 
 const MOST_COMPARED_FILE_MEGABYTES = 1024;
+const LAUNCH_ATTEMPTS = 4;
 
 export interface Limits {
   seconds?: number;
   mostFileBytes?: number;
 }
 
+export interface RunnerSetting {
+  logs: string;
+  cwd: string;
+  failMatch?: RegExp;
+  launcher?: readonly string[];
+  watching: Watching;
+  signal: AbortSignal;
+}
+
+export interface Job extends Limits, Pick<Mix, "runEnv" | "watch"> {
+  /** Says in the log what was mixed. */
+  label: string;
+  /** Cancels this run alone. */
+  signal?: AbortSignal;
+}
+
 /** Runs the test on a layout, and keeps a log of each run. */
 export class Runner {
   runs = 0;
 
-  constructor(
-    readonly logs: string,
-    private readonly cwd: string,
-    private readonly failMatch: RegExp | undefined,
-    private readonly signal: AbortSignal,
-  ) {}
+  constructor(readonly setting: RunnerSetting) {}
 
-  /** `label` says in the log what was mixed. */
-  async observe(test: Test, placement: Placement, layout: Layout, limits: Limits, label: string): Promise<Observation> {
-    const { cwd, signal } = this;
+  async observe(test: Test, placement: Placement, layout: Layout, job: Job): Promise<Observation> {
+    const signal = AbortSignal.any([this.setting.signal, ...(job.signal ? [job.signal] : [])]);
+    signal.throwIfAborted();
+    const log = join(this.setting.logs, `run-${String(++this.runs).padStart(3, "0")}.log`);
+    for (let attempt = 1; ; attempt++) {
+      try {
+        return await this.attempt(test, placement, layout, { ...job, signal }, log);
+      } catch (error) {
+        if (!(error instanceof LaunchFault)) throw error;
+        if (attempt === LAUNCH_ATTEMPTS) {
+          throw new Outage(
+            `the launcher failed ${times(attempt)} in a row`,
+            "Check that it can start a command, and that its nodes see the work folder. The same command then resumes.",
+            error.message,
+          );
+        }
+        await sleep(1000 * attempt, undefined, { signal }).catch(() => signal.throwIfAborted());
+      }
+    }
+  }
+
+  private async attempt(test: Test, placement: Placement, layout: Layout, job: Job, log: string): Promise<Observation> {
+    const { cwd, failMatch, launcher, watching } = this.setting;
+    const { label, runEnv, watch, ...limits } = job;
     const { tripwire, replacing } = layout;
     const watched = test.files.map((file) => resolve(cwd, file));
     const placed = await placement.enter(layout, tripwire === undefined ? watched : [...watched, tripwire]);
     try {
       const command = test.command(placed.program);
-      const log = join(this.logs, `run-${String(++this.runs).padStart(3, "0")}.log`);
-      const capture = new Capture(log, `# ${label}\n$ ${shellLine([...command])}\n`, test.keepsStdout, this.failMatch);
-      const env = { ...placed.env, ...(placed.program !== undefined && { OPTBISECT_EXE: placed.program }) };
-      const exit = await supervise([...placed.prefix, ...command], {
-        cwd,
-        env,
-        ...limits,
-        signal,
-        onOutput: (chunk, stream) => capture.add(chunk, stream),
-      }).catch((error: unknown) => {
+      const env = { ...placed.env, ...runEnv, ...(placed.program !== undefined && { OPTBISECT_EXE: placed.program }) };
+      if (watch) Object.assign(env, await watching.environment(watch, env, placed.folder));
+      const capture = new Capture(log, `# ${label}\n$ ${shellLine([...command])}\n`, test.keepsStdout, failMatch);
+      const line = [...placed.prefix, ...command];
+      const supervision: Supervision = { cwd, env, ...limits, onOutput: (chunk, stream) => capture.add(chunk, stream) };
+      const exit = await (
+        launcher ? launch(launcher, line, placed.folder, supervision) : supervise(line, supervision)
+      ).catch((error: unknown) => {
         capture.close();
         throw error;
       });
       const captured = capture.close();
+      if (exit.status !== 0) requireRoom(placed.folder);
+      if (placed.wasEntered?.() === false)
+        throw new InputError(
+          "the private view could not be set up for a run",
+          `The run's log is ${log}`,
+          captured.tail,
+        );
       const steady = (bytes: Buffer): Buffer => withoutFolder(bytes, placed.folder);
       const files = test.files.flatMap((file) => {
         const path = placed.written(resolve(cwd, file));
@@ -62,6 +106,8 @@ export class Runner {
         ...captured,
         stdout: captured.stdout && steady(captured.stdout),
         files: new Map(files),
+        tail: steady(Buffer.from(captured.tail)).toString(),
+        notes: watch && watching.notesIn(placed.folder),
         log,
         overwritten,
         tripped: tripwire !== undefined && placed.written(tripwire) !== undefined,

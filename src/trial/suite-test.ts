@@ -60,8 +60,9 @@ export class SuiteTest implements Test {
     if (!failed) return { verdict: run.stopped ? "fail" : "skip", ending: `${this.suite.tool}: ${endingOf(run)}` };
     const counts = (name: string): boolean => !this.leftOut.has(name) && (this.wanted?.includes(name) ?? true);
     const tests = [...failed].filter(counts).sort();
-    if (tests.length === 0) return { verdict: "pass", ending: "no test fails" };
-    return { verdict: "fail", ending: `${tests.length === 1 ? "test" : "tests"} ${listed(tests, 3)}`, tests };
+    const ignored = [...failed].filter((name) => !counts(name));
+    if (tests.length === 0) return { verdict: "pass", ending: "no test fails", ignored };
+    return { verdict: "fail", ending: `${tests.length === 1 ? "test" : "tests"} ${listed(tests, 3)}`, tests, ignored };
   }
 
   failuresOf({ files, status, stopped }: Observation): Set<string> | undefined {

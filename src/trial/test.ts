@@ -12,9 +12,10 @@ export interface Observation extends Exit, Captured {
   overwritten: readonly string[];
   /** It ran a decoy. */
   tripped: boolean;
+  notes?: string;
 }
 
-export type Judgement = Omit<Run, "seconds" | "log">;
+export type Judgement = Pick<Run, "verdict" | "ending" | "detail" | "deviation" | "tests" | "ignored">;
 
 /** A way to tell a passing program from a failing one. */
 export interface Test {

@@ -1,11 +1,10 @@
 // A private view is a mount namespace in which an overlay covers each of the user's folders. The mixed files are a
 // layer above the user's, and what the test writes goes to a layer that is thrown away.
-import { chmodSync, existsSync, mkdirSync, readFileSync, statSync, symlinkSync } from "node:fs";
+import { chmodSync, existsSync, mkdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join, relative } from "node:path";
 import { quote } from "shlex";
 import { unique } from "../model/collections.js";
-import { InputError } from "../model/errors.js";
 import { isInside } from "../model/paths.js";
 import { runTool } from "../process/run-tool.js";
 import { isFile } from "../store/file-hashes.js";
@@ -33,6 +32,8 @@ export class View implements Placement {
     private readonly scratch: Scratch,
     /** Root needs none, and inside one would lose the right to other owners' files. */
     private readonly userNamespace: boolean,
+    /** The run may be on another machine. An overlay cannot write to the shared folder, so that layer is made there. */
+    private readonly onNode: boolean,
   ) {
     const inside = mountPoints().filter((point) => roots.some((root) => point !== root && isInside(point, root)));
     this.mountsInside = outermost(inside);
@@ -59,6 +60,7 @@ export class View implements Placement {
     const outside = watchFiles(watched);
     return Promise.resolve({
       prefix: [
+        ...(this.onNode ? this.localLayer(folder, [...watched, ...replacing.keys()]) : []),
         "unshare",
         ...(this.userNamespace ? ["--map-root-user"] : []),
         "--mount",
@@ -74,13 +76,27 @@ export class View implements Placement {
         const upper = this.inLayer(folder, "upper", path);
         return upper !== undefined && isFile(upper) ? upper : outside(path);
       },
-      leave: () => {
-        const entered = existsSync(join(folder, ENTERED));
-        removeTree(folder);
-        if (!entered)
-          throw new InputError("the private view could not be set up for a run", "The last run's log says why.");
-      },
+      wasEntered: () => existsSync(join(folder, ENTERED)),
+      leave: () => removeTree(folder),
     });
+  }
+
+  /** A prefix that makes the written layers on the node's own disk, and afterwards copies the `wanted` files back. */
+  private localLayer(folder: string, wanted: readonly string[]): string[] {
+    const files = wanted.flatMap((path) => this.inLayer(".", "upper", path) ?? []);
+    const script = [
+      "local=$(mktemp -d) || exit",
+      `trap 'chmod -R u+rwx "$local"; rm -rf "$local"' EXIT`,
+      "trap 'exit 143' TERM INT HUP",
+      `(cd ${quote(folder)} && cp -a upper* work* "$local" && ln -s "$local" local) || exit`,
+      '"$@"',
+      "status=$?",
+      'cd "$local"',
+      ...files.map((file) => `[ -f ${quote(file)} ] && cp --parents ${quote(file)} ${quote(folder)}`),
+      "exit $status",
+    ];
+    writeFileSync(join(folder, "layer.sh"), `${script.join("\n")}\n`);
+    return ["sh", join(folder, "layer.sh")];
   }
 
   private inLayer(folder: string, layer: string, path: string): string | undefined {
@@ -89,8 +105,9 @@ export class View implements Placement {
   }
 
   private script(folder: string): string {
+    const written = this.onNode ? "local/" : "";
     const options = (at: number): string =>
-      `lowerdir=mix${at}:user${at},upperdir=upper${at},workdir=work${at}${this.userNamespace ? ",userxattr" : ""}`;
+      `lowerdir=mix${at}:user${at},upperdir=${written}upper${at},workdir=${written}work${at}${this.userNamespace ? ",userxattr" : ""}`;
     const asUser = this.userNamespace && process.getuid?.() !== 0;
     return [
       `cd ${quote(folder)}`,
@@ -125,12 +142,17 @@ export type ViewAttempt = { view: View; scratch: Scratch } | { view?: undefined;
  * Only a real mount shows whether a view is possible. Its layers must lie outside the covered folders and on a local
  * file system, so several places are tried. The caller removes the scratch folder.
  */
-export async function openView(folders: readonly string[], cwd: string, preferred: string): Promise<ViewAttempt> {
+export async function openView(
+  folders: readonly string[],
+  cwd: string,
+  preferred: string,
+  onNode = false,
+): Promise<ViewAttempt> {
   const roots = outermost(folders);
-  const places = unique([preferred, tmpdir(), "/var/tmp", "/dev/shm"]).filter(
+  const places = unique(onNode ? [preferred] : [preferred, tmpdir(), "/var/tmp", "/dev/shm"]).filter(
     (place) => existsSync(place) && !roots.some((root) => isInside(place, root)),
   );
-  let reason = `every temporary folder lies inside ${roots.join(" or ")}`;
+  let reason = `${onNode ? "the work folder" : "every temporary folder"} lies inside ${roots.join(" or ")}`;
   for (const place of places) {
     let scratch: Scratch;
     try {
@@ -139,7 +161,7 @@ export async function openView(folders: readonly string[], cwd: string, preferre
       continue;
     }
     for (const userNamespace of process.getuid?.() === 0 ? [false, true] : [true]) {
-      const view = new View(roots, cwd, scratch, userNamespace);
+      const view = new View(roots, cwd, scratch, userNamespace, onNode);
       const probe = await view.enter({ replacing: new Map(), program: { path: "sh", built: "/bin/sh" } }, []);
       const { ok, stderr } = await runTool([...probe.prefix, "test", "-x", probe.program ?? ""], { cwd: scratch.path });
       removeTree(probe.folder);

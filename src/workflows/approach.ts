@@ -1,6 +1,7 @@
 // A search starts in the way that is quickest and says most. When that way loses the failure or the mix, it starts
 // again in one that is closer to the build's own.
-import { BuildError, Inconclusive, InputError, MixMissed } from "../model/errors.js";
+import { BuildError, Inconclusive, InputError, MixMissed, Outage } from "../model/errors.js";
+import type { Pin } from "../model/pin.js";
 
 export interface Approach {
   /** A D command that compiles several sources is one unit. */
@@ -12,10 +13,12 @@ export interface Approach {
   postdated?: boolean;
   /** Of the build's own suite, only these tests run. */
   tests?: readonly string[];
+  /** A sign-off holds these on the bad side. */
+  pins?: readonly Pin[];
 }
 
 /** Which of the changes would make a difference to this search. */
-export type Openings = Readonly<Record<Exclude<keyof Approach, "tests">, boolean>>;
+export type Openings = Readonly<Record<Exclude<keyof Approach, "tests" | "pins">, boolean>>;
 
 export interface Retry {
   approach: Approach;
@@ -34,6 +37,7 @@ type Change = keyof typeof WHY;
 
 function changesFor(setback: unknown): Change[] {
   if (setback === "clean") return ["tests", "whole", "keepLto"];
+  if (setback instanceof Outage) return [];
   if (setback instanceof BuildError) return ["whole"];
   if (setback instanceof MixMissed) return setback.how === "rebuilt" ? ["postdated"] : ["everyProgram", "postdated"];
   // A decoy that is not run as a script, but by an emulator or a debugger, only makes the good build fail.

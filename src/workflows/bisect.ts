@@ -1,41 +1,69 @@
 import type { Options } from "../config/schema.js";
+import { digest } from "../model/digest.js";
+import { InputError, Outage } from "../model/errors.js";
 import type { Report } from "../model/report.js";
-import { CulpritIds } from "./culprit-id.js";
-import { culpritOf } from "./culprits.js";
-import { deepen } from "./deepen.js";
-import { roundNotes } from "./notes.js";
-import { searchRounds } from "./rounds.js";
+import { count } from "../model/wording.js";
+import { Journal } from "../store/journal.js";
+import { Investigation } from "./investigation.js";
+import { exhibitsOf, reportWriter } from "./report-files.js";
 import { openStage } from "./stage.js";
 import { Workshop } from "./workshop.js";
-import { type Control, withWorkspace } from "./workspace.js";
+import { type Control, withWorkspace, type Workspace } from "./workspace.js";
+
+/** These change how a search is shown or how fast it goes, and no verdict. */
+const INCIDENTAL: readonly string[] = [
+  "json",
+  "report",
+  "fresh",
+  "jobs",
+  "testJobs",
+  "launcher",
+  "workDir",
+  "cacheSize",
+  "maxRuns",
+  "causeRuns",
+  "depth",
+  "confidence",
+  "first",
+  "strategy",
+];
+
+function openJournal({ options, cwd, project, work, emit }: Workspace): Journal {
+  const relevant = Object.entries(options)
+    .filter(([key]) => !INCIDENTAL.includes(key))
+    .sort();
+  const threads = Object.entries(process.env)
+    .filter(([name]) => /^[GK]?O?MP_/.test(name))
+    .sort();
+  const onResume = (): void => emit({ type: "done", text: "resuming an interrupted search; --fresh would start over" });
+  return new Journal(
+    work.journals,
+    digest(cwd, project.root, relevant, threads).slice(0, 24),
+    options.fresh ?? false,
+    onResume,
+  );
+}
 
 /** Finds what makes the test pass on the good side and fail on the bad one. Paths are taken from the current folder. */
 export function bisect(options: Options, control: Control = {}): Promise<Report> {
-  const started = performance.now();
   return withWorkspace(options, control, async (workspace) => {
-    const workshop = new Workshop(workspace, await openStage(workspace));
-    const round = await searchRounds(workspace, workshop);
-    const { outcome, reason, findings, restPasses, notes } = await deepen(workspace, round);
-    const ids = new CulpritIds(workspace.project);
-    const { builder, scope, differences, trials } = round.prepared;
-    const { sides } = builder.plan;
-    return {
-      version: 1,
-      outcome,
-      reason,
-      culprits: findings.map((finding) => culpritOf(finding, ids, workspace.cwd)),
-      restPasses,
-      sides: { good: sides.good.name, bad: sides.bad.name },
-      test: trials.bench.test.description,
-      suite: round.suite,
-      notes: [...notes, ...roundNotes(round)],
-      logs: workshop.runner.logs,
-      stats: {
-        units: scope.graph.units.length,
-        candidates: differences.units.length,
-        ...workshop.counts,
-        seconds: Math.round(performance.now() - started) / 1000,
-      },
-    };
+    const writeReports = reportWriter(workspace.options.report);
+    const journal = openJournal(workspace);
+    workspace.atEnd(() => journal.close());
+    const investigation = new Investigation(workspace, new Workshop(workspace, await openStage(workspace), journal));
+    try {
+      await investigation.run();
+    } catch (error) {
+      if (workspace.signal.aborted && investigation.cases.length > 0)
+        control.onInterrupted?.({ ...investigation.report(), interrupted: true });
+      if (!workspace.signal.aborted && error instanceof InputError && !(error instanceof Outage)) journal.finish();
+      throw error;
+    }
+    const report = investigation.report();
+    if (journal.resumed > 0)
+      report.notes.push(`An interrupted search was resumed, and ${count(journal.resumed, "run")} of it counted.`);
+    writeReports(report, exhibitsOf(report));
+    journal.finish();
+    return report;
   });
 }

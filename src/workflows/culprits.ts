@@ -1,8 +1,16 @@
+import { faultOf, spelled } from "../levels/cause/facts.js";
+import type { Case } from "../levels/cause/find-cause.js";
 import { LINK } from "../levels/file.js";
-import type { Finding } from "../levels/finding.js";
+import { type Finding, isCrash, unitsOf, withLoop } from "../levels/finding.js";
+import { pathOfSource } from "../levels/functions/definitions.js";
 import { shownPath } from "../model/paths.js";
-import type { Culprit, Member } from "../model/report.js";
-import type { CulpritIds } from "./culprit-id.js";
+import type { Culprit, Fault, Member } from "../model/report.js";
+import { layoutOfBuild } from "../project/build-layout.js";
+import { flagsWorkaround } from "../project/fragments.js";
+import { CulpritIds } from "./culprit-id.js";
+import type { Workspace } from "./workspace.js";
+
+const MOST_FRAMES = 12;
 
 export function membersOf({ parts, mix }: Finding, cwd: string): Member[] {
   const units = parts.map(({ unit, site }): Member => ({
@@ -14,17 +22,51 @@ export function membersOf({ parts, mix }: Finding, cwd: string): Member[] {
   return mix.link === "bad" ? [...units, { kind: "link" }] : units;
 }
 
-export function culpritOf(finding: Finding, ids: CulpritIds, cwd: string): Culprit {
-  const { parts, mix, run, inseparable } = finding;
+export function culpritOf({ finding: found, facts }: Case, ids: CulpritIds, workspace: Workspace): Culprit {
+  const { cwd } = workspace;
+  const finding = facts?.loop ? withLoop(found, facts.loop.part, facts.loop.line) : found;
+  const { parts, mix, run, inseparable, evidence } = finding;
   const names = parts.map(({ unit, site }) =>
     [ids.nameOf(unit), ...(site.among ?? [site.function ?? []].flat())].join(":"),
   );
+  const backtrace = (facts?.frames ?? finding.frames)?.slice(0, MOST_FRAMES).map(({ name, position }) => {
+    const file = position && parts[0] && shownPath(pathOfSource(position.file, parts[0].unit), cwd);
+    return position ? `${name} at ${file ?? position.file}:${position.line}` : name;
+  });
+  const runs = evidence.fails + evidence.passes;
   return {
     id: ids.idOf(mix.link === "bad" ? [...names, ids.nameOf(LINK)] : names),
     confirmed: true,
     members: membersOf(finding, cwd),
     ...(inseparable && { inseparable }),
     tests: run.tests,
-    failure: { ending: run.ending, detail: run.detail, log: run.log },
+    failure: { ending: run.ending, detail: run.detail, log: run.log, backtrace },
+    flaky: evidence.passes > 0 ? { failures: evidence.fails, runs, rate: evidence.fails / runs } : undefined,
+    cause: facts && {
+      fault: faultOf(facts, isCrash(run)),
+      evidence: facts.evidence,
+      cure: facts.cure && spelled(facts.cure),
+      trigger: facts.trigger && spelled(facts.trigger),
+      pass: facts.pass?.name,
+      workaround:
+        facts.workaround ??
+        (facts.cure && flagsWorkaround(layoutOfBuild(workspace.project), unitsOf(finding), facts.cure.flat(), cwd)),
+      parallelLoops: facts.parallelLoops,
+    },
   };
+}
+
+const FAULTS: Record<Fault, string> = {
+  source: "your code",
+  compiler: "the compiler",
+  flags: "the flags",
+  race: "a race",
+  unknown: "not decided",
+};
+
+/** `your code, loop at line 19, pass vect`. */
+export function causeInBrief({ finding, facts = { evidence: [] } }: Case): string {
+  const loop = facts.loop?.line ?? finding.parts.find(({ site }) => site.loop)?.site.loop;
+  const details = [loop && `loop at line ${loop}`, facts.pass && `pass ${facts.pass.name}`].filter(Boolean);
+  return [FAULTS[faultOf(facts, isCrash(finding.run))], ...details].join(", ");
 }

@@ -1,109 +1,154 @@
+import { readFileSync } from "node:fs";
 import { type FileItem, LINK } from "../levels/file.js";
 import type { Finding } from "../levels/finding.js";
+import { unitsOfFrames, unreachedUnits } from "../levels/guesses.js";
+import { searchOptionsOf } from "../levels/lab.js";
+import { isThreaded } from "../levels/parallel/regions.js";
+import { crashFrames, type Frame } from "../levels/places.js";
 import { SpaceSearch } from "../levels/search-space.js";
-import { present } from "../model/collections.js";
-import { Inconclusive, MixMissed } from "../model/errors.js";
+import { allEnded, present } from "../model/collections.js";
+import { Inconclusive } from "../model/errors.js";
+import { passesToRuleOut, rateRuledOut } from "../model/odds.js";
 import { shownPath } from "../model/paths.js";
 import type { Report } from "../model/report.js";
 import type { Run } from "../model/run.js";
+import type { Unit } from "../model/unit.js";
 import { duration, listed } from "../model/wording.js";
-import { cleanNotes } from "./notes.js";
-import type { Prepared } from "./prepare.js";
+import { memberName } from "../report/sentences.js";
+import type { Hints } from "../search/search.js";
+import { membersOf } from "./culprits.js";
+import { cleanNotes, searchNotes, unfinishedNote } from "./notes.js";
+import { labOf, type Prepared, requireMixToRun } from "./prepare.js";
+import { withoutMixFaults } from "./sift.js";
 import type { Workspace } from "./workspace.js";
 
-/** 44 passes rule out, at 99%, a failure in one run of ten. A slow test gets fewer. */
-const CLEAN_RUNS = { least: 3, most: 44, seconds: 120 };
+/** A passing bad build is repeated until it rules out this failure rate. A slow test gets fewer runs. */
+const CLEAN = { rate: 0.1, leastRuns: 3, seconds: 120 };
 
-export interface Answer extends Pick<Report, "outcome" | "reason" | "restPasses" | "notes"> {
+export interface Answer extends Pick<
+  Report,
+  "outcome" | "reason" | "restPasses" | "notes" | "ruledOut" | "rates" | "smallestFailing"
+> {
   findings: Finding[];
 }
 
 /** `lastChance` is false when another way of building would be tried after a passing bad build. */
-export async function findFiles(
-  workspace: Workspace,
-  { space, trials, layouts }: Prepared,
-  lastChance: boolean,
-): Promise<Answer> {
+export async function findFiles(workspace: Workspace, prepared: Prepared, lastChance: boolean): Promise<Answer> {
   const { options, cwd, emit } = workspace;
+  const { space, trials, builder, scope, differences } = prepared;
+  const { history, test, runner } = trials.bench;
   const nameOf = (item: FileItem): string => (item === LINK ? "the link line" : shownPath(item.source, cwd));
   emit({ type: "working", text: "testing the good build" });
-  const good = await trials.establish();
+  const [good] = await Promise.all([trials.establish(), runner.setting.watching.probe()]);
   const passes = `good build passes (${duration(good.seconds)})`;
+
   let runsBefore = 0;
+  let crashes: Frame[][] = [];
   const onFailure = ({ ending }: Run): void => {
-    runsBefore = trials.bench.runner.runs;
+    runsBefore = history.records.length;
     emit({ type: "done", text: `${passes}, bad build fails (${ending})` });
   };
-
-  const onBadEndPassing = async (): Promise<void> => {
-    const decoys = await layouts.withDecoys();
-    if (!decoys || (await trials.notices(decoys, "decoys in place of all that differs"))) return;
-    throw new MixMissed(
-      "never ran",
-      `the test never ran the mixed code: it still passes when ${trials.bench.test.takesProgram ? "the libraries are" : "every mixed file is"} broken on purpose`,
-      "It may run an installed program or a copy. Name the program in the build folder, or write {} for it in --test.",
-    );
+  const likely = async (): Promise<Unit[]> => {
+    const watched = searcher.history.find(({ run }) => run.notes);
+    crashes = watched ? await crashFrames(trials, space.mix(watched.bad), watched.run) : [];
+    return unitsOfFrames(builder, differences.units, crashes.flat());
   };
-
-  const searcher = new SpaceSearch({ name: "file", space, nameOf, onFailure, onBadEndPassing }, trials, emit);
+  const hints: Hints<FileItem> = { unlikely: await unreachedUnits(builder, scope.graph), likely };
+  const searcher: SpaceSearch<FileItem> = new SpaceSearch(
+    {
+      name: "file",
+      space,
+      nameOf,
+      hints,
+      watchesFirstRun: await runsHere(prepared),
+      onFailure,
+      onBadEndPassing: () => requireMixToRun(prepared),
+    },
+    trials,
+    emit,
+  );
   const started = performance.now();
   const repeatBadEnd = (runs: number): boolean =>
     lastChance &&
-    runs < CLEAN_RUNS.most &&
-    (runs < CLEAN_RUNS.least || performance.now() - started < CLEAN_RUNS.seconds * 1000);
-  const result = await searcher.run({ strategy: options.strategy, first: options.first, repeatBadEnd });
+    history.hasRunsLeft &&
+    runs < passesToRuleOut(CLEAN.rate, options.confidence) &&
+    (runs < CLEAN.leastRuns || performance.now() - started < CLEAN.seconds * 1000);
+  const result = await searcher.run({ ...searchOptionsOf(options), repeatBadEnd });
 
   switch (result.outcome) {
-    case "clean":
+    case "clean": {
       emit({ type: "done", text: `${passes}, and so does the bad build` });
+      const tested = space.items.length > 0 ? result.passes : 0;
+      const notes = cleanNotes(test, tested, options.test !== undefined || !test.takesProgram, options.confidence);
       return {
         outcome: "clean",
         findings: [],
-        notes: [
-          ...cleanNotes(
-            trials.bench.test,
-            searcher.history.length,
-            options.test !== undefined || !trials.bench.test.takesProgram,
-          ),
-          ...good.notes,
-        ],
+        ruledOut: tested > 0 ? rateRuledOut(tested, options.confidence) : undefined,
+        notes: [...notes, ...good.notes],
       };
-    case "untestable": {
-      const { ending, log } = present(searcher.history[0]).run;
-      throw new Inconclusive(`The test cannot tell whether the bad build fails (${ending}).\nThe run's log is ${log}`);
     }
-    case "flaky":
-      throw new Inconclusive(
-        "The test is flaky: the same mix both passed and failed, so no file is named.\nMake the test repeat itself until a failure is all but sure.",
-      );
+    case "unfinished": {
+      const smallestFailing = result.smallest?.map(nameOf);
+      return {
+        outcome: "inconclusive",
+        reason: unfinishedNote(result.reason, smallestFailing),
+        smallestFailing,
+        findings: [],
+        notes: [],
+      };
+    }
     case "not monotone":
       throw new Inconclusive(
         "The answers contradict each other: one bad file hides another's fault, which binary search cannot follow.\nUse --strategy auto or ddmin.",
       );
     case "found":
+      break;
+    default: {
+      const { ending, log } = present(searcher.history[0]).run;
+      throw new Inconclusive(`The test cannot tell whether the bad build fails (${ending}).\nThe run's log is ${log}`);
+    }
   }
 
-  const findings = result.groups.map(({ members, inseparable }): Finding => ({
-    parts: members.filter((item) => item !== LINK).map((unit) => ({ unit, site: {} })),
-    mix: space.mix(members),
-    run: searcher.failureOf(members),
-    inseparable,
-  }));
+  const notes = [...good.notes, ...searchNotes(result, nameOf, options)];
+  const found = await allEnded(
+    result.groups.map(async ({ members, inseparable, evidence }): Promise<Finding> => {
+      const units = members.filter((item) => item !== LINK);
+      return {
+        parts: units.map((unit) => ({ unit, site: {} })),
+        mix: space.mix(members),
+        run: searcher.failureOf(members),
+        inseparable,
+        evidence,
+        isThreaded: await isThreaded(builder, units),
+        // With several culprits, the first run's crash could be that of any.
+        frames: result.groups.length === 1 ? crashes[0] : undefined,
+      };
+    }),
+  );
+  const findings = await withoutMixFaults(labOf(workspace, prepared, notes), prepared, found, "file");
   const text = listed(
-    result.groups.map(({ members }) => members.map(nameOf).join(" + ")),
+    findings.map((finding) => membersOf(finding, cwd).map(memberName).join(" + ")),
     3,
   );
-  emit({ type: "answer", level: "file", text, runs: trials.bench.runner.runs - runsBefore });
+  emit({ type: "answer", level: "file", text, runs: history.records.length - runsBefore });
+  const restPasses = result.restPasses === true && result.setAside.length === 0 && !result.unfinished;
+  return {
+    outcome: "found",
+    findings,
+    restPasses,
+    ruledOut: restPasses && result.closingPasses ? rateRuledOut(result.closingPasses, options.confidence) : undefined,
+    smallestFailing: result.unfinished?.smallest?.map(nameOf),
+    notes,
+  };
+}
 
-  const notes = [...good.notes];
-  if (options.first) notes.push("The search stopped at the first culprit, as --first asks. There may be more.");
-  else if (!result.restPasses)
-    notes.push("The test cannot tell whether the rest passes, so there may be more culprits.");
-  if (result.setAside.length > 0)
-    notes.push(`The test cannot tell when ${listed(result.setAside.map(nameOf))} is bad, so that stayed good.`);
-  if (!result.monotone)
-    notes.push(
-      "One bad file can hide another's fault here, so delta debugging was used, and a hidden culprit may remain.",
-    );
-  return { outcome: "found", findings, restPasses: result.restPasses === true && result.setAside.length === 0, notes };
+/** Whether the program is for this machine, as the probe is. */
+async function runsHere({ builder, differences }: Prepared): Promise<boolean> {
+  const kindOf = (bytes: Buffer): string =>
+    bytes.subarray(4, 6).toString("hex") + bytes.subarray(18, 20).toString("hex");
+  const [unit] = differences.units;
+  return (
+    unit !== undefined &&
+    kindOf(readFileSync((await builder.compiler.object(unit, "bad")).path)) === kindOf(readFileSync("/bin/sh"))
+  );
 }

@@ -54,7 +54,7 @@ export class Layouts {
 
   async of(mix: Mix): Promise<Layout> {
     const { builder, scope } = this.staging;
-    await builder.linker.forgetOld();
+
     const { outputs } = await builder.build(mix, scope.graph);
     const builtOf = (step: LinkStep): string => present(outputs.get(step)).path;
     const replacing = new Map<string, string>();

@@ -2,7 +2,8 @@ import type { Builder } from "../build/builder.js";
 import { LinkGraph } from "../build/link-graph.js";
 import { compareUnits, type Differences, linkDiffers } from "../levels/differences.js";
 import { type FileItem, fileSpace } from "../levels/file.js";
-import { BuildError } from "../model/errors.js";
+import type { Lab } from "../levels/lab.js";
+import { BuildError, MixMissed } from "../model/errors.js";
 import { GOOD_MIX, type Space } from "../model/mix.js";
 import type { Side, Unit } from "../model/unit.js";
 import { count } from "../model/wording.js";
@@ -11,6 +12,7 @@ import { Trials } from "../trial/trials.js";
 import type { Approach } from "./approach.js";
 import { bareProgram } from "./bare-program.js";
 import { Layouts } from "./layouts.js";
+import { mixKeys } from "./mix-key.js";
 import { type Scope, scopeOf } from "./scope.js";
 import type { Workshop } from "./workshop.js";
 import type { Workspace } from "./workspace.js";
@@ -61,7 +63,7 @@ export async function prepare(workspace: Workspace, workshop: Workshop, approach
   const units = `${count(graph.units.length, "unit")}${approach.tests ? ` in ${approach.tests.length === 1 ? "that test" : "those tests"}` : ""}`;
   emit({
     type: "done",
-    text: `${units}, ${differing} ${differing === 1 ? "differs" : "differ"} between ${sides.good.name} and ${sides.bad.name}${link}`,
+    text: `${units}, ${differing} ${differing === 1 ? "differs" : "differ"} between ${sides.good.name} and ${sides.bad.name}${approach.pins?.length ? " with the pins" : ""}${link}`,
   });
 
   const layouts = new Layouts({
@@ -79,6 +81,9 @@ export async function prepare(workspace: Workspace, workshop: Workshop, approach
       test,
       placement,
       runner: workshop.runner,
+      history: workshop.history,
+      keyOf: mixKeys(builder, graph, test, approach),
+      tidy: () => builder.forgetOld(),
       layOut: (mix) => layouts.of(mix),
       verify: (run) => layouts.verify(run),
     },
@@ -104,4 +109,26 @@ async function onSide<T>(side: Side, link: () => Promise<T>): Promise<T> {
       ? new BuildError(`on the ${side} side, ${error.message}`, error.hint, error.detail)
       : error;
   }
+}
+
+/** After a passing bad build: throws unless the test notices when the mixed files are broken on purpose. */
+export async function requireMixToRun({ layouts, trials }: Prepared): Promise<void> {
+  const decoys = await layouts.withDecoys();
+  if (!decoys || (await trials.notices(decoys, "decoys in place of all that differs"))) return;
+  throw new MixMissed(
+    "never ran",
+    `the test never ran the mixed code: it still passes when ${trials.bench.test.takesProgram ? "the libraries are" : "every mixed file is"} broken on purpose`,
+    "It may run an installed program or a copy. Name the program in the build folder, or write {} for it in --test.",
+  );
+}
+
+export function labOf({ options, work, emit }: Workspace, { builder, trials }: Prepared, notes: string[]): Lab {
+  return {
+    builder,
+    trials,
+    scratch: work.scratch,
+    options,
+    emit,
+    note: (text) => void (notes.includes(text) || notes.push(text)),
+  };
 }

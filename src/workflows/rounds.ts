@@ -1,10 +1,11 @@
-import { Inconclusive } from "../model/errors.js";
+import { Inconclusive, OutOfRuns, UnsteadyGoodBuild } from "../model/errors.js";
 import type { SuiteSummary } from "../model/report.js";
 import { count, listed } from "../model/wording.js";
 import { SuiteTest } from "../trial/suite-test.js";
 import { type Approach, nextApproach, type Openings } from "./approach.js";
 import { type Answer, findFiles } from "./find-files.js";
 import { prepare, type Prepared } from "./prepare.js";
+import { unsteadyAnswer } from "./unsteady.js";
 import type { Workshop } from "./workshop.js";
 import type { Workspace } from "./workspace.js";
 
@@ -16,12 +17,15 @@ export interface Round {
 }
 
 /** Searches for files in one approach after another, until one gives an answer that no other could change. */
-export async function searchRounds(workspace: Workspace, workshop: Workshop): Promise<Round> {
+export async function searchRounds(
+  workspace: Workspace,
+  workshop: Workshop,
+  start: Partial<Pick<Round, "approach" | "suite">> = {},
+): Promise<Round> {
   const { project, emit } = workspace;
-  let approach: Approach = {};
-  let suite: SuiteSummary | undefined;
+  let { approach = {}, suite } = start;
   const { plan } = workshop.builder(approach);
-  await plan.requireDifference();
+  if (!approach.pins?.length) await plan.requireDifference();
 
   for (;;) {
     let prepared: Prepared | undefined;
@@ -46,7 +50,9 @@ export async function searchRounds(workspace: Workspace, workshop: Workshop): Pr
       if (answer.outcome !== "clean") return { approach, prepared, answer, suite };
     } catch (error) {
       setback = error;
-      if (error instanceof Inconclusive)
+      if (prepared && error instanceof UnsteadyGoodBuild)
+        return { approach, prepared, suite, answer: await unsteadyAnswer(workspace, prepared, error) };
+      if (error instanceof Inconclusive || error instanceof OutOfRuns)
         answer = { outcome: "inconclusive", reason: error.message, findings: [], notes: [] };
     }
     const retry = nextApproach(approach, open(), setback);
@@ -65,7 +71,9 @@ async function survey({ emit }: Workspace, { trials, space }: Prepared): Promise
   await trials.establish();
   emit({ type: "working", text: `running ${test.description} on the bad build` });
   const regressing =
-    space.items.length > 0 ? ((await trials.run(space.mix(space.items), "everything bad")).tests ?? []) : [];
+    space.items.length > 0
+      ? ((await trials.run(space.mix(space.items), { step: "bad build", mix: "everything bad" })).tests ?? [])
+      : [];
   if (regressing.length > 0) {
     const verb = regressing.length === 1 ? "fails" : "fail";
     emit({

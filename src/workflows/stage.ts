@@ -10,7 +10,7 @@ import { InPlace } from "../trial/in-place.js";
 import type { Placement } from "../trial/placement.js";
 import { SuiteTest } from "../trial/suite-test.js";
 import type { Test } from "../trial/test.js";
-import { openView } from "../trial/view.js";
+import { openView, type ViewAttempt } from "../trial/view.js";
 import type { Workspace } from "./workspace.js";
 
 export interface Stage {
@@ -22,9 +22,15 @@ export interface Stage {
 export async function openStage(workspace: Workspace): Promise<Stage> {
   const { options, project, cwd, work, signal } = workspace;
   const build = [project.root, ...project.links.flatMap(({ homes }) => homes.map(dirname))];
-  let attempt = await openView([cwd, ...build], cwd, work.scratch.path);
+  const usesSuite = project.links.length > 0 && allowsSuite(options);
+  const suiteFolder = work.scratch.folder();
+  // Runs side by side must not share the files in which the suite's tool leaves its results.
+  if (usesSuite && (options.testJobs ?? 1) > 1) build.push(suiteFolder);
+  const open = (folders: readonly string[]): Promise<ViewAttempt> =>
+    openView(folders, cwd, work.scratch.path, options.launcher !== undefined);
+  let attempt = await open([cwd, ...build]);
   // The root folder, for one, cannot be covered.
-  if (!attempt.view) attempt = await openView(build, cwd, work.scratch.path);
+  if (!attempt.view) attempt = await open(build);
   const { view } = attempt;
   if (attempt.view) workspace.atEnd(attempt.scratch.remove.bind(attempt.scratch));
 
@@ -35,14 +41,18 @@ export async function openStage(workspace: Workspace): Promise<Stage> {
     if (!ok) throw new InputError("the build's tests cannot be listed", "Give the command to run with --test.", stderr);
     return stdout;
   };
-  const suite =
-    project.links.length > 0 && allowsSuite(options)
-      ? await findSuite(project.root, work.scratch.folder(), ask)
-      : undefined;
+  const suite = usesSuite ? await findSuite(project.root, suiteFolder, ask) : undefined;
   const newTest = (only?: readonly string[]): Test =>
     suite ? new SuiteTest(suite, options.timeout, only) : chooseTest(options);
 
   if (attempt.view) return { placement: attempt.view, newTest };
+  if ((options.testJobs ?? 1) > 1 && (options.inPlace || options.compareFile?.length)) {
+    throw new InputError(
+      "without a private view, runs side by side would share their files",
+      "Leave out --test-jobs.",
+      attempt.reason,
+    );
+  }
   if (options.inPlace && !options.dryRun) {
     const journal = new SwapJournal(project.root, work.path);
     workspace.atEnd(() => journal.close());

@@ -6,6 +6,7 @@ import { type Options, optionsSchema } from "../config/schema.js";
 import { validate } from "../config/validate.js";
 import { InputError } from "../model/errors.js";
 import type { Emit } from "../model/events.js";
+import type { Report } from "../model/report.js";
 import { count } from "../model/wording.js";
 import { withWatchdog } from "../process/descendants.js";
 import { DATABASE_NAME, HOW_TO_GET_ONE } from "../project/database.js";
@@ -21,6 +22,8 @@ export interface Control {
   onProgress?: Emit;
   /** Aborting ends every child process, and rejects with the signal's reason. */
   signal?: AbortSignal;
+  /** Called before that rejection, if a culprit is known by then. */
+  onInterrupted?: (known: Report) => void;
 }
 
 /** What every job on a project starts from. */
@@ -28,6 +31,8 @@ export interface Workspace {
   options: Options;
   cwd: string;
   jobs: number;
+  /** By `performance.now()`. */
+  started: number;
   project: Project;
   toolchains: Toolchains;
   work: WorkFolder;
@@ -42,6 +47,7 @@ export async function withWorkspace<T>(
   control: Control,
   job: (workspace: Workspace) => Promise<T>,
 ): Promise<T> {
+  const started = performance.now();
   const options = validate(optionsSchema, given, (key) => `"${key}"`);
   const input = options.input ?? (existsSync(DATABASE_NAME) ? DATABASE_NAME : holdsBuild(".") ? "." : undefined);
   if (input === undefined) {
@@ -74,7 +80,7 @@ export async function withWorkspace<T>(
     const jobs = options.jobs ?? availableParallelism();
     const atEnd = (cleanUp: () => void): void => void cleanUps.unshift(cleanUp);
     return await withWatchdog(() =>
-      job({ options, cwd: realpathSync("."), jobs, project, toolchains, work, emit, signal, atEnd }),
+      job({ options, cwd: realpathSync("."), jobs, started, project, toolchains, work, emit, signal, atEnd }),
     );
   } finally {
     for (const cleanUp of cleanUps) cleanUp();

@@ -3,7 +3,8 @@ import { join } from "node:path";
 import { expect } from "chai";
 import { readConfig } from "../../src/config/config-file.js";
 import { configJsonSchema } from "../../src/config/json-schema.js";
-import { flagOf, optionsSchema } from "../../src/config/schema.js";
+import { flagOf } from "../../src/config/option-types.js";
+import { optionsSchema } from "../../src/config/schema.js";
 import { ROOT, write } from "../support/project.js";
 
 const read = (text: string) => readConfig(join(write({ "c.json": text }), "c.json"));

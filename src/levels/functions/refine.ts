@@ -2,9 +2,8 @@
 // functions again with inlining off.
 
 import { allEnded, unique } from "../../model/collections.js";
-import type { Mix } from "../../model/mix.js";
 import type { Unit } from "../../model/unit.js";
-import type { Finding, Part } from "../finding.js";
+import { type Finding, type Part, within } from "../finding.js";
 import type { Lab } from "../lab.js";
 import { type FunctionGroup, searchFunctions } from "./function-search.js";
 import { contentsOf } from "./inlining.js";
@@ -21,7 +20,7 @@ interface Host {
 /** `apartOf` gives a unit's mixer without inlining, if it has one. `held` are the members that were not mixed. */
 export async function refine(
   lab: Lab,
-  base: Mix,
+  parent: Finding,
   groups: readonly FunctionGroup[],
   held: readonly Part[],
   apartOf: (unit: Unit) => Promise<ObjectMixer | undefined>,
@@ -43,7 +42,7 @@ export async function refine(
   const suspects = new Set(divisible.flat().flatMap(insideOf));
   const mixers = unique([...suspects].map(({ mixer }) => mixer));
   const items = mixers.flatMap(({ differing }) => differing).filter((item) => suspects.has(item));
-  const { groups: finer = [] } = await searchFunctions(lab, functionSpace(base, mixers, items));
+  const { groups: finer = [] } = await searchFunctions(lab, parent, functionSpace(parent.mix, mixers, items));
 
   const findings: Finding[] = [];
   const explained = new Set<readonly Host[]>();
@@ -63,15 +62,15 @@ export async function refine(
         symbols: unique(around.flatMap(({ part }) => part.symbols ?? [])),
       };
     };
-    findings.push({ ...evidence, parts: [...(await allEnded(guilty.map(partOf))), ...held] });
+    findings.push(within(parent, { ...evidence, parts: [...(await allEnded(guilty.map(partOf))), ...held] }));
   }
-  for (const [{ mix, run, inseparable }, hosts] of hostsOf) {
+  for (const [{ mix, run, inseparable, evidence }, hosts] of hostsOf) {
     if (explained.has(hosts)) continue;
     const parts = hosts.map(({ part, inlined }) => {
       const names = unique(inlined.flatMap((item) => item.names)).filter((name) => name !== part.site.function);
       return { ...part, site: { ...part.site, inlined: names.length > 0 ? names : undefined } };
     });
-    findings.push({ mix, run, inseparable, parts: [...parts, ...held] });
+    findings.push(within(parent, { mix, run, inseparable, evidence, parts: [...parts, ...held] }));
   }
   return findings;
 }

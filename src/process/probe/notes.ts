@@ -1,0 +1,78 @@
+// Reads what probe.c writes.
+
+import type { Env } from "../../model/unit.js";
+
+/** An address in a program or shared library. */
+export interface Place {
+  /** As the probe spells it. */
+  key: string;
+  /** The file's name, without its folder. */
+  module: string;
+  offset: number;
+}
+
+export interface Region extends Place {
+  line?: number;
+}
+
+export interface Start {
+  program: string;
+  folder: string;
+  /** What its standard input was open on. */
+  input: string;
+  args: string[];
+  env: Env;
+  /** As a shell gives it. Absent if the process was killed. */
+  status?: number;
+}
+
+const textOf = (hex = ""): string => Buffer.from(hex, "hex").toString();
+
+function linesOf(notes: string | undefined, kind: string): string[][] {
+  return (notes ?? "")
+    .split("\n")
+    .map((line) => line.split(" "))
+    .filter(([first]) => first === kind)
+    .map((words) => words.slice(1));
+}
+
+function placeOf(key: string): Place {
+  const [module, offset = ""] = key.split("+");
+  return { key, module: textOf(module), offset: parseInt(offset, 16) };
+}
+
+/** The frames of each crash, innermost first. */
+export function crashesIn(notes: string | undefined): Place[][] {
+  return linesOf(notes, "crash").map((words) => words.slice(2).map(placeOf));
+}
+
+export function regionsIn(notes: string | undefined): Region[] {
+  const regions = linesOf(notes, "region").map(([key = "", line]) => ({
+    ...placeOf(key),
+    line: Number(line) || undefined,
+  }));
+  return [...new Map(regions.map((region) => [region.key, region])).values()].sort(
+    (a, b) => a.module.localeCompare(b.module) || a.offset - b.offset,
+  );
+}
+
+export function startsIn(notes: string | undefined): Start[] {
+  const statuses = new Map([
+    ...linesOf(notes, "exit").map(([pid, status]) => [pid, Number(status)] as const),
+    ...linesOf(notes, "crash").map(([pid, signal]) => [pid, 128 + Number(signal)] as const),
+  ]);
+  return linesOf(notes, "start").map(([pid, program, folder, input, count, ...rest]) => {
+    const words = rest.map(textOf);
+    const variables = words
+      .slice(Number(count))
+      .map((text) => [text.split("=", 1)[0] ?? "", text.slice(text.indexOf("=") + 1)] as const);
+    return {
+      program: textOf(program),
+      folder: textOf(folder),
+      input: textOf(input),
+      args: words.slice(1, Number(count)),
+      env: Object.fromEntries(variables),
+      status: statuses.get(pid),
+    };
+  });
+}

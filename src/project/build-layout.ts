@@ -1,0 +1,27 @@
+import { join } from "node:path";
+import { z } from "zod";
+import { readJsonFile } from "../config/json-file.js";
+import { isFile } from "../store/file-hashes.js";
+import type { Project } from "./project.js";
+import { cmakeSetting } from "./systems/cmake-cache.js";
+
+/** The tool that drives a build, and its folders. */
+export interface BuildLayout {
+  tool?: "cmake" | "meson" | "make";
+  sources: string;
+  build: string;
+}
+
+const mesonSchema = z.object({ directories: z.object({ source: z.string() }) });
+
+export function layoutOfBuild({ root }: Project): BuildLayout {
+  const cmake = isFile(join(root, "CMakeCache.txt")) ? cmakeSetting(root, "CMAKE_HOME_DIRECTORY") : undefined;
+  if (cmake) return { tool: "cmake", sources: cmake, build: root };
+  const info = join(root, "meson-info/meson-info.json");
+  const meson = isFile(info)
+    ? mesonSchema.safeParse(readJsonFile(info, "Run `meson setup --reconfigure` on the build.")).data
+    : undefined;
+  if (meson) return { tool: "meson", sources: meson.directories.source, build: root };
+  const hasMakefile = ["Makefile", "makefile", "GNUmakefile"].some((name) => isFile(join(root, name)));
+  return { tool: hasMakefile ? "make" : undefined, sources: root, build: root };
+}

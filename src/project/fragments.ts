@@ -1,0 +1,152 @@
+// Text for the user's own build files that gives single sources, or the link, more flags.
+import { relative, resolve } from "node:path";
+import { join as shellLine } from "shlex";
+import { present, unique } from "../model/collections.js";
+import { isInside, shownPath } from "../model/paths.js";
+import type { Workaround } from "../model/report.js";
+import type { Language, Unit } from "../model/unit.js";
+import { listed } from "../model/wording.js";
+import { spelling } from "../toolchain/dialect.js";
+import type { BuildLayout } from "./build-layout.js";
+
+export interface Extra {
+  /** The units of one source. None for the link. */
+  units: readonly Unit[];
+  flags: readonly string[];
+}
+
+const MAKE_VARIABLES: Partial<Record<Language, string[]>> = {
+  c: ["CFLAGS"],
+  "c++": ["CXXFLAGS"],
+  fortran: ["FFLAGS", "FCFLAGS"],
+  d: ["DFLAGS"],
+};
+const MESON_LANGUAGES: Partial<Record<Language, string>> = { "c++": "cpp" };
+/** What a source needs of its target's options when it moves to a library of its own. */
+const OF_THE_TARGET = /^-(I|D|U|isystem|include|fvisibility|pthread|fopenmp)/;
+
+const cmakeText = (text: string): string => text.replace(/[\\"$;]/g, "\\$&");
+const cmakeFlags = (flags: readonly string[]): string =>
+  flags.map((flag) => (/^[\w=.,+-]+$/.test(flag) ? flag : `"${cmakeText(flag)}"`)).join(" ");
+const mesonText = (text: string): string => `'${text.replace(/[\\']/g, "\\$&")}'`;
+
+function cmakePath(path: string, { sources, build }: BuildLayout): string {
+  const [variable, folder] = isInside(path, build) && build !== sources ? ["BINARY", build] : ["SOURCE", sources];
+  return `"\${CMAKE_${variable}_DIR}/${cmakeText(relative(folder, path))}"`;
+}
+
+function mesonPath(path: string, { sources, build }: BuildLayout): string {
+  const [root, folder] = isInside(path, build) ? ["build", build] : ["source", sources];
+  return isInside(path, folder)
+    ? `meson.project_${root}_root() / ${mesonText(relative(folder, path) || ".")}`
+    : mesonText(path);
+}
+
+function mesonLibrary({ units, flags }: Extra, layout: BuildLayout): string {
+  const { source, options, directory, language } = present(units[0]);
+  const own = options
+    .filter((option) => OF_THE_TARGET.test(spelling(option)))
+    .flatMap((option) =>
+      /^-I./.test(option[0] ?? "")
+        ? `'-I' + (${mesonPath(resolve(directory, spelling(option).slice(2)), layout)})`
+        : option.map(mesonText),
+    );
+  const name = `pinned_${relative(layout.sources, source).replace(/\W/g, "_")}`;
+  const args = [...own, ...flags.map(mesonText)].join(", ");
+  return `${name} = static_library('${name}', ${mesonPath(source, layout)},\n  pic: true, ${MESON_LANGUAGES[language] ?? language}_args: [${args}])`;
+}
+
+/** Without `override`, flags on make's command line would replace these. */
+function makeRules({ units, flags }: Extra): string[] {
+  const added = shellLine([...flags])
+    .replaceAll("$", "$$$$")
+    .replaceAll("#", "\\#");
+  if (units.length === 0) return [`override LDFLAGS += ${added}`];
+  return unique(
+    units.flatMap(({ object, directory, language }) => {
+      // libtool makes .libs/x.o for the target x.lo.
+      const target = relative(directory, object)
+        .replace(/\.libs\/([^/]*)\.o$/, "$1.lo")
+        .replace(/[ #:%]/g, "\\$&")
+        .replaceAll("$", "$$$$");
+      return (MAKE_VARIABLES[language] ?? []).map((variable) => `${target}: override ${variable} += ${added}`);
+    }),
+  );
+}
+
+/** For one culprit. */
+export function flagsWorkaround(
+  layout: BuildLayout,
+  units: readonly Unit[],
+  flags: readonly string[],
+  cwd: string,
+): Workaround {
+  const files = listed(unique(units.map(({ source }) => shownPath(source, cwd))));
+  const workaround = (where: string, lines: readonly string[]): Workaround => ({
+    kind: "flags",
+    where,
+    text: lines.join("\n"),
+  });
+  switch (layout.tool) {
+    case "cmake":
+      return workaround(`in the CMakeLists.txt that builds ${files}`, [
+        `set_property(SOURCE ${unique(units.map(({ source }) => cmakePath(source, layout))).join(" ")} APPEND PROPERTY COMPILE_OPTIONS ${cmakeFlags(flags)})`,
+      ]);
+    case "meson":
+      return workaround(
+        `in meson.build, and give it to the target as link_whole in place of ${files}`,
+        units.map((unit) => mesonLibrary({ units: [unit], flags }, layout)),
+      );
+    case "make":
+      return workaround("at the end of the Makefile", makeRules({ units, flags }));
+    default:
+      return workaround(`after the flags of ${files}`, [shellLine([...flags])]);
+  }
+}
+
+// A source's properties hold only in one directory, so they are set in all.
+const CMAKE_FUNCTION = `function(optbisect_pin directory file)
+  if(file)
+    set_property(SOURCE "\${file}" DIRECTORY "\${directory}" APPEND PROPERTY COMPILE_OPTIONS \${ARGN})
+  else()
+    get_property(targets DIRECTORY "\${directory}" PROPERTY BUILDSYSTEM_TARGETS)
+    set_property(TARGET \${targets} APPEND PROPERTY LINK_OPTIONS \${ARGN})
+  endif()
+  get_property(children DIRECTORY "\${directory}" PROPERTY SUBDIRECTORIES)
+  foreach(child IN LISTS children)
+    optbisect_pin("\${child}" "\${file}" \${ARGN})
+  endforeach()
+endfunction()`;
+
+/** A whole file for the pins of a release. A build whose tool is not known gets one for Make. */
+export function pinsFragment(layout: BuildLayout, extras: readonly Extra[]): { extension: string; lines: string[] } {
+  switch (layout.tool) {
+    case "cmake": {
+      const calls = extras.map(
+        ({ units: [unit], flags }) =>
+          `optbisect_pin("\${CMAKE_SOURCE_DIR}" ${unit ? cmakePath(unit.source, layout) : '""'} ${cmakeFlags(flags)})`,
+      );
+      return {
+        extension: ".cmake",
+        lines: ["# Include this at the end of the top CMakeLists.txt. It needs CMake 3.18.", CMAKE_FUNCTION, ...calls],
+      };
+    }
+    case "meson": {
+      const linked = extras
+        .filter(({ units }) => units.length === 0)
+        .map(
+          ({ flags }) =>
+            `add_project_link_arguments(${flags.map(mesonText).join(", ")}, language: ['c', 'cpp', 'fortran', 'd'])`,
+        );
+      const libraries = extras.filter(({ units }) => units.length > 0).map((extra) => mesonLibrary(extra, layout));
+      const how =
+        "# Paste this after project(). Take each file out of its target's sources, and give the target its library as link_whole.";
+      return { extension: ".meson", lines: [how, ...linked, ...libraries] };
+    }
+    default:
+      return {
+        extension: ".mk",
+        lines: ["# Include this at the end of the Makefile that builds these objects.", ...extras.flatMap(makeRules)],
+      };
+  }
+}

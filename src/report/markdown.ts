@@ -1,0 +1,71 @@
+import { pinName } from "../model/pin.js";
+import { isRecord } from "../model/record.js";
+import type { Culprit, Report } from "../model/report.js";
+import { printable } from "../model/wording.js";
+import type { Exhibit, Exhibits } from "./exhibits.js";
+import {
+  type Context,
+  culpritName,
+  FAULTS,
+  findingLines,
+  headline,
+  pinHow,
+  signoffLines,
+  statsLine,
+  wayOut,
+} from "./sentences.js";
+
+const MOST_DIFF_LINES = 200;
+
+/** Text that stays text, also inside a table. */
+export function markdownText(text: string): string {
+  return printable(text)
+    .replace(/[\\`*[\]|~#!$@]|(?<![a-z\d])_|_(?![a-z\d])/gi, "\\$&")
+    .replace(/[&<>]/g, (mark) => ({ "&": "&amp;", "<": "&lt;", ">": "&gt;" })[mark] ?? mark)
+    .replace(/\s*\n\s*/g, " ");
+}
+
+/** The fence is longer than any in the text. */
+export function fenced(text: string, language = "text"): string {
+  const fence = "`".repeat(Math.max(2, ...(text.match(/`+/g) ?? []).map(({ length }) => length)) + 1);
+  return `${fence}${language}\n${printable(text).trimEnd()}\n${fence}`;
+}
+
+const bullets = (lines: readonly string[]): string => lines.map((line) => `- ${markdownText(line)}`).join("\n");
+const folded = (summary: string, body: string): string =>
+  `<details><summary>${summary}</summary>\n\n${body}\n\n</details>`;
+
+export function culpritMarkdown(culprit: Culprit, context: Context, exhibit: Exhibit | undefined): string[] {
+  const { cause, failure } = culprit;
+  const way = wayOut(culprit, context);
+  return [
+    bullets(findingLines(culprit, context)),
+    failure?.backtrace && fenced(failure.backtrace.join("\n")),
+    cause && `**${FAULTS[cause.fault]}**`,
+    cause && bullets(cause.evidence),
+    way && markdownText(way.sentence),
+    way?.text && fenced(way.text),
+    exhibit?.diff &&
+      folded("What the pass changed", fenced(exhibit.diff.split("\n", MOST_DIFF_LINES).join("\n"), "diff")),
+  ].flatMap((part) => part || []);
+}
+
+/** For a pull request. */
+export function reportMarkdown(report: Report, exhibits: Exhibits): string {
+  const parts = [`## ${markdownText(headline(report))}`, markdownText(report.reason ?? "")];
+  if (isRecord(report)) {
+    const { shown, notShown } = signoffLines(report);
+    const rows = report.pins.map((pin) => `| ${markdownText(pinName(pin))} | ${markdownText(pinHow(pin))} |`);
+    if (rows.length > 0) parts.push(["| Pin | How |", "| --- | --- |", ...rows].join("\n"));
+    parts.push(bullets(shown), ...(notShown.length > 0 ? ["### Not shown", bullets(notShown)] : []));
+  }
+  for (const culprit of report.culprits) {
+    parts.push(
+      `### Culprit ${culprit.id}: ${markdownText(culpritName(culprit))}`,
+      ...culpritMarkdown(culprit, report, exhibits.get(culprit.id)),
+    );
+  }
+  if (report.notes.length > 0) parts.push("### Notes", bullets(report.notes));
+  parts.push(markdownText(`${statsLine(report)}.`));
+  return `${parts.filter(Boolean).join("\n\n")}\n`;
+}

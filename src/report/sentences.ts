@@ -1,0 +1,174 @@
+// What every format says, in plain words.
+
+import { groupBy, unique } from "../model/collections.js";
+import { type Pin, pinName } from "../model/pin.js";
+import { isRecord, type SignoffRecord } from "../model/record.js";
+import type { Culprit, Fault, Member, Report } from "../model/report.js";
+import { count, duration, listed, percent, shareOfRuns } from "../model/wording.js";
+
+export type Context = Pick<Report, "sides" | "culprits" | "restPasses">;
+
+export const FAULTS: Record<Fault, string> = {
+  source: "The fault is in your code: it does something that the language leaves undefined.",
+  compiler: "The fault seems to be the compiler's.",
+  flags: "Nobody's bug: the flags permit this change.",
+  race: "The fault is a race between threads.",
+  unknown: "Whose fault it is could not be decided.",
+};
+
+/** `mix() in src/hash.c:14`. */
+export function memberName({ kind, file = "", function: name, line, header }: Member): string {
+  if (kind === "link") return "the link line";
+  if (name === undefined) return file;
+  const place = `${header ?? file}${line === undefined ? "" : `:${line}`}`;
+  return `${name}() in ${place}${header === undefined ? "" : `, compiled in ${file}`}`;
+}
+
+export function culpritName({ members }: Culprit): string {
+  return listed(
+    members.map((member) => memberName(member) + (member.loop === undefined ? "" : `, loop at line ${member.loop}`)),
+    8,
+  );
+}
+
+/** `at -O3`, but `with clang`. */
+export function onSide(name: string): string {
+  return `${name.startsWith("-O") ? "at" : "with"} ${name}`;
+}
+
+export function headline(report: Report): string {
+  const bad = onSide(report.sides.bad);
+  if (report.outcome === "inconclusive")
+    return isRecord(report) ? `Inconclusive: not shown to be safe ${bad}` : "Inconclusive";
+  if (!isRecord(report))
+    return report.outcome === "clean"
+      ? `Nothing to find: the test passes ${bad}`
+      : `${count(report.culprits.length, "culprit")} ${bad}`;
+  const pins = count(report.pins.length, "pin");
+  return report.verdict === "safe"
+    ? `Safe to release ${bad}${report.pins.length > 0 ? `, with ${pins}` : ""}`
+    : `Not safe to release ${bad} as it is. It passes with ${pins}`;
+}
+
+export const isNarrowed = (member: Member): boolean => member.function !== undefined || member.among !== undefined;
+
+/** What the runs showed about one culprit. */
+export function findingLines(
+  { members, failure, inseparable, tests, flaky, cause }: Culprit,
+  { sides, culprits, restPasses }: Context,
+): string[] {
+  const bad = onSide(sides.bad);
+  const linkOnly = members.every(({ kind }) => kind === "link");
+  const subject =
+    members.length > 1
+      ? "these together"
+      : linkOnly
+        ? "the link"
+        : members[0]?.function
+          ? "this function"
+          : members[0]?.among
+            ? "part of this file"
+            : "this file";
+  const rest =
+    culprits.length === 1 && restPasses
+      ? ` Passes with ${members.some(isNarrowed) ? "every other file" : "everything else"} ${bad}.`
+      : "";
+  const loops = [...groupBy(cause?.parallelLoops ?? [], ({ file }) => file)];
+  return [
+    `Fails with only ${subject} ${bad}${failure && !tests ? ` (${failure.ending})` : ""}.${rest}`,
+    flaky && `It comes and goes: builds that hold it failed in ${shareOfRuns(flaky.failures, flaky.runs)}.`,
+    ...members.flatMap(siteLines),
+    tests && `Breaks ${count(tests.length, "test")}: ${listed(tests, 12)}`,
+    inseparable
+      ? "The test cannot tell when they are parted, so some of them may be innocent."
+      : members.length > 1 && "Passes when any one of them is good.",
+    linkOnly && "No file is needed for this failure: the flags change what the driver links in.",
+    linkOnly &&
+      !cause &&
+      /fast|unsafe-math/.test(sides.bad) &&
+      "Fast-math flags add start-up code that flushes tiny numbers to zero in the whole program.",
+    failure?.detail && `First difference, at ${failure.detail}`,
+    ...loops.map(
+      ([file, some]) =>
+        `Parallel loops in ${file}: ${some.length === 1 ? "line" : "lines"} ${listed(
+          some.map(({ line }) => String(line)),
+          30,
+        )}.`,
+    ),
+  ].filter((line) => typeof line === "string");
+}
+
+function siteLines({ file, function: name, inlinedInto, inlined, among }: Member): (string | undefined)[] {
+  return [
+    inlinedInto && `In the bad build, ${name}() is inlined into ${inlinedInto}().`,
+    inlined && `No function fails by itself without inlining. Inlined here: ${listed(inlined, 12)}.`,
+    among &&
+      `The fault in ${file} lies in ${listed(among, 12)}${among.length > 1 ? ", which can only be switched together" : ""}.`,
+  ];
+}
+
+/** The narrowest way out that was seen to work, and the text to paste for it. */
+export function wayOut(
+  { members, cause }: Culprit,
+  { sides, culprits, restPasses }: Context,
+): { sentence: string; text?: string } | undefined {
+  if (cause?.workaround)
+    return { sentence: `Workaround, tested: put this ${cause.workaround.where}`, text: cause.workaround.text };
+  if (culprits.length > 1 || !restPasses) return undefined;
+  const files = unique(members.flatMap(({ file }) => file ?? []));
+  const steps = [
+    files.length > 0 && `compile ${listed(files, 8)}`,
+    members.some(({ kind }) => kind === "link") && "link",
+  ].filter(Boolean);
+  return { sentence: `Workaround, tested: ${steps.join(" and ")} ${onSide(sides.good)}` };
+}
+
+export function pinHow({ flags, cure, goodSide }: Pin): string {
+  return goodSide ? `build with ${flags}` : `add ${flags}${cure ? ", its cure" : ""}`;
+}
+
+/** What a sign-off has shown, and then what it has not. */
+export function signoffLines({
+  builds,
+  keptUnits,
+  stats,
+  stalePins,
+  notShown,
+  ruledOut,
+  confidence,
+  test,
+  sides,
+}: SignoffRecord): { shown: string[]; notShown: string[] } {
+  const lines = (all: readonly (string | false | undefined | 0)[]): string[] =>
+    all.filter((line) => typeof line === "string");
+  const results = Object.entries(builds).map(
+    ([name, build]) =>
+      build &&
+      `The ${name} build ${build.failures > 0 ? `failed ${build.failures}` : `passed ${build.runs}`} of ${count(build.runs, "run")}, in ${duration(build.seconds)} each.`,
+  );
+  const tests = (names: readonly string[], what: string): string | false =>
+    names.length > 0 && `${what}: ${listed(names, 20)}.`;
+  return {
+    shown: lines([
+      `The test is ${test}.`,
+      ...results,
+      `${keptUnits.toLocaleString("en-US")} of ${count(stats.units, "unit")} (${percent(keptUnits / stats.units)}) ${keptUnits === 1 ? "stays" : "stay"} ${onSide(sides.bad)}.`,
+      ...stalePins.map(
+        ({ pin, why }) =>
+          `The pin on ${pinName(pin)} can go: ${why === "not needed" ? "the build passes without it" : "the build has no such file"}.`,
+      ),
+    ]),
+    notShown: lines([
+      ruledOut &&
+        confidence &&
+        `The repeats rule out, with ${percent(confidence)} confidence, only a failure in ${percent(ruledOut)} of runs or more. --repeat lowers that.`,
+      tests(notShown.failOnBothSides, "These tests fail on both sides"),
+      tests(notShown.flaky, "These tests fail now and then in the good build, and were left out"),
+      tests(notShown.untested, "These sources differ between the sides, but no test's program contains them"),
+    ]),
+  };
+}
+
+export function statsLine({ stats, sides }: Report): string {
+  return `${count(stats.units, "unit")}, of which ${stats.candidates} ${stats.candidates === 1 ? "differs" : "differ"} between ${sides.good} and ${sides.bad}; ${count(stats.testRuns, "test run")} in ${duration(stats.seconds)}`;
+}

@@ -1,0 +1,73 @@
+// From the line that a compiler gives for a parallel region to the loops in it.
+
+import { cLoops } from "./c-loops.js";
+import { codeOnly, lineAt, offsetOfLine, pastStatement } from "./c-text.js";
+import { fortranLoops } from "./fortran-loops.js";
+import type { SourceForm } from "./fortran-statements.js";
+import type { Loop } from "./loop.js";
+
+export interface Directive {
+  /** Lower case, without its sentinel. */
+  text: string;
+  line: number;
+  lastLine: number;
+}
+
+export interface ParallelRegion {
+  line: number;
+  /** The loops whose iterations are shared out. */
+  loops: Loop[];
+  /** Its own first, then those inside it. None if the compiler has parallelised the loop by itself. */
+  directives: Directive[];
+}
+
+const C_DIRECTIVE = /^[ \t]*#[ \t]*pragma[ \t]+omp\b((?:\\\r?\n|[^\n])*)/gm;
+const FORTRAN_DIRECTIVE = /^(?:[ \t]*!|[c*])\$omp\b((?:[^\n]*&\s*\n[ \t]*!\$omp|[^\n]*\n[c*!]\$omp[^\s0])*[^\n]*)/gim;
+const SHARES_LOOP = /^(\w+ )*?(for|do|loop|taskloop|distribute)\b|^paralleldo/;
+
+/** `form` is given for Fortran. */
+export function loopsOf(source: string, form?: SourceForm): Loop[] {
+  return form ? fortranLoops(source, form) : cLoops(source);
+}
+
+export function regionAt(source: string, line: number, isAutomatic: boolean, form?: SourceForm): ParallelRegion {
+  const loops = loopsOf(source, form);
+  const all = [...source.matchAll(form ? FORTRAN_DIRECTIVE : C_DIRECTIVE)].map(({ index, 0: whole, 1: text = "" }) => ({
+    text: text
+      .toLowerCase()
+      .replace(/^[c*!]\$omp.|!\$omp|[\\&]/gm, " ")
+      .replace(/\s+/g, " ")
+      .trim(),
+    line: lineAt(source, index),
+    lastLine: lineAt(source, index + whole.length),
+  }));
+  const loopAfter = ({ lastLine }: Directive): Loop[] => loops.filter((loop) => loop.line > lastLine).slice(0, 1);
+  const own = isAutomatic
+    ? undefined
+    : all.findLast((each) => each.line <= line && /^(target |teams |distribute )*parallel/.test(each.text));
+  const combined = own !== undefined && SHARES_LOOP.test(own.text);
+  const end =
+    own &&
+    (combined
+      ? loopAfter(own)[0]?.lastLine
+      : form
+        ? all.find((each) => each.line > own.line && /^end ?parallel/.test(each.text))?.line
+        : blockEnd(source, own));
+  if (!own || line > (end ?? own.lastLine)) {
+    const around = loops.filter((loop) => loop.line <= line && line <= loop.lastLine).slice(-1);
+    return { line, loops: around, directives: [] };
+  }
+  const directives = all.filter(
+    (each) => own.line <= each.line && each.line <= (end ?? own.line) && !each.text.startsWith("end"),
+  );
+  return {
+    line: own.line,
+    loops: (combined ? [own] : directives.filter(({ text }) => SHARES_LOOP.test(text))).flatMap(loopAfter),
+    directives,
+  };
+}
+
+function blockEnd(source: string, { lastLine }: Directive): number {
+  const code = codeOnly(source);
+  return lineAt(code, pastStatement(code, offsetOfLine(code, lastLine + 1)) - 1);
+}

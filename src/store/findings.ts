@@ -1,0 +1,115 @@
+// Past findings, in a folder for each build and one inside it for each id.
+
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { basename, join } from "node:path";
+import { z } from "zod";
+import { optionsSchema } from "../config/schema.js";
+import { unique } from "../model/collections.js";
+import { digest } from "../model/digest.js";
+import { InputError } from "../model/errors.js";
+import { isInside } from "../model/paths.js";
+import { pinSchema } from "../model/pin.js";
+import { culpritSchema, reportSchema } from "../model/report.js";
+import { listed } from "../model/wording.js";
+import { OWNER } from "./scratch.js";
+
+const FILE = "finding.json";
+const options = z.array(z.array(z.string()));
+const change = z.object({ added: options.optional() }).optional();
+
+const recipeSchema = z.discriminatedUnion("kind", [
+  z.object({ kind: z.literal("compile"), side: z.enum(["good", "bad"]), change }),
+  z.object({ kind: z.literal("splice"), round: z.enum(["open", "split", "exact"]), bad: z.array(z.string()) }),
+  z.object({ kind: z.literal("pieces"), bad: z.array(z.string()) }),
+]);
+
+const findingSchema = z.object({
+  version: z.literal(1),
+  date: z.string(),
+  /** Where the search ran, and the folders of its build and its sources. */
+  cwd: z.string(),
+  folders: z.array(z.string()),
+  options: z.object(optionsSchema.shape),
+  approach: z.object({
+    whole: z.boolean().optional(),
+    keepLto: z.boolean().optional(),
+    everyProgram: z.boolean().optional(),
+    postdated: z.boolean().optional(),
+    tests: z.array(z.string()).readonly().optional(),
+    pins: z.array(pinSchema).readonly().optional(),
+  }),
+  sides: reportSchema.shape.sides,
+  test: z.string(),
+  culprit: culpritSchema,
+  /** The smallest mix that was seen to fail. */
+  mix: z.object({ objects: z.array(z.tuple([z.string(), recipeSchema])), link: z.enum(["good", "bad"]) }),
+  /** How often it must pass to count as mended. */
+  passes: z.number(),
+});
+
+export type StoredFinding = z.infer<typeof findingSchema>;
+
+export class FindingStore {
+  constructor(private readonly root: string) {}
+
+  folderOf(build: string, id: string): string {
+    return join(this.root, digest(build).slice(0, 16), id);
+  }
+
+  /** `files` go beside it. Each appears by one rename, since another search may save the same finding. */
+  save(
+    build: string,
+    finding: Record<keyof StoredFinding, unknown> & Pick<StoredFinding, "culprit">,
+    files: Readonly<Record<string, string>>,
+  ): void {
+    const folder = this.folderOf(build, finding.culprit.id);
+    mkdirSync(folder, { recursive: true });
+    for (const [name, text] of Object.entries({
+      ...files,
+      [FILE]: JSON.stringify(findingSchema.parse(finding), null, 2),
+    })) {
+      writeFileSync(join(folder, `${name}.${OWNER}`), text);
+      renameSync(join(folder, `${name}.${OWNER}`), join(folder, name));
+    }
+  }
+
+  /** Those of the project that `cwd` lies in, the newest first. */
+  list(cwd: string): StoredFinding[] {
+    return this.all().filter(
+      (finding) => finding.cwd === cwd || finding.folders.some((folder) => isInside(cwd, folder)),
+    );
+  }
+
+  /** `id` may be cut short. */
+  find(id: string, cwd: string): StoredFinding {
+    const matches = ({ culprit }: StoredFinding): boolean => culprit.id.startsWith(id);
+    const found = this.list(cwd).filter(matches);
+    const ids = unique(found.map(({ culprit }) => culprit.id));
+    if (found[0] && ids.length === 1) return found[0];
+    if (ids.length > 1) throw new InputError(`${id} is the start of ${listed(ids)}`, "Give the whole id.");
+    const elsewhere = this.all().find(matches);
+    throw new InputError(
+      `this project has no finding ${id}`,
+      elsewhere
+        ? `One was found in ${elsewhere.cwd}. Run the command there.`
+        : "`optbisect show` lists them. If the search had --work-dir, give the same here.",
+    );
+  }
+
+  private all(): StoredFinding[] {
+    const names = existsSync(this.root) ? readdirSync(this.root, { recursive: true, encoding: "utf8" }) : [];
+    return names
+      .filter((name) => basename(name) === FILE)
+      .flatMap((name) => readFinding(join(this.root, name)) ?? [])
+      .sort((a, b) => b.date.localeCompare(a.date));
+  }
+}
+
+/** One that is damaged, or from a later release, must not hide the others. */
+function readFinding(path: string): StoredFinding | undefined {
+  try {
+    return findingSchema.parse(JSON.parse(readFileSync(path, "utf8")));
+  } catch {
+    return undefined;
+  }
+}

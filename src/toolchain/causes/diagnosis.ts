@@ -1,0 +1,84 @@
+import type { Language, Option } from "../../model/unit.js";
+import type { IrForm } from "../../source/ir-text.js";
+
+/** What a family of compilers offers for finding out why a function fails. */
+export interface Diagnosis {
+  /** The difference between the sides as single options. `ask` gives what the bad side's driver prints. */
+  switches(
+    good: readonly Option[],
+    bad: readonly Option[],
+    ask: (words: string[]) => Promise<string>,
+  ): Promise<Switches>;
+  passes: PassMethod;
+  checks(language: Language): Check[];
+  /** Builds that fill local variables with different values. A correct program cannot tell them apart. */
+  fillings(language: Language): Option[];
+  /** Warnings that point to undefined behaviour. */
+  warnings(language: Language): Option[];
+  /** Lines that may switch off for one function what `cure` does for a file, the narrowest first. */
+  annotations(language: Language, cure: readonly string[], pass: string | undefined): Annotation[];
+}
+
+export interface Switches {
+  /** Added to the good flags, these lead towards the bad ones. */
+  triggers: Option[];
+  /** Added to the bad flags, these lead back. */
+  undoings: Option[];
+  /** These switch off optimisations that both sides may have. The narrowest comes first. */
+  others: Option[];
+}
+
+export interface Pass {
+  name: string;
+  /** The symbol of the function that this run of it works on, if it is only one. */
+  on?: string;
+  /** Its place among all pass runs, from 1. */
+  number: number;
+  /** Its work shows only in the assembly. */
+  isLate?: boolean;
+  /** Lets only so many of its transformations happen. */
+  counter?: { name: string; limit: (most: number) => Option };
+  /** Switches off this pass alone. */
+  off?: Option[];
+}
+
+export interface PassMethod {
+  /** Makes a compile print its passes, which `read` then finds. */
+  listing: readonly Option[];
+  read(messages: string): Pass[];
+  /** Lets only the first `most` of `passes` run. */
+  limit(passes: readonly Pass[], most: number): Option[];
+  /** Makes a compile say which loops it has changed. */
+  remarks: readonly Option[];
+  /** Makes a compile write its IR: into its output, or for GIMPLE into its messages. */
+  ir: { form: IrForm; options: readonly Option[] };
+  assembly: readonly Option[];
+}
+
+/** A build in which the program watches itself. */
+export interface Check {
+  name: string;
+  options: readonly Option[];
+  linkOptions: readonly Option[];
+  /** It sees indexes out of bounds. */
+  bounds?: boolean;
+}
+
+export interface Annotation {
+  text: string;
+  place: "before the function" | "first in the body" | "before the loop";
+}
+
+/** Each word an option. */
+export const optionsFrom = (text: string): Option[] =>
+  text
+    .split(/\s+/)
+    .filter(Boolean)
+    .map((word) => [word]);
+
+export const sanitizer = (name: string, kinds: string, more = ""): Check => ({
+  name,
+  options: optionsFrom(`-fsanitize=${kinds} ${more}`),
+  linkOptions: optionsFrom(`-fsanitize=${kinds}`),
+  bounds: kinds === "address",
+});

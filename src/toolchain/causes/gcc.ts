@@ -1,0 +1,49 @@
+import type { Language, Option } from "../../model/unit.js";
+import { type Check, type Diagnosis, optionsFrom, sanitizer } from "./diagnosis.js";
+import { gccPasses } from "./gcc-passes.js";
+import { gccSwitches } from "./gcc-switches.js";
+
+const CHECKS: Partial<Record<Language, Check[]>> = {
+  fortran: [
+    { name: "-fcheck", options: [["-fcheck=bounds,do,mem,pointer"]], linkOptions: [], bounds: true },
+    sanitizer("UBSan", "undefined"),
+    sanitizer("ASan", "address"),
+  ],
+  d: [
+    { name: "-fbounds-check", options: [["-fbounds-check=on"]], linkOptions: [], bounds: true },
+    // With its globals watched, even an empty D program crashes.
+    sanitizer("ASan", "address", "--param=asan-globals=0"),
+  ],
+};
+
+const FILLINGS: Partial<Record<Language, Option[]>> = {
+  fortran: [["-finit-real=nan", "-finit-integer=-2139062144", "-finit-logical=true"], ["-finit-local-zero"]],
+  d: [],
+};
+
+export const gccDiagnosis: Diagnosis = {
+  switches: gccSwitches,
+  passes: gccPasses,
+  checks: (language) =>
+    CHECKS[language] ?? [sanitizer("UBSan", "undefined,float-cast-overflow"), sanitizer("ASan", "address")],
+  fillings: (language) =>
+    FILLINGS[language] ?? optionsFrom("-ftrivial-auto-var-init=pattern -ftrivial-auto-var-init=zero"),
+  warnings: (language) =>
+    optionsFrom(
+      `-Wuninitialized -Wmaybe-uninitialized -Warray-bounds ${language.startsWith("c") ? "-Wstrict-aliasing=2 -Wreturn-type -Wsequence-point -Wclobbered" : ""}`,
+    ),
+  annotations: (language, cure, pass) => {
+    if (language === "fortran") return pass === "vect" ? [{ text: "!GCC$ NOVECTOR", place: "before the loop" }] : [];
+    const switches =
+      cure.length > 0 && cure.every((flag) => /^-f(?!disable)/.test(flag))
+        ? [cure.map((flag) => `"${flag.slice(2)}"`).join(", ")]
+        : [];
+    return [...switches, '"O1"', '"O0"'].map((list) => ({
+      text:
+        language === "d"
+          ? `import gcc.attributes : optimize; @optimize(${list})`
+          : `__attribute__((optimize(${list})))`,
+      place: "before the function",
+    }));
+  },
+};

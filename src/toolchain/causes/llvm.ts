@@ -1,0 +1,113 @@
+// LLVM's drivers cannot spell out a level, so their switches come from tables.
+
+import type { Option } from "../../model/unit.js";
+import { spelling } from "../dialect.js";
+import { type Annotation, type Diagnosis, optionsFrom, type PassMethod, sanitizer } from "./diagnosis.js";
+import { llvmPasses } from "./llvm-passes.js";
+import { onlyIn, undoing } from "./remedies.js";
+
+const FAST_MATH = optionsFrom(
+  "-fno-honor-nans -fno-honor-infinities -fno-signed-zeros -fassociative-math -freciprocal-math -fapprox-func -ffp-contract=fast",
+);
+const VECTORISERS = ["-vectorize-loops=false", "-vectorize-slp=false"];
+const OF_LLVM = [
+  "-enable-tbaa=false",
+  "-enable-scoped-noalias=false",
+  "-disable-licm-promotion",
+  "-disable-loop-idiom-all",
+  "-enable-load-pre=false",
+  "-disable-lsr",
+  "-enable-misched=false",
+];
+
+const throughDriver = (word: string): Option => ["-mllvm", word];
+const asItIs = (word: string): Option => [word];
+
+function switches(expand: (bad: readonly Option[]) => Option[], others: Option[]): Diagnosis["switches"] {
+  return (good, bad) => {
+    const named = onlyIn(bad, good);
+    const undoings = named.map(undoing).filter((option) => option !== undefined);
+    return Promise.resolve({ triggers: [...onlyIn(expand(bad), expand(good)), ...named], undoings, others });
+  };
+}
+
+const has = (options: readonly Option[], pattern: RegExp): boolean =>
+  options.some((option) => pattern.test(spelling(option)));
+const fastMath = (options: readonly Option[]): Option[] => (has(options, /^-(Ofast|ffast-math)$/) ? FAST_MATH : []);
+
+const driverPasses = (ir: string): PassMethod =>
+  llvmPasses(throughDriver, { remarks: [["-Rpass=loop"]], ir: optionsFrom(ir), assembly: [["-S"]] });
+
+export const clangDiagnosis: Diagnosis = {
+  switches: switches(fastMath, [
+    ...optionsFrom(
+      "-fno-vectorize -fno-slp-vectorize -fno-unroll-loops -fno-optimize-sibling-calls -fno-jump-tables -fno-strict-return",
+    ),
+    ...optionsFrom("-fno-inline -fno-builtin"),
+    ...OF_LLVM.map(throughDriver),
+  ]),
+  passes: driverPasses("-S -emit-llvm -fno-discard-value-names"),
+  // The check of function types needs every caller to be built with it.
+  checks: () => [sanitizer("UBSan", "undefined", "-fno-sanitize=function,vptr"), sanitizer("ASan", "address")],
+  fillings: () => [
+    ["-ftrivial-auto-var-init=pattern"],
+    ["-ftrivial-auto-var-init=zero", "-enable-trivial-auto-var-init-zero-knowing-it-will-be-removed-from-clang"],
+    ["-ftrivial-auto-var-init=zero"],
+  ],
+  warnings: () => optionsFrom("-Wuninitialized -Wsometimes-uninitialized -Wreturn-type -Wunsequenced -Warray-bounds"),
+  annotations: (_, cure, pass): Annotation[] => [
+    ...(pass?.includes("LoopVectorize")
+      ? [{ text: "#pragma clang loop vectorize(disable)", place: "before the loop" } as const]
+      : []),
+    ...(cure.includes("-fno-associative-math")
+      ? [{ text: "#pragma clang fp reassociate(off)", place: "first in the body" } as const]
+      : []),
+    ...(cure.some((flag) => /math|zeros|fp-/.test(flag))
+      ? [{ text: "#pragma float_control(precise, on)", place: "first in the body" } as const]
+      : []),
+    { text: "__attribute__((optnone, noinline))", place: "before the function" },
+  ],
+};
+
+export const flangDiagnosis: Diagnosis = {
+  switches: switches(
+    (options) => [
+      ...fastMath(options),
+      ...(has(options, /^-Ofast$/) ? [["-fstack-arrays"]] : []),
+      ...(has(options, /^-O(3|fast)$/) ? [["-fversion-loops-for-stride"]] : []),
+    ],
+    [
+      ["-fno-version-loops-for-stride"],
+      ...[...VECTORISERS, "-unroll-threshold=0", ...OF_LLVM, "-inline-threshold=-10000"].map(throughDriver),
+    ],
+  ),
+  passes: driverPasses("-S -emit-llvm"),
+  checks: () => [],
+  fillings: () => [],
+  warnings: () => [],
+  annotations: () => [],
+};
+
+export const ldcDiagnosis: Diagnosis = {
+  switches: switches(
+    () => [],
+    [
+      ...optionsFrom(
+        "-disable-loop-vectorization -disable-slp-vectorization -disable-loop-unrolling -disable-gc2stack -disable-simplify-drtcalls -enable-inlining=false",
+      ),
+      ...OF_LLVM.map(asItIs),
+    ],
+  ),
+  passes: llvmPasses(asItIs, { remarks: [], ir: [["--output-ll"]], assembly: [["--output-s"]] }),
+  checks: () => [
+    { name: "-boundscheck", options: [["-boundscheck=on"]], linkOptions: [], bounds: true },
+    sanitizer("ASan", "address"),
+  ],
+  fillings: () => [],
+  warnings: () => [],
+  annotations: (_, cure) =>
+    [...(cure.length === 0 ? ['@llvmFastMathFlag("clear")'] : []), '@optStrategy("none")'].map((text) => ({
+      text: `import ldc.attributes; ${text}`,
+      place: "before the function",
+    })),
+};

@@ -1,0 +1,93 @@
+// The flags that explain a failure when they cure it. GCC and clang spell most alike, and one that a compiler refuses
+// or ignores costs no test run.
+
+import type { Language, Option } from "../../model/unit.js";
+import { spelling } from "../dialect.js";
+import { isLevel } from "../options.js";
+import { optionsFrom } from "./diagnosis.js";
+
+export interface Remedy {
+  options: Option[];
+  /** What its curing points to. */
+  meaning: string;
+  /** `source`: the code may break a rule. `flags`: it relies on something that the bad flags give up. */
+  points: "source" | "flags";
+  /** The warning that would confirm it. */
+  warning?: string;
+  /** A sanitizer sees this kind of fault, so a clean run speaks against it. */
+  checkable?: boolean;
+}
+
+type Row = [flags: string, meaning: string, languages?: string, more?: Pick<Remedy, "warning" | "checkable">];
+
+const ROUNDING = "the result depends on how it is rounded";
+
+// prettier-ignore
+const GIVEN_UP: readonly Row[] = [
+  ["-fno-finite-math-only", "the code relies on NaN or infinity"],
+  ["-fno-associative-math", ROUNDING],
+  ["-ffp-contract=off", `${ROUNDING}, and a multiplication was fused with an addition`],
+  ["-fno-reciprocal-math", ROUNDING],
+  ["-fsigned-zeros", "the code relies on the sign of zero"],
+  ["-fprotect-parens", `${ROUNDING}, and brackets were ignored`, "fortran"],
+  ["-fno-cx-limited-range", "complex arithmetic overflows without range reduction"],
+  ["-fmath-errno", "the code reads errno after a mathematical function", "c c++"],
+  ["-fno-approx-func", ROUNDING],
+  ["-fno-unsafe-math-optimizations", ROUNDING],
+  ["-fno-stack-arrays", "arrays that were moved to the stack overflow it", "fortran"],
+  ["-fno-allow-store-data-races", "threads share memory that the flags let the compiler write to"],
+  ["-fno-fast-math", "the code relies on exact floating-point arithmetic"],
+];
+
+// prettier-ignore
+const RULES: readonly Row[] = [
+  ["-fno-strict-aliasing", "an object may be accessed through a pointer of another type", undefined, { warning: "-Wstrict-aliasing" }],
+  ["-fno-lifetime-dse", "memory may be used before its constructor or after its destructor", "c++"],
+  ["-fno-strict-enums", "an enum may hold a value outside its range", "c++"],
+  ["-fno-finite-loops", "a loop without side effects may never end", "c c++"],
+  ["-funconstrained-commons", "an array in COMMON may be indexed past its declared size", "fortran", { checkable: true }],
+  ["-fno-delete-null-pointer-checks", "a pointer may be used before it is tested for null", "c c++"],
+  ["-fwrapv", "a signed integer may overflow", undefined, { checkable: true }],
+  ["-fno-aggressive-loop-optimizations", "a loop may index past the end of an array", undefined, { warning: "-Waggressive-loop-optimizations", checkable: true }],
+  ["-fstack-reuse=none", "a local variable may be used after its scope has ended", undefined, { warning: "-Wdangling-pointer" }],
+  ["-ftrivial-auto-var-init=zero", "a local variable may be read before it is set", "c c++", { warning: "-Wuninitialized" }],
+  ["-ftrivial-auto-var-init=pattern", "a local variable may be read before it is set", "c c++", { warning: "-Wuninitialized" }],
+  ["-fno-automatic", "a local variable may lack SAVE, or be read before it is set", "fortran", { warning: "-Wuninitialized" }],
+];
+
+/** Whether the option lets the compiler change floating-point results. */
+export function relaxesArithmetic(option: Option): boolean {
+  return /^--?(Ofast|f(fast-math|unsafe-math.*|associative-math|reciprocal-math|finite-math-only|no-signed-zeros|no-trapping-math|no-math-errno|cx-.*|approx-func|no-honor-.*|no-protect-parens|f?p-contract=(fast|on)|fp-model=.*|excess-precision=fast)|mfma4?|mrecip.*|mfpmath=.*)$/.test(
+    spelling(option),
+  );
+}
+
+/** `arithmetic` says whether the sides may differ in it, which is then the likelier cause. */
+export function remediesFor(language: Language, arithmetic: boolean): Remedy[] {
+  const of = (rows: readonly Row[], points: Remedy["points"]): Remedy[] =>
+    rows
+      .filter(([, , languages]) => languages?.split(" ").includes(language) ?? true)
+      .map(([flags, meaning, , more]) => ({ options: optionsFrom(flags), meaning, points, ...more }));
+  const givenUp = of(GIVEN_UP, "flags");
+  // Contraction is on by default wherever the processor has the instruction.
+  return arithmetic
+    ? [...givenUp, ...of(RULES, "source")]
+    : [...of(RULES, "source"), ...givenUp.filter(({ options }) => options[0]?.[0] === "-ffp-contract=off")];
+}
+
+/** The option that undoes this one, where the spelling shows it. */
+export function undoing(option: Option): Option | undefined {
+  const word = spelling(option);
+  const [, macro] = /^-D ?(\w+)/.exec(word) ?? [];
+  if (macro) return [`-U${macro}`];
+  if (word.startsWith("-ftree-parallelize-loops=")) return ["-ftree-parallelize-loops=1"];
+  if (word.startsWith("-ffp-contract=")) return ["-ffp-contract=off"];
+  const [, kind, no, name] = /^-([fm])(no-)?([\w.+-]+)$/.exec(word) ?? [];
+  return kind ? [`-${kind}${no ? "" : "no-"}${name}`] : undefined;
+}
+
+/** The options of `some`, levels apart, that `others` lacks. */
+export function onlyIn(some: readonly Option[], others: readonly Option[]): Option[] {
+  const known = new Set(others.map(spelling));
+  return some.filter((option) => !isLevel(option) && !known.has(spelling(option)));
+}
