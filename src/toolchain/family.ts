@@ -39,7 +39,7 @@ export interface IrRoute {
   /** Keeps every pass from running before that. */
   unoptimised: readonly Option[];
   /** `tool` finds a program of the compiler's own LLVM version. */
-  lower(compile: Command, optimise: boolean, tool: (name: string) => string): Lowering;
+  lower: (compile: Command, optimise: boolean, tool: (name: string) => string) => Lowering;
 }
 
 /** The second step. */

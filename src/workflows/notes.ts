@@ -68,7 +68,8 @@ export function roundNotes({ approach, prepared, answer, suite }: Round): string
       trials.bench.test.mentions.some((text) => /\b(mpirun|mpiexec|srun)\b/.test(text)) &&
       MPI,
     ...planNotes(builder.plan, scope.graph.units),
-    ...moduleNotes(differences.modules),
+    // A sole culprit without which the bad build passes is no fault of mixing.
+    ...(found && !(answer.findings.length === 1 && answer.restPasses) ? moduleNotes(differences.modules) : []),
   ].filter((note) => typeof note === "string");
 }
 

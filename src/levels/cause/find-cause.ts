@@ -8,8 +8,8 @@ import { OutOfRuns } from "../../model/errors.js";
 import type { Mix, Recipe } from "../../model/mix.js";
 import type { Unit } from "../../model/unit.js";
 import { count } from "../../model/wording.js";
-import { type Finding, isCrash, unitsOf, withDebugInformation, withRecipes } from "../finding.js";
-import { experiment, type Lab, passesFor } from "../lab.js";
+import { isCrash, unitsOf, withDebugInformation, withRecipes, type Finding } from "../finding.js";
+import { experiment, passesFor, type Lab } from "../lab.js";
 import { findRegions, parallelLoops } from "../parallel/regions.js";
 import { explainWithThreads } from "../parallel/with-threads.js";
 import { explainWithoutThreads, ONE_THREAD } from "../parallel/without-threads.js";
@@ -67,9 +67,9 @@ export async function findCause(
       return facts.fault ? undefined : explainOptimisation(subject, facts);
     }
     facts.evidence.push("It passes with one thread.");
-    const guilty = (await findRegions(lab, finding)).map((each) => ({
+    const guilty = (await findRegions(lab, finding)).map((each): typeof each & { facts: Facts } => ({
       ...each,
-      facts: { evidence: [...facts.evidence] } as Facts,
+      facts: { evidence: [...facts.evidence] },
     }));
     onCases((cases = guilty));
     for (const { finding: narrowed, region, facts: own } of guilty) {

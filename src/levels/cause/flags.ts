@@ -10,7 +10,7 @@ import { onlyIn, relaxesArithmetic, remediesFor, undoing } from "../../toolchain
 import { spelling } from "../../toolchain/dialect.js";
 import { gnuDialect } from "../../toolchain/gnu-dialect.js";
 import { levelOf, levelRank } from "../../toolchain/options.js";
-import { type Facts, spelled } from "./facts.js";
+import { spelled, type Facts } from "./facts.js";
 import { briefly, Subject, unlessRefused } from "./subject.js";
 
 const INVERTED: Record<Verdict, Verdict> = { pass: "fail", fail: "pass", skip: "skip" };
@@ -70,7 +70,7 @@ export async function findCure(subject: Subject, facts: Facts): Promise<void> {
   for (const remedy of remedies) {
     if ((await subject.withOptions("cure", remedy.options)) !== "pass") continue;
     Object.assign(facts, { cure: remedy.options, remedy });
-    facts.evidence.push(`${spelled(remedy.options)} cures it: ${remedy.meaning}.`);
+    facts.evidence.push(`${spelled(remedy.options)} cures it, which suggests that ${remedy.meaning}.`);
     return;
   }
   const { undoings, others } = await switchesOf(subject);
@@ -81,9 +81,9 @@ export async function findCure(subject: Subject, facts: Facts): Promise<void> {
     );
     if (!facts.cure) continue;
     facts.remedy = remedies.find((remedy) => facts.cure?.some((option) => remedy.options.includes(option)));
-    facts.evidence.push(
-      `${spelled(facts.cure)} cures it${remedies.length > 0 && !facts.remedy ? ", and none of the flags that explain a fault does" : ""}.`,
-    );
+    if (remedies.length > 0 && !facts.remedy)
+      facts.evidence.push("No flag that would explain it, such as -fwrapv, cures it.");
+    facts.evidence.push(`${spelled(facts.cure)} cures it.`);
     return;
   }
 }

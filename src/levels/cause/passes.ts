@@ -6,7 +6,7 @@ import type { Verdict } from "../../model/run.js";
 import type { Option } from "../../model/unit.js";
 import { count, listed } from "../../model/wording.js";
 import { firstFailing } from "../../search/first-failing.js";
-import { type Diagnostic, diagnostics } from "../../source/check-reports.js";
+import { diagnostics, type Diagnostic } from "../../source/check-reports.js";
 import { loopsOf } from "../../source/parallel-loops.js";
 import type { Pass, PassMethod } from "../../toolchain/causes/diagnosis.js";
 import { fortranForm, isCodeOf, isWithin, sourceText } from "../extent.js";
@@ -14,13 +14,19 @@ import type { Facts } from "./facts.js";
 import { irChange } from "./ir-change.js";
 import { Subject } from "./subject.js";
 
+const MOST_KEPT_ON = 4;
+
 /** The compile of the lead's file with only so many pass runs. */
 export type Limit = (most: number) => Option[];
 
 export async function findPass(subject: Subject, facts: Facts): Promise<void> {
   const method = subject.diagnosis?.passes;
   if (!method || subject.lab.builder.plan.keepLto) return;
-  const passes = method.read((await subject.compile(method.listing))?.messages() ?? "");
+  const passes = await dispensable(
+    subject,
+    method,
+    method.read((await subject.compile(method.listing))?.messages() ?? ""),
+  );
   if (passes.length === 0) return;
   const limit: Limit = (most) => method.limit(passes, most);
   const probe = (most: number): Promise<Verdict> =>
@@ -33,6 +39,8 @@ export async function findPass(subject: Subject, facts: Facts): Promise<void> {
     facts.evidence.push(
       "It fails with every optional pass off, so it comes from the front end, inlining or code generation.",
     );
+  if (none === "skip")
+    facts.evidence.push("No pass is named: with its passes off, the file does not build or the test cannot tell.");
   if (none !== "pass") return;
   // The runs on other functions seldom matter, so they are searched only if the step before the guilty one still fails.
   const stops = unique([
@@ -58,6 +66,20 @@ export async function findPass(subject: Subject, facts: Facts): Promise<void> {
   if (facts.loop)
     facts.evidence[evidence] =
       `It first fails after the pass ${pass.name} changes the loop at line ${facts.loop.line}.`;
+}
+
+/** Some GCC versions crash, on some code, without a pass that others can spare. Such a pass stays on. */
+async function dispensable(subject: Subject, method: PassMethod, listed: Pass[]): Promise<Pass[]> {
+  let passes = listed;
+  const compiles = async (most: number): Promise<boolean> =>
+    (await subject.compile(method.limit(passes, most))) !== undefined;
+  while (passes[0]?.off && listed.length - passes.length < MOST_KEPT_ON && !(await compiles(0))) {
+    const { passing: needed } = await firstFailing(0, passes.length, async (most) =>
+      (await compiles(most)) ? "fail" : "pass",
+    );
+    passes = passes.toSpliced(needed, 1).map((pass, at) => ({ ...pass, number: at + 1 }));
+  }
+  return passes;
 }
 
 async function changedLoop(

@@ -11,8 +11,8 @@ import { codeOnly } from "../../source/c-text.js";
 import { diagnostics } from "../../source/check-reports.js";
 import { statusOf } from "../../store/file-hashes.js";
 import { isWithin, spanOf } from "../extent.js";
-import { type CheckResult, runCheck } from "./checks.js";
-import { type Facts, spelled } from "./facts.js";
+import { runCheck, type CheckResult } from "./checks.js";
+import { spelled, type Facts } from "./facts.js";
 import { Subject } from "./subject.js";
 
 const OTHER_DRIVERS: Partial<Record<Language, RegExp>> = { c: /^(clang|gcc)(-\d+)?$/, "c++": /^(clang|g)\+\+(-\d+)?$/ };
@@ -43,7 +43,12 @@ async function otherCompilers({ lab, lead, commands }: Subject): Promise<Planned
   const others = [...groupBy(all, release)]
     .filter(([name]) => name !== release(commands.bad))
     .map(([, [first]]) => present(first));
-  return others.filter(({ toolchain }) => toolchain.family.diagnosis).slice(0, MOST_OTHERS);
+  const rank = ({ driver, toolchain }: PlannedCompile): number =>
+    driver === commands.good.driver ? 0 : toolchain.family === commands.bad.toolchain.family ? 2 : 1;
+  return others
+    .filter(({ toolchain }) => toolchain.family.diagnosis)
+    .sort((a, b) => rank(a) - rank(b))
+    .slice(0, MOST_OTHERS);
 }
 
 const nameOf = ({ driver }: PlannedCompile): string => basename(driver[0] ?? "");

@@ -11,8 +11,7 @@ const OPTIONAL = {
     strlen widening_mul store-merging uncprop cselim cdce nrv modref local-pure-const`,
   ipa: "cp sra icf",
   rtl: `cse fwprop cprop hoist store_motion cse_local ce loop2_invariant
-    loop2_unroll loop2_doloop web dse auto_inc_dec ud_dce combine sched gcse ree cmpelim peephole rnreg cprop_hardreg rtl_dce
-    bbro`,
+    loop2_unroll loop2_doloop web dse auto_inc_dec ud_dce combine sched gcse ree cmpelim peephole rnreg cprop_hardreg rtl_dce`,
 };
 const IS_OPTIONAL = new RegExp(
   `^(${Object.entries(OPTIONAL)
