@@ -8,7 +8,7 @@ import type { Language } from "../model/unit.js";
 import { crashesIn, type Place } from "../process/probe/notes.js";
 import { runTool } from "../process/run-tool.js";
 import type { Position } from "../source/check-reports.js";
-import { sourceNames, withoutSuffix } from "../toolchain/symbol-names.js";
+import { sourceNames } from "../toolchain/symbol-names.js";
 import { Trials } from "../trial/trials.js";
 
 const MOST_CRASHES = 8;
@@ -61,7 +61,7 @@ export async function framesAt(trials: Trials, mix: Mix, places: readonly Place[
 export async function crashFrames(trials: Trials, mix: Mix, run: Run): Promise<Frame[][]> {
   const crashes: Frame[][] = [];
   for (const places of crashesIn(run.notes).slice(0, MOST_CRASHES)) {
-    crashes.push((await framesAt(trials, mix, places)).flat().filter(isOwnFrame));
+    crashes.push((await framesAt(trials, mix, places)).flat().filter(({ symbol }) => symbol !== "_start"));
   }
   const languageOfSymbol = (symbol: string): Language =>
     symbol.startsWith("_D") ? "d" : /^_Q|^__\w+_MOD_|^[a-z]\w*[^_]_$/.test(symbol) ? "fortran" : "c++";
@@ -73,10 +73,4 @@ export async function crashFrames(trials: Trials, mix: Mix, run: Run): Promise<F
     for (const frame of frames) frame.name = names.get(frame.symbol) ?? frame.symbol;
   }
   return crashes.filter(({ length }) => length > 0);
-}
-
-/** The head of a function that was split in two is the same call as its `.part`. */
-function isOwnFrame({ symbol }: Frame, at: number, frames: readonly Frame[]): boolean {
-  const inner = frames[at - 1]?.symbol ?? "";
-  return symbol !== "_start" && !(inner.includes(".part.") && withoutSuffix(inner) === symbol);
 }

@@ -1,6 +1,6 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
-import { join as shellLine, quote } from "shlex";
+import { quote, join as shellLine } from "shlex";
 import { ifElf } from "../elf/file.js";
 import { hasFlag } from "../elf/twins/twin.js";
 import { unlessRefused } from "../levels/cause/subject.js";
@@ -21,7 +21,7 @@ import { revisit, type Revisit } from "./revisit.js";
 import { pathOf } from "./scope.js";
 import type { Control } from "./workspace.js";
 
-const WATCHED_CHANGES = 10;
+const MOST_STOPS = 100;
 
 export interface DebugOptions {
   workDir?: string;
@@ -145,15 +145,15 @@ function startScript({ args, env, input }: Debuggee): string {
 }
 
 function gdbCommands(start: string, { breakpoints }: Debuggee, { watch, batch }: DebugOptions): string[] {
-  const running = "$_isvoid($_exitcode) && $_isvoid($_exitsignal)";
-  const ifRunning = (...commands: string[]): string[] => [`if ${running}`, ...commands, "end"];
+  // gdb reads expressions in the language of the frame, so these use no operator that one of them lacks.
+  const ifRunning = (...commands: string[]): string[] => ["if $_thread", ...commands, "end"];
   const watching = watch === undefined ? [] : [`watch -location ${watch}`];
-  // Signal 5 is a stop of gdb's own. Any other ends the program.
   const toTheEnd = [
-    "set $stops = 0",
-    `while ${running} && $_siginfo.si_signo == 5 && $stops++ < ${WATCHED_CHANGES}`,
+    `set $left = ${MOST_STOPS}`,
+    "while $left * $_thread",
     "continue",
     ...ifRunning("backtrace"),
+    "set $left = $left - 1",
     "end",
   ];
   return [

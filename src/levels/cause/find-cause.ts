@@ -76,7 +76,7 @@ export async function findCause(
       own.parallelLoops = await parallelLoops(lab, subject.units, region);
       if (region)
         own.evidence.push(
-          `It fails with only the region at line ${region.line} parallel${guilty.length === 1 ? ", and passes with only that one serial" : ""}.`,
+          `It fails with only the region at line ${region.line} parallel${guilty.length === 1 && !lab.options.first ? ", and passes with only that one serial" : ""}.`,
         );
       const inRegion = await Subject.open(lab, narrowed, subject.base);
       await explainWithThreads(inRegion, own, region);

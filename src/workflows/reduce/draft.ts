@@ -37,7 +37,8 @@ export class Draft {
       writeFileSync(join(this.staging, form.name), form.text);
       for (const run of runs) {
         const parts: ScriptParts = { ...common, form, run, strict: [], sanitize: [], likeness: "status and output" };
-        if (!(await this.accepts(parts, form.name, { RECORD: "1" })) || !this.goodEndsWell(run !== runs[0])) continue;
+        if (!(await this.accepts(parts, form.name, { OPTBISECT_RECORD: "1" })) || !this.goodEndsWell(run !== runs[0]))
+          continue;
         for (const likeness of ["status and output", "status"] as const) {
           if (await this.accepts({ ...parts, likeness }, form.name)) return (this.accepted = { ...parts, likeness });
         }

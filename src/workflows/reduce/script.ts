@@ -1,5 +1,5 @@
 // The test that a reducer runs on each smaller source. It must not let the source drift to another failure.
-import { join as shellLine, quote } from "shlex";
+import { quote, join as shellLine } from "shlex";
 import type { Option, Side } from "../../model/unit.js";
 import type { Form } from "./sources.js";
 
@@ -100,12 +100,12 @@ crash_site() {
 same() { cmp -s "$top/$1" "$here/expected/\${2:-$1}"; }
 
 try good good
-[ -n "$RECORD" ] && cp "$top"/good.status "$top"/good.stdout "$here/expected"
+[ -n "$OPTBISECT_RECORD" ] && cp "$top"/good.status "$top"/good.stdout "$here/expected"
 same good.status && same good.stdout || refuse "the good build does not pass"
 
 try bad bad
 crash_site >"$top/bad.site"
-[ -n "$RECORD" ] && cp "$top"/bad.status "$top"/bad.stdout "$top"/bad.site "$here/expected"
+[ -n "$OPTBISECT_RECORD" ] && cp "$top"/bad.status "$top"/bad.stdout "$top"/bad.site "$here/expected"
 same bad.status good.status && same bad.stdout good.stdout && refuse "the bad build passes"
 same bad.status${likeness === "status" ? "" : " && same bad.stdout"} || refuse "the bad build fails in another way"
 [ -s "$top/bad.site" ] && [ -s "$here/expected/bad.site" ] && ! same bad.site && refuse "the bad build crashes elsewhere"
