@@ -8,7 +8,7 @@ const bare = (name = "") => name.replace(/<.*/, "").split(/::|\./).at(-1);
 describe("programs with a known fault", () => {
   for (const spec of CASES.filter(({ failRate = 1 }) => failRate === 1)) {
     itWith([spec.compiler], spec.name, () => {
-      const { report } = search(["--good", spec.good, "--bad", spec.bad, "--depth", "function"], layOut(spec), {
+      const { report } = search(["--good", spec.good, "--bad", spec.bad, "--depth", "cause"], layOut(spec), {
         env: spec.env,
       });
       const found = report.culprits.map(({ members }) =>
@@ -18,10 +18,16 @@ describe("programs with a known fault", () => {
         group.map((each) => `${each.file}:${each.onlyInlined ? each.inlinedInto : each.function}`).sort(),
       );
       expect(found).to.have.deep.members(spec.linkOnly ? [["link:"]] : expected);
-      for (const { file, line, header, onlyInlined, function: name } of spec.culprits.flat()) {
+      for (const { file, line, loop, header, onlyInlined, function: name } of spec.culprits.flat()) {
         const member = report.culprits.flatMap(({ members }) => members).find((each) => each.file === file);
         if (onlyInlined) expect(member.inlined).to.include(name);
         else expect([member.line, member.header]).to.deep.equal([line, header]);
+        if (loop) expect(member.loop).to.equal(loop);
+      }
+      for (const { cause } of report.culprits) {
+        expect(cause.fault).to.be.oneOf([spec.fault, ...(spec.faultMayBe ?? [])]);
+        if (spec.pass) expect(cause.pass).to.include(spec.pass);
+        if (spec.cure && spec.fault !== "race") expect(cause.cure).to.match(/^-(?!O)/);
       }
     });
   }

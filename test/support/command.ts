@@ -1,7 +1,8 @@
-import { spawnSync } from "node:child_process";
+import { expect } from "chai";
+import { spawn, spawnSync } from "node:child_process";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { expect } from "chai";
 import type { Report } from "../../src/index.js";
 import { ROOT, scratch, snapshot } from "./project.js";
 
@@ -69,4 +70,20 @@ export function itWith(programs: string[], title: string, test: () => void | Pro
 export async function until(condition: () => boolean) {
   for (let tries = 0; tries < 3000 && !condition(); tries++) await sleep(20);
   expect(condition()).to.equal(true);
+}
+
+/** Starts the command, to be stopped or watched while it runs. */
+export function started(args: string[], cwd: string, env: Record<string, string> = {}) {
+  const child = spawn(process.execPath, [COMMAND, ...args], { cwd, env: { ...process.env, ...env } });
+  const said = { stdout: "", stderr: "" };
+  for (const stream of ["stdout", "stderr"] as const) child[stream].on("data", (chunk) => (said[stream] += chunk));
+  const ended = new Promise<number | null>((resolve) => child.on("close", resolve));
+  return { child, said, ended };
+}
+
+/** Counts the runs of a test command that starts with `tick`. The count is kept outside the user's tree. */
+export function counter() {
+  const file = join(scratch(), "runs");
+  writeFileSync(file, "");
+  return { file, tick: `printf . >>${file};`, runs: () => readFileSync(file).length };
 }

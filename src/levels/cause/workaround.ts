@@ -1,3 +1,4 @@
+import { present } from "../../model/collections.js";
 import { shownPath } from "../../model/paths.js";
 import { bodyOf } from "../../source/c-text.js";
 import type { Annotation } from "../../toolchain/causes/diagnosis.js";
@@ -42,12 +43,18 @@ export async function serialiseInSource(
 ): Promise<void> {
   if (!directive || unit !== subject.lead.unit) return;
   const lines = sourceText(unit).split("\n");
-  const text = `${lines[directive.lastLine - 1]?.trimEnd()} num_threads(1)`;
-  const edited = lines.with(directive.lastLine - 1, text).join("\n");
+  const clause = /num_threads\s*\((?:[^()]|\([^()]*\))*\)/i;
+  const withClause = lines.findIndex(
+    (line, at) => at + 1 >= directive.line && at < directive.lastLine && clause.test(line),
+  );
+  const at = withClause < 0 ? directive.lastLine - 1 : withClause;
+  const old = present(lines[at]).trimEnd();
+  const text = withClause < 0 ? `${old} num_threads(1)` : old.replace(clause, "num_threads(1)");
+  const edited = lines.with(at, text).join("\n");
   if ((await subject.withLead("workaround", "with num_threads(1)", { text: edited })) !== "pass") return;
   facts.workaround = {
     kind: "source",
-    where: `in place of line ${directive.lastLine} of ${shownPath(unit.source, subject.cwd)}`,
+    where: `in place of line ${at + 1} of ${shownPath(unit.source, subject.cwd)}`,
     text: text.trim(),
   };
 }
