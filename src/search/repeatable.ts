@@ -1,8 +1,8 @@
 // Finds every culprit of a test that gives the same answer each time, and notices when it does not.
 import { ddmin } from "./ddmin.js";
 import { firstFailing } from "./first-failing.js";
-import { type Ledger, type Selection, without } from "./ledger.js";
-import { type OnNarrowed, prefixSearch, repeatableQuestions } from "./prefix.js";
+import { without, type Ledger, type Selection } from "./ledger.js";
+import { prefixSearch, repeatableQuestions, type OnNarrowed } from "./prefix.js";
 
 // One lucky pass of a flaky test puts an innocent beside the culprit, and the "pair" contradicts nothing.
 // Repeats show it up: the pair passes, or the culprit fails without the innocent.
@@ -52,6 +52,8 @@ export async function findAll(ledger: Ledger, all: Selection, findings: Findings
 async function confirm(ledger: Ledger, group: Selection, first: boolean): Promise<void> {
   if (group.length === 1) {
     await ledger.observe(group);
+    // Only where it was the one suspect of the first run is that failure all there is.
+    if (ledger.evidenceFor(group).fails === 1) await ledger.runBatch(group, 1);
     return;
   }
   await ledger.repeat(group, GROUP_FAILURES);

@@ -12,12 +12,12 @@ import { removeTree } from "../store/remove-tree.js";
 import { Scratch } from "../store/scratch.js";
 import {
   copyTime,
-  type Layout,
-  type Placed,
   placeFile,
-  type Placement,
   watchFiles,
   wrapperEnvironment,
+  type Layout,
+  type Placed,
+  type Placement,
 } from "./placement.js";
 
 const ENTERED = "entered";
@@ -162,7 +162,9 @@ export async function openView(
     }
     for (const userNamespace of process.getuid?.() === 0 ? [false, true] : [true]) {
       const view = new View(roots, cwd, scratch, userNamespace, onNode);
-      const probe = await view.enter({ replacing: new Map(), program: { path: "sh", built: "/bin/sh" } }, []);
+      const built = join(scratch.folder(), "program");
+      writeFileSync(built, "", { mode: 0o755 });
+      const probe = await view.enter({ replacing: new Map(), program: { path: "program", built } }, []);
       const { ok, stderr } = await runTool([...probe.prefix, "test", "-x", probe.program ?? ""], { cwd: scratch.path });
       removeTree(probe.folder);
       if (ok) return { view, scratch };

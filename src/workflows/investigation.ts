@@ -1,8 +1,9 @@
 import { tryCuresTogether } from "../levels/cause/cures-together.js";
-import { type Case, findCause } from "../levels/cause/find-cause.js";
+import { findCause, type Case } from "../levels/cause/find-cause.js";
 import { unitsOf } from "../levels/finding.js";
 import { findFunctions } from "../levels/functions/find-functions.js";
 import type { Lab } from "../levels/lab.js";
+import { repeated } from "../levels/steadiness.js";
 import { present } from "../model/collections.js";
 import { OutOfRuns, UnsteadyGoodBuild } from "../model/errors.js";
 import { DEFAULT_CONFIDENCE } from "../model/odds.js";
@@ -15,12 +16,14 @@ import { causeInBrief, culpritOf, membersOf } from "./culprits.js";
 import type { Answer } from "./find-files.js";
 import { roundNotes } from "./notes.js";
 import { labOf, type Prepared } from "./prepare.js";
-import { type Round, searchRounds } from "./rounds.js";
+import { searchRounds, type Round } from "./rounds.js";
 import { saveFinding } from "./save-finding.js";
 import { withoutMixFaults } from "./sift.js";
 import { unsteadyAnswer } from "./unsteady.js";
 import { Workshop } from "./workshop.js";
 import type { Workspace } from "./workspace.js";
+
+const REPEATS = { afterASurprise: 4, beforeTheCause: 2 };
 
 /** One search, from the files down to the causes. At any moment it can report what it knows. */
 export class Investigation {
@@ -100,10 +103,17 @@ export class Investigation {
   }
 
   private async findFunctions(lab: Lab, prepared: Prepared): Promise<void> {
-    for (const [at, [file]] of this.branches.entries()) {
+    for (const [at, branch] of this.branches.entries()) {
       const runsBefore = this.workshop.history.records.length;
-      const found = await findFunctions(lab, present(file).finding);
-      if (found.includes(present(file).finding)) continue;
+      let file = present(branch[0]).finding;
+      let found = await findFunctions(lab, file);
+      // Ends that do not behave as the file did may be the first sign of a flaky test.
+      if (found.includes(file) && file.evidence.passes === 0 && this.workshop.history.records.length > runsBefore) {
+        file = await repeated(lab, file, REPEATS.afterASurprise);
+        this.branches[at] = [{ finding: file }];
+        found = file.evidence.passes > 0 ? await findFunctions(lab, file) : [file];
+      }
+      if (found.includes(file)) continue;
       const kept = await withoutMixFaults(lab, prepared, found, "function");
       this.branches[at] = kept.map((finding) => ({ finding }));
       this.announce(
@@ -125,7 +135,7 @@ export class Investigation {
         );
         await findCause(
           lab,
-          finding,
+          await repeated(lab, finding, REPEATS.beforeTheCause),
           { graph: prepared.scope.graph, files: isAlone ? answer.findings[at] : undefined },
           (cases) => {
             parts[place] = cases;

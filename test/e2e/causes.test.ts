@@ -55,10 +55,7 @@ describe("the cause", () => {
   itWith(["gcc"], "stops at --cause-runs, and keeps what it knows", () => {
     const { report, functions } = search([...TO_CAUSE, "--cause-runs", "2"], copyOf("samples/c-mixer"));
     expect(functions).to.deep.equal(["mix.c:mix_add"]);
-    expect(report.runs.filter(({ step }) => ["check", "cure", "pass", "flag"].includes(step)).length).to.be.within(
-      1,
-      3,
-    );
+    expect(report.runs.filter(({ step }) => step === "pass")).to.deep.equal([]);
     expect(report.culprits[0].cause.evidence.at(-1)).to.include("stopped after 2 runs");
   });
 

@@ -89,17 +89,18 @@ describe("a past finding", () => {
     expect(judged(folder, "culprit.c").status).to.equal(0);
 
     const source = readFileSync(join(folder, "culprit.c"), "utf8");
-    const withBody = (from: string, to: string) =>
+    const withBody = (from: string | RegExp, to: string) =>
       judged(write({ "edited.c": source.replace(from, to) }, folder), "edited.c");
     const line = "size_t frames = clip->frames;";
     expect(withBody(line, `${line} __builtin_trap();`).stderr).to.include("the good build does not pass");
     expect(withBody("void mix_add", '__attribute__((optimize("O1"))) void mix_add').stderr).to.include(
       "the bad build passes",
     );
-    // Only -O3 unrolls this loop, and so knows its result.
-    const trapsAtO3 =
-      "int n = 0; for (int i = 1; i < 12; i++) n = n * 7 % 1000 + i; if (__builtin_constant_p(n)) __builtin_trap();";
-    expect(withBody(line, `${line} ${trapsAtO3}`).stderr).to.include("fails in another way");
+    const moved =
+      "__attribute__((noipa)) void other(int32_t *, const void *, int);\nvoid mix_add(int32_t *a, const void *b, int c) { other(a, b, c); }\nvoid other(int32_t *bus, const void *stored, int attenuation)\n{";
+    expect(withBody(/void mix_add\([^;]*?\)\s*\{/, moved).stderr).to.include("the bad build crashes elsewhere");
+    write({ "expected/bad.status": "134\n" }, folder);
+    expect(judged(folder, "culprit.c").stderr).to.include("the bad build fails in another way");
   });
 
   itWith(["clang", "gcc"], "is reduced from its LLVM IR too", () => {

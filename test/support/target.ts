@@ -1,4 +1,4 @@
-import { search, type SearchOptions } from "../../src/search/search.js";
+import { search, type Hints, type SearchOptions } from "../../src/search/search.js";
 
 export const range = (size: number) => [...Array(size).keys()];
 
@@ -14,7 +14,7 @@ export const guilty = (groups: number[][]) => (bad: Set<number>) =>
 export const spelled = (groups: number[][]) => groups.map((group) => group.toSorted((a, b) => a - b).join("+")).sort();
 
 /** Searches a simulated program. `runs` counts the good build's run too. */
-export async function simulate(size: number, verdictOf, options?: SearchOptions) {
+export async function simulate(size: number, verdictOf, options?: SearchOptions, hints?: Hints<number>) {
   const transcript: string[] = [];
   const result = await search(
     range(size),
@@ -24,6 +24,7 @@ export async function simulate(size: number, verdictOf, options?: SearchOptions)
       return verdict;
     },
     options,
+    hints,
   );
   const found = result.outcome === "found" ? spelled(result.groups.map(({ members }) => members)) : [];
   return { result, found, transcript, runs: transcript.length + 1 };

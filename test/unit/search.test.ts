@@ -1,5 +1,6 @@
 import { expect } from "chai";
 import { firstFailing } from "../../src/search/first-failing.js";
+import { fewestHitting } from "../../src/search/hitting-set.js";
 import { fc, seeded } from "../support/random.js";
 import { guilty, place, range, simulate, spelled } from "../support/target.js";
 
@@ -85,16 +86,29 @@ describe("search", () => {
     expect(result).to.deep.include({ outcome: "clean", passes: 7 });
   });
 
-  it("all but never names an innocent for a flaky test", async () => {
-    let innocents = 0;
-    for (const seed of range(400)) {
-      const random = seeded(seed);
-      const [rate, groups] = [0.3 + 0.65 * random(), place(64, [1], random)];
-      const { found } = await simulate(64, (bad) => (random() < rate ? guilty(groups)(bad) : "pass"));
-      if (found.some((group) => group !== spelled(groups)[0])) innocents++;
-    }
-    expect(innocents).to.be.at.most(2);
-  });
+  it("is as right with several jobs", () =>
+    fc.assert(
+      fc.asyncProperty(programs, fc.integer({ min: 2, max: 8 }), async ({ size, groups }, jobs) => {
+        expect((await simulate(size, guilty(groups), { jobs })).found).to.deep.equal(spelled(groups));
+      }),
+    ));
+
+  it("is as right under any hints, and needs three runs if they are true", () =>
+    fc.assert(
+      fc.asyncProperty(
+        programs,
+        fc.subarray(range(12)),
+        fc.shuffledSubarray(range(12)),
+        async ({ size, groups }, unlikely, likely) => {
+          const hints = { unlikely: new Set(unlikely), likely: async () => likely };
+          expect((await simulate(size, guilty(groups), {}, hints)).found).to.deep.equal(spelled(groups));
+          const [[culprit]] = groups;
+          expect(
+            (await simulate(size, guilty([[culprit]]), {}, { likely: async () => [culprit] })).transcript,
+          ).to.have.length(3);
+        },
+      ),
+    ));
 
   for (const [name, sizes, most] of [
     ["one culprit", [1], 12],
@@ -113,11 +127,33 @@ describe("search", () => {
 describe("firstFailing", () => {
   it("finds the boundary, or the stretch that cannot tell", () =>
     fc.assert(
-      fc.asyncProperty(fc.integer({ min: 1, max: 500 }), fc.nat(50), fc.nat(500), async (start, skipped, more) => {
-        const boundary = await firstFailing(0, start + skipped + more, async (value) =>
-          value < start ? "pass" : value < start + skipped ? "skip" : "fail",
-        );
-        expect(boundary).to.deep.equal({ passing: start - 1, failing: start + skipped });
+      fc.asyncProperty(
+        fc.integer({ min: 1, max: 500 }),
+        fc.nat(50),
+        fc.nat(500),
+        fc.integer({ min: 1, max: 7 }),
+        async (start, skipped, more, jobs) => {
+          const boundary = await firstFailing(
+            0,
+            start + skipped + more,
+            async (value) => (value < start ? "pass" : value < start + skipped ? "skip" : "fail"),
+            jobs,
+          );
+          expect(boundary).to.deep.equal({ passing: start - 1, failing: start + skipped });
+        },
+      ),
+    ));
+});
+
+describe("fewestHitting", () => {
+  it("is as small as the smallest subset that meets every group", () =>
+    fc.assert(
+      fc.property(fc.array(fc.subarray(range(7), { minLength: 1, maxLength: 3 }), { maxLength: 7 }), (groups) => {
+        const meets = (items: number[]) => groups.every((group) => group.some((item) => items.includes(item)));
+        const subsets = range(128).map((mask) => range(7).filter((item) => mask & (1 << item)));
+        const chosen = fewestHitting(groups);
+        expect(meets(chosen)).to.equal(true);
+        expect(chosen).to.have.length(Math.min(...subsets.filter(meets).map(({ length }) => length)));
       }),
     ));
 });

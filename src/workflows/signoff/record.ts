@@ -1,4 +1,5 @@
 import { basename } from "node:path";
+import { LinkGraph } from "../../build/link-graph.js";
 import { compareUnits } from "../../levels/differences.js";
 import { unreachedUnits } from "../../levels/guesses.js";
 import { unique } from "../../model/collections.js";
@@ -25,14 +26,15 @@ export interface Outcome extends Pick<SignoffRecord, "verdict" | "pins" | "stale
 }
 
 /** Sources that differ between the sides and lie in no program that the test names, or that nothing there refers to. */
-async function untestedSources({ options, cwd }: Workspace, { prepared }: Release): Promise<string[]> {
+async function untestedSources({ options, cwd, project }: Workspace, { prepared }: Release): Promise<string[]> {
   const { builder, scope, trials } = prepared;
   const tested = scope.graph.programs.some(({ homes }) => homes.length > 0)
     ? scopeOf(scope.graph, trials.bench.test, options.target, cwd).graph
     : scope.graph;
   const unreached = await unreachedUnits(builder, tested);
   const covered = new Set(tested.units.filter((unit) => !unreached.has(unit)).map(({ source }) => source));
-  const others = builder.plan.units.filter(({ source }) => !covered.has(source) && isFile(source));
+  const built = project.links.length > 0 ? new LinkGraph(builder.plan.units, project.links).units : builder.plan.units;
+  const others = built.filter(({ source }) => !covered.has(source) && isFile(source));
   return unique(
     (await compareUnits(builder, others, () => {})).units.map(({ source }) => shownPath(source, cwd)),
   ).sort();

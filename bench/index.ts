@@ -1,0 +1,14 @@
+// usage: npm run bench [-- runs|time|scale...]
+
+import { testRuns } from "./runs.js";
+import { scale } from "./scale.js";
+import { searchTime } from "./time.js";
+
+const PARTS: Record<string, () => void | Promise<void>> = { runs: testRuns, time: searchTime, scale };
+
+for (const name of process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS)) {
+  const part = PARTS[name];
+  if (!part) throw new Error(`${name} is none of ${Object.keys(PARTS).join(", ")}`);
+  console.log(`\n${name}`);
+  await part();
+}

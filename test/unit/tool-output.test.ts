@@ -1,0 +1,142 @@
+import { expect } from "chai";
+import { crashesIn, startsIn } from "../../src/process/probe/notes.js";
+import { checkReports, diagnostics } from "../../src/source/check-reports.js";
+import { functionsIn, renumbered } from "../../src/source/ir-text.js";
+import { optionStates } from "../../src/toolchain/causes/gcc-switches.js";
+import { bisectedPasses } from "../../src/toolchain/causes/llvm-passes.js";
+import { fc } from "../support/random.js";
+
+const word = fc.stringMatching(/^[a-z][a-z_]{0,8}$/);
+const position = fc.record(
+  { file: word.map((name) => `src/${name}.c`), line: fc.integer({ min: 1, max: 9999 }) },
+  { noNullPrototype: true },
+);
+const hex = (text: string) => Buffer.from(text).toString("hex");
+
+describe("what checks and compilers say", () => {
+  it("gives each report its own message and places", () =>
+    fc.assert(
+      fc.property(fc.array(fc.tuple(position, position, fc.boolean())), (reports) => {
+        const texts = reports.map(([a, b, isAsan]) =>
+          isAsan
+            ? `==12==ERROR: AddressSanitizer: heap-use-after-free on address 0x602000000010\n    #0 0x55 in f ${a.file}:${a.line}\n    #1 0x56 in g ${b.file}:${b.line}:3\n`
+            : `${a.file}:${a.line}:7: runtime error: load of address 0x55d0c0de0004\n    #1 0x56 in g ${b.file}:${b.line}\n`,
+        );
+        expect(checkReports(`the program's own line\n${texts.join("")}`)).to.deep.equal(
+          reports.map(([a, b, isAsan]) => ({
+            message: isAsan ? "heap-use-after-free" : "load of address 0x…",
+            positions: [a, b],
+          })),
+        );
+      }),
+    ));
+
+  it("takes a sanitizer's own trouble for no report", () => {
+    expect(checkReports("==1==ERROR: AddressSanitizer: out of memory: allocator\n")).to.deep.equal([]);
+  });
+
+  it("gives each warning its place and flag, in C's form and in gfortran's", () =>
+    fc.assert(
+      fc.property(fc.array(fc.tuple(position, word, fc.boolean())), (warnings) => {
+        const texts = warnings.map(
+          ([{ file, line }, text, isFortran]) =>
+            `${file}:${line}:2:${isFortran ? "\n\n    3 | x = y\n      |   ^\nWarning" : " warning"}: ${text} [-Wuninitialized]\n`,
+        );
+        expect(diagnostics(texts.join(""), "warning")).to.deep.equal(
+          warnings.map(([place, text]) => ({ ...place, text, flag: "-Wuninitialized" })),
+        );
+      }),
+    ));
+
+  it("gives each of LLVM's pass runs its function, in both pass managers' words", () =>
+    fc.assert(
+      fc.property(
+        fc.array(
+          fc.tuple(
+            word.filter((name) => !/^(loop|region)/.test(name)),
+            fc.constantFrom("F", "(F)", "function (F)", "SCC (F)", "loop %for.body in function F", "[module]"),
+          ),
+        ),
+        (runs) => {
+          const text = runs
+            .map(([name, form], at) => `BISECT: running pass (${at + 1}) Some Pass on ${form.replace("F", name)}\n`)
+            .join("");
+          expect(bisectedPasses(text)).to.deep.equal(
+            runs.map(([name, form], at) => ({
+              name: "Some Pass",
+              number: at + 1,
+              on: form.includes("F") ? name : undefined,
+            })),
+          );
+        },
+      ),
+    ));
+
+  it("gives the word that restores each of GCC's options", () =>
+    fc.assert(
+      fc.property(
+        fc.uniqueArray(word),
+        fc.infiniteStream(fc.constantFrom("[enabled]", "[disabled]", "cheap")),
+        (names, states) => {
+          const rows = names.map((name) => [`-fx${name}`, states.next().value]);
+          const listing = rows
+            .map(([name, state]) => `  ${name}${state === "cheap" ? "=[cheap|dear]" : ""} \t\t${state}\n`)
+            .join("");
+          expect([...optionStates(listing).values()]).to.deep.equal(
+            rows.map(
+              ([name, state]) =>
+                ({ "[enabled]": name, "[disabled]": name.replace("-f", "-fno-") })[state] ?? `${name}=cheap`,
+            ),
+          );
+        },
+      ),
+    ));
+});
+
+describe("the probe's notes", () => {
+  it("give back any arguments, variables and file names", () =>
+    fc.assert(
+      fc.property(
+        fc.array(fc.string({ unit: "grapheme" })),
+        fc.string(),
+        fc.string({ minLength: 1 }),
+        fc.nat(),
+        (args, value, module, offset) => {
+          const start = [
+            "start 7",
+            hex("/bin/x"),
+            hex("/"),
+            hex(""),
+            args.length + 1,
+            ...["x", ...args, `V=${value}`].map(hex),
+          ].join(" ");
+          const notes = `${start}\ncrash 7 11 ${hex(module)}+${offset.toString(16)}\n`;
+          expect(startsIn(notes)).to.deep.equal([
+            { program: "/bin/x", folder: "/", input: "", args, env: { V: value }, status: 139 },
+          ]);
+          expect(crashesIn(notes)[0][0]).to.include({ module, offset });
+        },
+      ),
+    ));
+});
+
+describe("a function's IR", () => {
+  it("is the same text however its temporaries were numbered", () =>
+    fc.assert(
+      fc.property(fc.uniqueArray(fc.nat(999), { minLength: 4, maxLength: 4 }), ([a, b, c, block]) => {
+        const dump = `;; Function g (g, funcdef_no=0)\n\nint g ()\n{\n}\n\n;; Function f (f, funcdef_no=1)\n\nint f ()\n{\n  <bb ${block}> [local count: ${a}]:\n  _${a} = x_${b} + 12;\n  y_${c} = _${a};\n}\n`;
+        const body = functionsIn(dump, "gimple", (symbol) => symbol === "f");
+        const [before, after] = renumbered(body, body, "=".repeat(6), "gimple");
+        expect([before, after]).to.deep.equal(
+          Array(2).fill("int f ()\n{\n  <bb 1>:\n  _1 = x_2 + 12;\n  y_3 = _1;\n}\n"),
+        );
+      }),
+    ));
+
+  it("keeps the ids of the lines that a pass has left alone", () => {
+    expect(renumbered("%5 = a\n%6 = b %5\n", "%5 = new\n%6 = a\n%7 = b %6\n", "+==", "llvm")).to.deep.equal([
+      "%1 = a\n%2 = b %1\n",
+      "%3 = new\n%1 = a\n%2 = b %1\n",
+    ]);
+  });
+});
