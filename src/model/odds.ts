@@ -37,3 +37,13 @@ export function rateRuledOut(passes: number, confidence = DEFAULT_CONFIDENCE): n
 export function passesToRuleOut(rate: number, confidence = DEFAULT_CONFIDENCE): number {
   return Math.ceil(Math.log(1 - confidence) / Math.log(1 - rate));
 }
+
+/**
+ * How much better "only mixes with this culprit fail" explains the runs than "any mix fails now and then", with the
+ * rate unknown in both. `elsewhere` is how often mixes without it passed, and `choices` how many it was chosen from.
+ */
+export function oddsAgainstChance({ fails, passes }: Evidence, elsewhere: number, choices: number): number {
+  let odds = 1 / choices;
+  for (let run = 1; run <= elsewhere; run++) odds *= (fails + passes + run + 1) / (passes + run);
+  return odds;
+}

@@ -5,14 +5,14 @@ import { present } from "../model/collections.js";
 import { OutOfRuns } from "../model/errors.js";
 import type { Evidence } from "../model/odds.js";
 import type { Boundary } from "./first-failing.js";
-import { Ledger, type Selection, without } from "./ledger.js";
+import { Ledger, without, type Selection } from "./ledger.js";
 import { Posterior } from "./posterior.js";
-import { type OnNarrowed, type Prefixes, prefixOf } from "./prefix.js";
+import { prefixOf, type OnNarrowed, type Prefixes } from "./prefix.js";
 
 /** How sure it must be that an item has partners before the search goes on to those. */
 const SURE = 0.95;
 /** An item that fails by itself ends the search, which is worth more than what it tells. */
-const WORTH_OF_PROOF = 1.5;
+const WORTH_OF_PROOF = 1.2;
 /** A low rate can explain any number of passes, so a long streak is broken by runs of a mix that is known to fail. */
 const RATE_CHECK = { after: 24, every: 4 };
 const MOST_PASSES_IN_A_ROW = 600;

@@ -1,18 +1,21 @@
 // Finds every culprit of a test that fails only now and then.
 //
-// A failure is proof only if the good build never fails. The closing passes of the rest show that too, because the rest
-// is run until a rate as low as any culprit's own would have shown. An innocent that failed by chance has the good
-// build's rate, so the rest fails as well, and then the good build itself is put to the same test.
+// A failure is proof only if the good build never fails. The closing passes of the rest show that too: they go on until
+// the culprit explains the runs far better than chance does. An innocent that failed by chance has the good build's
+// rate, so the rest fails as well, and then the good build itself is put to the same test.
 
+import { present } from "../model/collections.js";
 import { OutOfRuns } from "../model/errors.js";
-import { type Evidence, passesNeeded } from "../model/odds.js";
-import { Ledger, type Selection, without } from "./ledger.js";
+import { DEFAULT_CONFIDENCE, oddsAgainstChance, passesNeeded, type Evidence } from "../model/odds.js";
+import { Ledger, without, type Selection } from "./ledger.js";
 import { noisyBoundary } from "./noisy-boundary.js";
-import { type OnNarrowed, prefixSearch, type Questions } from "./prefix.js";
-import { type Findings, remainders } from "./repeatable.js";
+import { prefixSearch, type OnNarrowed, type Questions } from "./prefix.js";
+import { remainders, type Findings } from "./repeatable.js";
 
 const LEAST_FAILURES = 3;
 const MOST_RUNS_OF_A_GROUP = 400;
+/** The share of flaky tests thought to fail in the good build too. */
+const CHANCE_SHARE = 0.3;
 
 /** The mix with nothing bad has failed. */
 export class GoodEndFails extends Error {}
@@ -48,13 +51,21 @@ export async function findAllNoisy(
     for (const each of groups) await failAgain(ledger, each, () => evidenceOf(each));
   };
 
+  // Several groups have had fair repeats, and a level above has made this test already.
+  const failsByChance = async (other: Selection): Promise<boolean> =>
+    groups.length === 1 &&
+    method.prior.passes === 0 &&
+    (await contrast(ledger, present(groups[0]), other, all.length, method.confidence));
+
   findings.restPasses = undefined;
   for (const group of groups.splice(0)) await accept(group);
   while (!(method.first && groups.length > 0)) {
     const suspects = without(all, findings.setAside);
     const failing = await failureIn(ledger, remainders(suspects, groups), groups.length > 0 ? needed() : 1);
     if (!failing) {
-      findings.restPasses = ledger.tally(without(suspects, groups.flat())).pass > 0;
+      const rest = without(suspects, groups.flat());
+      if (await failsByChance(rest)) continue;
+      findings.restPasses = ledger.tally(rest).pass > 0;
       return;
     }
     await checkGoodEnd();
@@ -65,6 +76,27 @@ export async function findAllNoisy(
     await accept((await prefixSearch(failing, questions)).group);
   }
   await checkGoodEnd();
+  if (await failsByChance([])) throw new GoodEndFails();
+}
+
+/** Runs the group and a mix without it until chance is no likely reason for the failures. Says if that mix fails. */
+async function contrast(
+  ledger: Ledger,
+  group: Selection,
+  other: Selection,
+  items: number,
+  confidence = DEFAULT_CONFIDENCE,
+): Promise<boolean> {
+  const { fail, skip } = ledger.tally(other);
+  for (let runs = 0; runs < MOST_RUNS_OF_A_GROUP && ledger.tally(other).skip === skip; runs += ledger.jobs) {
+    const own = ledger.evidenceFor(group);
+    const elsewhere = ledger.evidenceFor([]).passes - own.passes;
+    if (oddsAgainstChance(own, elsewhere, items ** group.length) * (1 - confidence) >= CHANCE_SHARE) break;
+    // One run in three on the group raises the odds fastest.
+    await ledger.runBatch(2 * (own.fails + own.passes) < elsewhere ? group : other);
+    if (ledger.tally(other).fail > fail) return true;
+  }
+  return false;
 }
 
 async function failureIn(ledger: Ledger, mixes: readonly Selection[], passes: number): Promise<Selection | undefined> {
