@@ -10,7 +10,7 @@ import { runTool } from "../process/run-tool.js";
 import { prerequisites } from "../source/make-rule.js";
 import { requireRoom } from "../store/disk-room.js";
 import { FileHashes, hashFile, isFile } from "../store/file-hashes.js";
-import { type CacheEntry, ObjectCache } from "../store/object-cache.js";
+import { type CacheEntry, type Inputs, ObjectCache } from "../store/object-cache.js";
 import { removeTree } from "../store/remove-tree.js";
 import type { WorkFolder } from "../store/work-folder.js";
 import { pathsNamedBy } from "../toolchain/absolute-paths.js";
@@ -18,7 +18,7 @@ import { compileEnvironment } from "../toolchain/environment.js";
 import { compileLine } from "./compile-line.js";
 import type { PlannedCompile } from "./plan.js";
 import { fitCommandLine } from "./response-file.js";
-import { scannedInputs } from "./source-inputs.js";
+import { foldersSearched, scannedInputs } from "./source-inputs.js";
 
 export interface BuiltFile {
   path: string;
@@ -58,6 +58,8 @@ export class CompileRunner {
   readonly hashes = new FileHashes();
   readonly cache: ObjectCache;
   private readonly environments = new Map<string, string>();
+  /** Temporary folders are used again, since removing one is slow. */
+  private readonly emptied: string[] = [];
 
   constructor(
     private readonly work: WorkFolder,
@@ -71,7 +73,7 @@ export class CompileRunner {
       signal.throwIfAborted();
       const key = this.keyOf(job);
       this.wanted.add(key);
-      const entry = this.cache.find(key);
+      const entry = this.cache.find(key, foldersSearched(job.unit, job.command));
       return entry ? { entry } : this.compile(job, key, signal);
     });
   }
@@ -98,7 +100,7 @@ export class CompileRunner {
     const { unit, command, output, modules = new Map<string, BuiltFile>() } = job;
     const { family } = command.toolchain;
     const { words, isolated } = compileLine(unit, command);
-    const [folder, temporary] = [this.work.scratch.folder(), this.work.scratch.folder()];
+    const [folder, temporary] = [this.work.scratch.folder(), this.emptied.pop() ?? this.work.scratch.folder()];
     const cwd = isolated ? temporary : command.directory;
     const listing = join(temporary, "inputs.d");
     for (const [name, { path }] of modules) symlinkSync(path, join(temporary, name));
@@ -130,7 +132,6 @@ export class CompileRunner {
         folder,
         outputs: Object.fromEntries(names.map((name) => [name, hashFile(join(folder, name))])),
         fingerprint: codeFingerprint(readFileSync(join(folder, output))),
-        inputs: [],
       };
 
       const listed = existsSync(listing)
@@ -145,14 +146,11 @@ export class CompileRunner {
         ...(job.alsoReads ?? []),
         ...pathsNamedBy(command.options, command.directory).filter(isFile),
       ]);
-      return {
-        entry: this.cache.add(key, {
-          ...entry,
-          inputs: inputs.map((path) => [path, this.hashes.asReadSince(path, started)]),
-        }),
-      };
+      const hashed: Inputs = inputs.map((path) => [path, this.hashes.asReadSince(path, started)]);
+      return { entry: this.cache.add(key, entry, hashed, foldersSearched(unit, command)) };
     } finally {
-      removeTree(temporary);
+      for (const name of readdirSync(temporary)) removeTree(join(temporary, name));
+      this.emptied.push(temporary);
     }
   }
 }

@@ -10,7 +10,7 @@ import { type ModuleUse, scanModules } from "../source/fortran-modules.js";
 import { formOf } from "../source/fortran-statements.js";
 import { expandFortranIncludes } from "../source/includes.js";
 import { isFile } from "../store/file-hashes.js";
-import type { CacheEntry } from "../store/object-cache.js";
+import { type Inputs, inputsOf } from "../store/object-cache.js";
 import { objectName } from "./compile-line.js";
 import { type BuiltFile, type CompileJob, type CompileRunner, isModuleFile, MESSAGES } from "./compile-runner.js";
 import { ModuleGraph } from "./module-graph.js";
@@ -23,7 +23,7 @@ export interface Compiled extends BuiltFile {
   /** Equal when the code is, whatever the debug information says. */
   fingerprint: string;
   /** The files that it read, each with its hash. */
-  inputs: CacheEntry["inputs"];
+  inputs(): Inputs;
   /** What the compiler printed. */
   messages(): string;
   /** The Fortran module files that it wrote, by name. */
@@ -95,12 +95,13 @@ export class Compiler {
   async run(job: CompileJob, problem: string, hint: string): Promise<Compiled> {
     const result = await this.runner.run(job, this.signal);
     if (!result.entry) throw new BuildError(problem, hint, result.messages);
-    const { folder, outputs, fingerprint, inputs } = result.entry;
+    const { entry } = result;
+    const { folder, outputs, fingerprint } = entry;
     const built = (name: string): BuiltFile => ({ path: join(folder, name), hash: present(outputs[name]) });
     return {
       ...built(job.output),
       fingerprint,
-      inputs,
+      inputs: () => inputsOf(entry),
       messages: () => (MESSAGES in outputs ? readFileSync(join(folder, MESSAGES), "utf8") : ""),
       modules: new Map(
         Object.keys(outputs)

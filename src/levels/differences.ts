@@ -1,4 +1,5 @@
 // Finds what differs between the sides. All else is dropped before any run.
+import pLimit from "p-limit";
 import type { Builder } from "../build/builder.js";
 import type { LinkGraph } from "../build/link-graph.js";
 import { allEnded } from "../model/collections.js";
@@ -7,6 +8,9 @@ import { type LinkStep, optionsOf } from "../model/link-step.js";
 import { GOOD_MIX } from "../model/mix.js";
 import type { Side, Unit } from "../model/unit.js";
 import { spelling } from "../toolchain/dialect.js";
+
+/** Enough to keep every core busy. A compile that waits its turn holds its whole command in memory. */
+const UNITS_AT_ONCE = 512;
 
 export interface Differences {
   units: Unit[];
@@ -25,12 +29,15 @@ export async function compareUnits(
     onDone(++done);
     return result;
   };
+  const limit = pLimit(UNITS_AT_ONCE);
   const pairs = await allEnded(
-    units.map(async (unit) => {
-      const [good, bad] = [counted(compiler.object(unit, "good")), counted(compiler.object(unit, "bad"))];
-      await allEnded([good, bad]);
-      return { unit, good: await good, bad: await bad };
-    }),
+    units.map((unit) =>
+      limit(async () => {
+        const [good, bad] = [counted(compiler.object(unit, "good")), counted(compiler.object(unit, "bad"))];
+        await allEnded([good, bad]);
+        return { unit, good: await good, bad: await bad };
+      }),
+    ),
   );
   return {
     units: pairs.filter(({ good, bad }) => good.fingerprint !== bad.fingerprint).map(({ unit }) => unit),

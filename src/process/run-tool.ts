@@ -1,4 +1,7 @@
-import { execa } from "execa";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import type { Readable } from "node:stream";
+import { messageOf } from "../model/errors.js";
 import type { Env } from "../model/unit.js";
 import { kill } from "./descendants.js";
 
@@ -17,31 +20,45 @@ export interface ToolResult {
   stderr: string;
 }
 
-/** Runs a compiler, linker or other tool to its end. Rejects only when `signal` aborts. */
+/** Below the longest string that Node can hold. */
+const MOST_BYTES = 500 * 2 ** 20;
+
+/**
+ * Runs a compiler, linker or other tool to its end. Rejects only when `signal` aborts. It does without execa, whose
+ * 5 ms for each process add a fifth to the compile of a small file.
+ */
 export async function runTool([program = "", ...args]: readonly string[], options: ToolOptions): Promise<ToolResult> {
   const { cwd, env, input, seconds, signal } = options;
   signal?.throwIfAborted();
-  // In a group of its own, so that stopping a driver also stops the compiler proper.
-  const child = execa(program, args, {
-    cwd,
-    env: { PWD: cwd, ...env },
-    ...(input === undefined ? { stdin: "ignore" } : { input }),
-    detached: true,
-    reject: false,
-    maxBuffer: 500 * 2 ** 20,
-  });
-  const stop = (): void => void (child.pid !== undefined && kill(-child.pid));
+  let pid: number | undefined;
+  const stop = (): void => void (pid !== undefined && kill(-pid));
   const timer = seconds === undefined ? undefined : setTimeout(stop, seconds * 1000);
   signal?.addEventListener("abort", stop);
-  const result = await child;
-  clearTimeout(timer);
-  signal?.removeEventListener("abort", stop);
-  signal?.throwIfAborted();
+  try {
+    // In a group of its own, so that stopping a driver also stops the compiler proper.
+    const child = spawn(program, args, { cwd, env: { ...process.env, PWD: cwd, ...env }, detached: true });
+    pid = child.pid;
+    const [stdout, stderr] = [collect(child.stdout, stop), collect(child.stderr, stop)];
+    child.stdin.on("error", () => {}).end(input);
+    await once(child, "close");
+    const killed = child.signalCode && `killed by ${child.signalCode}`;
+    return { ok: child.exitCode === 0, stdout: stdout(), stderr: [stderr(), killed].filter(Boolean).join("\n") };
+  } catch (error) {
+    return { ok: false, stdout: "", stderr: messageOf(error) };
+  } finally {
+    clearTimeout(timer);
+    signal?.removeEventListener("abort", stop);
+    signal?.throwIfAborted();
+  }
+}
 
-  const trouble = result.exitCode === undefined ? result.originalMessage || `killed by ${result.signal}` : "";
-  return {
-    ok: !result.failed,
-    stdout: result.stdout ?? "",
-    stderr: [result.stderr, trouble].filter(Boolean).join("\n"),
-  };
+/** Gives a function for the text so far, without its last line break. */
+function collect(stream: Readable, onOverflow: () => void): () => string {
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  stream.on("data", (chunk: Buffer) => ((bytes += chunk.length) > MOST_BYTES ? onOverflow() : chunks.push(chunk)));
+  return () =>
+    Buffer.concat(chunks)
+      .toString()
+      .replace(/\r?\n$/, "");
 }

@@ -5,6 +5,7 @@ import { dirname, join } from "node:path";
 import { z } from "zod";
 import { digest, digestBytes } from "../model/digest.js";
 import { type FileHashes, hashFile, statusOf } from "./file-hashes.js";
+import { Namesakes } from "./namesakes.js";
 import { removeTree } from "./remove-tree.js";
 import { OWNER } from "./scratch.js";
 
@@ -13,6 +14,8 @@ const MANIFEST = "optbisect-entry.json";
 const manifestSchema = z.object({
   /** The files that the compile read, each with its hash. */
   inputs: z.array(z.tuple([z.string(), z.string()])),
+  /** The files in its search folders that it did not read, but that are named like one that it did. */
+  namesakes: z.array(z.string()),
   /** Each file's hash, by its name in the entry's folder. */
   outputs: z.record(z.string(), z.string()),
   fingerprint: z.string(),
@@ -20,26 +23,32 @@ const manifestSchema = z.object({
 
 type Manifest = z.infer<typeof manifestSchema>;
 
-export interface CacheEntry extends Manifest {
+export type Inputs = Manifest["inputs"];
+
+/** Without its inputs: for thousands of objects, those would fill the memory. */
+export interface CacheEntry extends Pick<Manifest, "outputs" | "fingerprint"> {
   folder: string;
 }
 
 export class ObjectCache {
+  private readonly namesakes = new Namesakes();
+
   constructor(
     private readonly root: string,
     private readonly hashes: FileHashes,
   ) {}
 
-  find(key: string): CacheEntry | undefined {
+  /** `searched` are the folders in which the compile looks for its includes. */
+  find(key: string, searched: readonly string[]): CacheEntry | undefined {
     const parent = this.folderOf(key);
     for (const name of existsSync(parent) ? readdirSync(parent) : []) {
       const folder = join(parent, name);
       const manifest = readManifest(folder);
-      if (manifest?.inputs.some(([path, hash]) => this.hashes.of(path) !== hash)) continue;
+      if (manifest && !this.isCurrent(manifest, searched)) continue;
       if (manifest && Object.entries(manifest.outputs).every(([file, hash]) => hashFile(join(folder, file)) === hash)) {
         // The time of its last use decides what goes when the cache is too large.
         utimesSync(parent, new Date(), new Date());
-        return { folder, ...manifest };
+        return { folder, outputs: manifest.outputs, fingerprint: manifest.fingerprint };
       }
       removeTree(folder);
     }
@@ -47,17 +56,17 @@ export class ObjectCache {
   }
 
   /** Takes over `made.folder`. Returns the entry of another search if that was first. */
-  add(key: string, made: CacheEntry): CacheEntry {
-    const { inputs, outputs, fingerprint } = made;
-    const manifest: Manifest = { inputs, outputs, fingerprint };
+  add(key: string, made: CacheEntry, inputs: Inputs, searched: readonly string[]): CacheEntry {
+    const namesakes = this.namesakesOf(inputs, searched);
+    const manifest: Manifest = { inputs, namesakes, outputs: made.outputs, fingerprint: made.fingerprint };
     writeFileSync(join(made.folder, MANIFEST), JSON.stringify(manifest));
     mkdirSync(this.folderOf(key), { recursive: true });
-    const folder = join(this.folderOf(key), digest(inputs).slice(0, 16));
+    const folder = join(this.folderOf(key), digest(inputs, namesakes).slice(0, 16));
     try {
       renameSync(made.folder, folder);
       return { ...made, folder };
     } catch {
-      return this.find(key) ?? made;
+      return this.find(key, searched) ?? made;
     }
   }
 
@@ -72,9 +81,27 @@ export class ObjectCache {
     return path;
   }
 
+  private isCurrent({ inputs, namesakes }: Manifest, searched: readonly string[]): boolean {
+    return (
+      inputs.every(([path, hash]) => this.hashes.of(path) === hash) &&
+      this.namesakesOf(inputs, searched).every((path) => namesakes.includes(path))
+    );
+  }
+
+  private namesakesOf(inputs: Inputs, searched: readonly string[]): string[] {
+    return this.namesakes.of(
+      inputs.map(([path]) => path),
+      searched,
+    );
+  }
+
   private folderOf(key: string): string {
     return join(this.root, key.slice(0, 32));
   }
+}
+
+export function inputsOf({ folder }: CacheEntry): Inputs {
+  return readManifest(folder)?.inputs ?? [];
 }
 
 function readManifest(folder: string): Manifest | undefined {

@@ -21,6 +21,21 @@ describe("the object cache", () => {
     expect([mended.outcome, mended.stats.compiles]).to.deep.equal(["clean", 2]);
   });
 
+  itWith(["gcc"], "notices a new header that hides the one that was read", () => {
+    const files = {
+      ...abc("return b();"),
+      "b.c": "#include <lib/b.h>\nint b(void) { return B; }",
+      "far/lib/b.h": "#define B V",
+    };
+    const [root, workDir] = [cProject(files, "-Inear -Ifar"), scratch()];
+    expect(search(SWITCHED, root, { workDir }).culprits).to.deep.equal(["b.c"]);
+    write({ "near/lib/other.h": "" }, root);
+    expect(search(SWITCHED, root, { workDir }).stats.compiles).to.equal(0);
+    write({ "near/lib/b.h": "#define B 0" }, root);
+    const mended = search(SWITCHED, root, { workDir });
+    expect([mended.outcome, mended.stats.compiles]).to.deep.equal(["clean", 2]);
+  });
+
   itWith(["gcc"], "compiles again what was cut off", () => {
     const [root, workDir] = [cProject(abc("return b();")), scratch()];
     search(LEVELS, root, { workDir });

@@ -104,7 +104,7 @@ export async function* formsOf(builder: Builder, unit: Unit, folder: string): As
       };
   } else if (unit.language === "d") {
     // Its imports are copied to the places that their module names give.
-    for (const [path] of (await compiler.object(unit, "good")).inputs) {
+    for (const [path] of (await compiler.object(unit, "good")).inputs()) {
       const root = foldersSearched(unit, planned.good).find((each) => isInside(path, each));
       const module = /^\s*module\s+([\w.]+)\s*;/m.exec(readFileSync(path, "latin1"))?.[1];
       if (root && path !== unit.source)

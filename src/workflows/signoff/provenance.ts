@@ -126,7 +126,7 @@ export async function provenanceOf(
       : builder.compiler.object(unit, "good"));
     for (const [path, hash] of [
       [unit.source, workshop.compileRunner.hashes.of(unit.source)] as const,
-      ...object.inputs,
+      ...object.inputs(),
     ])
       sources.set(path, hash);
     entry.sha256 = object.hash;
