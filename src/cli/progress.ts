@@ -44,7 +44,7 @@ export class Progress {
         return this.line(`${this.paint("green", "✔")} ${printable(event.text)}`);
       case "answer":
         return this.line(
-          `${this.paint("green", "✔")} ${event.level.padEnd(9)} ${printable(event.text).padEnd(36)} ${this.paint("dim", count(event.runs, "run"))}`,
+          `${this.paint("green", "✔")} ${event.level.padEnd(9)} ${printable(event.text).padEnd(35)}  ${this.paint("dim", count(event.runs, "run"))}`,
         );
     }
   }

@@ -68,7 +68,7 @@ export async function siftByNeed(lab: Lab, everything: Mix, findings: readonly F
     const run = await experiment(
       lab,
       mix,
-      { step: "file", mix: `everything bad but ${listed(kept.map(nameOf))}` },
+      { step: "check", mix: `everything bad but ${listed(kept.map(nameOf))}` },
       passes,
     );
     if (run.verdict === "pass") return { kept, dropped: findings.filter((finding) => !kept.includes(finding)) };

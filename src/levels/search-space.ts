@@ -4,7 +4,7 @@ import { UnsteadyGoodBuild } from "../model/errors.js";
 import type { Emit } from "../model/events.js";
 import type { Space } from "../model/mix.js";
 import type { Run, Verdict } from "../model/run.js";
-import { count, duration, listed } from "../model/wording.js";
+import { count, duration, figure, listed } from "../model/wording.js";
 import { search, type Hints, type SearchOptions, type SearchResult } from "../search/search.js";
 import type { About, Trials } from "../trial/trials.js";
 import { PROBE_NAME } from "../trial/watching.js";
@@ -120,7 +120,7 @@ export class SpaceSearch<Item> {
         : `${name}: testing both ends, run ${this.history.length + 1}`,
       secondsLeft: narrowing ? seconds * (Math.ceil(Math.log2(this.suspects)) + 2) : undefined,
     });
-    const mix = `${bad.length > 2 ? `${bad.length} of ${space.items.length}` : listed(bad.map(nameOf)) || "nothing"} bad`;
+    const mix = `${bad.length > 2 ? `${figure(bad.length)} of ${figure(space.items.length)}` : listed(bad.map(nameOf)) || "nothing"} bad`;
     const about: About = {
       step: name,
       mix,

@@ -1,5 +1,7 @@
+export const figure = (amount: number): string => amount.toLocaleString("en-US");
+
 export function count(amount: number, noun: string, plural = `${noun}s`): string {
-  return `${amount.toLocaleString("en-US")} ${amount === 1 ? noun : plural}`;
+  return `${figure(amount)} ${amount === 1 ? noun : plural}`;
 }
 
 export function times(amount: number): string {

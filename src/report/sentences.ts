@@ -4,7 +4,7 @@ import { groupBy, unique } from "../model/collections.js";
 import { type Pin, pinName } from "../model/pin.js";
 import { isRecord, type SignoffRecord } from "../model/record.js";
 import type { Culprit, Fault, Member, Report } from "../model/report.js";
-import { count, duration, listed, percent, shareOfRuns } from "../model/wording.js";
+import { count, duration, figure, listed, percent, shareOfRuns } from "../model/wording.js";
 
 export type Context = Pick<Report, "sides" | "culprits" | "restPasses">;
 
@@ -150,9 +150,9 @@ export function signoffLines({
     names.length > 0 && `${what}: ${listed(names, 20)}.`;
   return {
     shown: lines([
-      `The test is ${test}.`,
+      `Tested by running ${test}.`,
       ...results,
-      `${keptUnits.toLocaleString("en-US")} of ${count(stats.units, "unit")} (${percent(keptUnits / stats.units)}) ${keptUnits === 1 ? "stays" : "stay"} ${onSide(sides.bad)}.`,
+      `${figure(keptUnits)} of ${count(stats.units, "unit")} (${percent(keptUnits / stats.units)}) ${keptUnits === 1 ? "stays" : "stay"} ${onSide(sides.bad)}.`,
       ...stalePins.map(
         ({ pin, why }) =>
           `The pin on ${pinName(pin)} can go: ${why === "not needed" ? "the build passes without it" : "the build has no such file"}.`,
@@ -170,5 +170,5 @@ export function signoffLines({
 }
 
 export function statsLine({ stats, sides }: Report): string {
-  return `${count(stats.units, "unit")}, of which ${stats.candidates} ${stats.candidates === 1 ? "differs" : "differ"} between ${sides.good} and ${sides.bad}; ${count(stats.testRuns, "test run")} in ${duration(stats.seconds)}`;
+  return `${count(stats.units, "unit")}, of which ${count(stats.candidates, "differs", "differ")} between ${sides.good} and ${sides.bad}; ${count(stats.testRuns, "test run")} in ${duration(stats.seconds)}`;
 }

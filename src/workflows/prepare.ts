@@ -63,7 +63,7 @@ export async function prepare(workspace: Workspace, workshop: Workshop, approach
   const units = `${count(graph.units.length, "unit")}${approach.tests ? ` in ${approach.tests.length === 1 ? "that test" : "those tests"}` : ""}`;
   emit({
     type: "done",
-    text: `${units}, ${differing} ${differing === 1 ? "differs" : "differ"} between ${sides.good.name} and ${sides.bad.name}${approach.pins?.length ? " with the pins" : ""}${link}`,
+    text: `${units}, ${count(differing, "differs", "differ")} between ${sides.good.name} and ${sides.bad.name}${approach.pins?.length ? " with the pins" : ""}${link}`,
   });
 
   const layouts = new Layouts({

@@ -6,7 +6,7 @@ import { InputError } from "../../model/errors.js";
 import type { Emit } from "../../model/events.js";
 import type { Report } from "../../model/report.js";
 import type { Verdict } from "../../model/run.js";
-import { count } from "../../model/wording.js";
+import { count, figure } from "../../model/wording.js";
 import { withWatchdog } from "../../process/descendants.js";
 import { type Boundary, firstFailing } from "../../search/first-failing.js";
 import { WorkFolder } from "../../store/work-folder.js";
@@ -109,7 +109,7 @@ async function each({ runs, first, last, jobs, emit }: Sweep): Promise<Answer> {
   const total = last - first + 1;
   if (total > MOST_VALUES)
     throw new InputError(
-      `${count(total, "value")} are more than the limit of ${MOST_VALUES.toLocaleString("en-US")}`,
+      `${count(total, "value")} are more than the limit of ${figure(MOST_VALUES)}`,
       "Use --mode limit, or a smaller range.",
     );
   const found: Record<Verdict, number[]> = { pass: [], fail: [], skip: [] };
