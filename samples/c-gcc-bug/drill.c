@@ -6,7 +6,7 @@ void plan_shelves(struct plan *plan, short height, short spacing)
         plan_hole(plan, at);
 }
 
-/* This is valid C, and drills one hole. GCC 12 miscounts the iterations, since the range is shorter than the step. */
+/* Valid C that drills one hole. GCC 12 miscounts: the range is shorter than the step. */
 void plan_crown(struct plan *plan, short height)
 {
     for (long at = height + 20; at <= height + 60; at += 50)

@@ -10,8 +10,11 @@ import { defineSplit } from "./split-command.js";
 import { defineSweep } from "./sweep-command.js";
 import { EXIT, Interrupted } from "./terminal.js";
 
-const USAGE_HINT =
-  '  Quote a side of several flags, as in --bad "-O3 -ffast-math". `optbisect --help` lists the options.';
+function usageHint(command: Command): string {
+  const hasSides = command.options.some(({ long }) => long === "--bad");
+  const help = `\`optbisect ${command.parent ? `${command.name()} ` : ""}--help\` lists the options.`;
+  return `  ${hasSides ? 'Quote a side of several flags, as in --bad "-O3 -ffast-math". ' : ""}${help}`;
+}
 
 /** Runs the command line, and returns its exit code. */
 export async function main(args: readonly string[]): Promise<number> {
@@ -24,8 +27,7 @@ export async function main(args: readonly string[]): Promise<number> {
   const program = new Command("optbisect")
     .description("Finds what makes a program pass with one set of compiler flags and fail with another.")
     .exitOverride()
-    .enablePositionalOptions()
-    .showHelpAfterError(USAGE_HINT);
+    .enablePositionalOptions();
   const exit = (exitCode: number): void => void (code = exitCode);
   defineSearch(program, exit);
   defineSignoff(program, exit);
@@ -37,6 +39,7 @@ export async function main(args: readonly string[]): Promise<number> {
   defineSweep(program, exit);
   defineSplit(program);
   defineClean(program);
+  for (const command of [program, ...program.commands]) command.showHelpAfterError(usageHint(command));
   program
     .optionsGroup("Other:")
     .version(version, "-V, --version", "Print the version")
