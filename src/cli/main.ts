@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { setFlagsFromString } from "node:v8";
 import { Command, CommanderError } from "commander";
 import { defineClean } from "./clean-command.js";
 import { errorText } from "./errors.js";
@@ -18,6 +19,8 @@ function usageHint(command: Command): string {
 
 /** Runs the command line, and returns its exit code. */
 export async function main(args: readonly string[]): Promise<number> {
+  // V8 would let the heap grow to four times what is in use, and that memory is better left to the compilers.
+  setFlagsFromString("--heap-growing-percent=50");
   // A reader that has gone, such as `head`, must not keep the clean-up from running.
   for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
   const { version } = JSON.parse(readFileSync(new URL("../../package.json", import.meta.url), "utf8")) as {
