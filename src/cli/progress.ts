@@ -1,4 +1,3 @@
-import ora from "ora";
 import type { ProgressEvent } from "../model/events.js";
 import { count, duration, printable } from "../model/wording.js";
 import { hasColour, painter } from "./paint.js";
@@ -10,13 +9,18 @@ const BAR_WIDTH = 20;
 
 const bar = (share: number): string => "█".repeat(Math.floor(share * BAR_WIDTH)).padEnd(BAR_WIDTH, "░");
 
+// Loading ora is a sixth of the start-up time, and a log has no use for it.
+const isTerminal = process.stderr.isTTY && process.env.TERM !== "dumb" && process.stderr.columns > 0;
+const ora = isTerminal ? (await import("ora")).default : undefined;
+
 /** Shows progress on stderr: a spinner on a terminal, plain lines in a log. */
 export class Progress {
   private readonly paint = painter(process.stderr);
-  private readonly spinner =
-    process.stderr.isTTY && process.env.TERM !== "dumb" && process.stderr.columns > 0
-      ? ora({ isEnabled: true, discardStdin: false, color: hasColour(process.stderr) && "cyan" })
-      : undefined;
+  private readonly spinner = ora?.({
+    isEnabled: true,
+    discardStdin: false,
+    color: hasColour(process.stderr) && "cyan",
+  });
   private lastLine = performance.now();
   private wroteLines = false;
 

@@ -8,7 +8,8 @@ const bare = (name = "") => name.replace(/<.*/, "").split(/::|\./).at(-1);
 describe("programs with a known fault", () => {
   for (const spec of CASES.filter(({ failRate = 1 }) => failRate === 1)) {
     itWith([spec.compiler], spec.name, () => {
-      const { report } = search(["--good", spec.good, "--bad", spec.bad, "--depth", "cause"], layOut(spec), {
+      const limit = spec.oracle === "hang" ? ["--timeout", "1"] : [];
+      const { report } = search(["--good", spec.good, "--bad", spec.bad, "--depth", "cause", ...limit], layOut(spec), {
         env: spec.env,
       });
       const found = report.culprits.map(({ members }) =>

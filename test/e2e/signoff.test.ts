@@ -69,7 +69,10 @@ describe("signoff", () => {
       "main.c": "int known(int);\nint main(void) { return known(3); }\n",
       "known.c": "int known(int x) { return __builtin_constant_p(x); }\n",
     });
-    const { verdict, units, builds } = signoff(["--good", "-O0", "--bad", "-O2 -flto", "--test", "{}"], root);
+    const { verdict, units, builds } = signoff(
+      ["--good", "-O0", "--bad", "-O2 -flto", "--test", "{}", "--depth", "file"],
+      root,
+    );
     expect([verdict, builds.candidate.failures]).to.deep.equal(["unsafe", 0]);
     expect(units.some(({ command }) => command.endsWith("-flto"))).to.equal(true);
   });

@@ -6,6 +6,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Report } from "../../src/index.js";
 import { ROOT, scratch, snapshot } from "./project.js";
 
+// Node would read these certificates at each of the hundreds of starts.
+delete process.env.NODE_EXTRA_CA_CERTS;
+
 export const COMMAND = join(ROOT, "bin/optbisect.js");
 export const LEVELS = ["--good", "-O0", "--bad", "-O2"];
 
