@@ -1,10 +1,11 @@
-// usage: npm run bench [-- runs|time|scale...]
+// usage: npm run bench [-- runs|odds|time|scale...]
 
+import { odds } from "./odds.js";
 import { testRuns } from "./runs.js";
 import { scale } from "./scale.js";
 import { searchTime } from "./time.js";
 
-const PARTS: Record<string, () => void | Promise<void>> = { runs: testRuns, time: searchTime, scale };
+const PARTS: Record<string, () => void | Promise<void>> = { runs: testRuns, odds, time: searchTime, scale };
 
 for (const name of process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS)) {
   const part = PARTS[name];

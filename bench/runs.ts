@@ -6,11 +6,10 @@ import { quote } from "shlex";
 import { seeded } from "../test/support/random.js";
 import { place, range } from "../test/support/target.js";
 import { generate, SIDE_OPTIONS } from "./generated.js";
-import { baseline, filesOf, optbisect, rounded, sameNames, sh } from "./measure.js";
+import { baseline, filesOf, optbisect, sameNames, sh } from "./measure.js";
 
 const UNITS = 256;
 const PLACEMENTS = 8;
-const SLEEP_SECONDS = 3;
 
 const SCENARIOS = [
   { fault: "one culprit", sizes: [1] },
@@ -60,16 +59,4 @@ export function testRuns(): void {
     return [fault, { optbisect: summary("optbisect"), baseline: summary("baseline") }];
   });
   console.table(Object.fromEntries(rows));
-
-  const [serial = NaN, spread = NaN] = ["1", "7"].map(
-    (jobs) =>
-      optbisect(
-        [...SIDE_OPTIONS, "--test", `sleep ${SLEEP_SECONDS}; {} 100 -1 158`, "--test-jobs", jobs],
-        join(root, "src"),
-        work,
-      ).seconds,
-  );
-  console.log(
-    `7 test jobs take ${rounded(spread / serial)} of the serial time (${rounded(spread, 1)} s, ${rounded(serial, 1)} s)`,
-  );
 }

@@ -8,6 +8,8 @@ import { generate, SIDE_OPTIONS } from "./generated.js";
 import { baseline, filesOf, optbisect, rounded, sameNames, sh, type Measured } from "./measure.js";
 import { debianSource, emptyFolder, median, seconds } from "./packages.js";
 
+const SLEEP_SECONDS = 3;
+
 interface Subject {
   /** Holds the configured Ninja builds `good` and `bad`. */
   root: string;
@@ -94,4 +96,18 @@ export async function searchTime(): Promise<void> {
     "generated, 20 functions a unit": await measured(generated(20)),
     "generated, empty units": await measured(generated(0)),
   });
+
+  const root = generate("jobs", 256);
+  const timed = (test: string, jobs: string): number =>
+    optbisect(
+      [...SIDE_OPTIONS, "--test", `${test}; {} 100 -1 158`, "--test-jobs", jobs],
+      join(root, "src"),
+      join(root, "work"),
+    ).seconds;
+  // This fills the cache.
+  timed("true", "1");
+  const [serial = NaN, spread = NaN] = ["1", "7"].map((jobs) => timed(`sleep ${SLEEP_SECONDS}`, jobs));
+  console.log(
+    `7 test jobs take ${rounded(spread / serial)} of the serial time (${rounded(spread, 1)} s, ${rounded(serial, 1)} s)`,
+  );
 }

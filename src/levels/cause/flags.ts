@@ -75,12 +75,13 @@ export async function findCure(subject: Subject, facts: Facts): Promise<void> {
   }
   const { undoings, others } = await switchesOf(subject);
   for (const options of [undoings, [...remedies.flatMap((remedy) => remedy.options), ...undoings, ...others]]) {
-    facts.cure = await fewest(
+    const cure = await fewest(
       await accepted(subject, options, "bad"),
-      async (some) => INVERTED[await subject.withOptions("cure", some)],
+      async (some) => INVERTED[await subject.withOptions("flag", some)],
     );
-    if (!facts.cure) continue;
-    facts.remedy = remedies.find((remedy) => facts.cure?.some((option) => remedy.options.includes(option)));
+    if (!cure || (await subject.withOptions("cure", cure)) !== "pass") continue;
+    facts.cure = cure;
+    facts.remedy = remedies.find((remedy) => cure.some((option) => remedy.options.includes(option)));
     if (remedies.length > 0 && !facts.remedy)
       facts.evidence.push("No flag that would explain it, such as -fwrapv, cures it.");
     facts.evidence.push(`${spelled(facts.cure)} cures it.`);

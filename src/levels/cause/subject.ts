@@ -12,14 +12,17 @@ import { type Finding, type Part, unitsOf, withRecipes } from "../finding.js";
 import { experiment, type Lab, passesFor } from "../lab.js";
 import { spelled } from "./facts.js";
 
+/** What passes in these steps is recommended to the user. Of many candidates one may pass by luck, so it runs again. */
+const ADVISING = { steps: ["cure", "workaround"], leastRepeats: 2 };
+
 /** One culprit, ready for experiments that compile it in other ways. */
 export class Subject {
   readonly units: readonly Unit[];
   /** The member whose passes are searched. Breaking one member of a group is enough. */
   readonly lead: Part;
-  readonly passes: number;
   /** By the code of the members, so that a flag that changes nothing costs no run. */
   private readonly verdicts = new Map<string, Promise<Verdict>>();
+  private readonly repeated = new Set<string>();
 
   /** `base` is a failing mix. It has the members' whole files bad, unless they hold other culprits too. */
   private constructor(
@@ -30,7 +33,6 @@ export class Subject {
   ) {
     this.units = unitsOf(finding);
     this.lead = present(finding.parts[0]);
-    this.passes = passesFor(lab, finding);
   }
 
   static async open(lab: Lab, finding: Finding, base: Mix): Promise<Subject> {
@@ -43,6 +45,10 @@ export class Subject {
     subject.verdicts.set(await subject.codeOf("good", () => undefined), Promise.resolve("pass"));
     subject.verdicts.set(await subject.codeOf("bad", () => undefined), Promise.resolve("fail"));
     return subject;
+  }
+
+  get passes(): number {
+    return passesFor(this.lab, this.finding);
   }
 
   get diagnosis(): Diagnosis | undefined {
@@ -104,11 +110,19 @@ export class Subject {
     this.lab.emit({ type: "working", text: `${about.step}: ${about.mix}` });
     const code = await unlessRefused(this.codeOf(side, changeOf));
     if (code === undefined) return "skip";
-    return remember(
-      this.verdicts,
-      code,
-      async () => (await experiment(this.lab, this.mixOf(side, changeOf), about, this.passes)).verdict,
-    );
+    const test = async (passes: number): Promise<Verdict> =>
+      (await experiment(this.lab, this.mixOf(side, changeOf), about, passes)).verdict;
+    const first = await remember(this.verdicts, code, () => test(this.passes));
+    if (first !== "pass" || !ADVISING.steps.includes(about.step) || this.repeated.has(code)) return first;
+
+    this.repeated.add(code);
+    const second = await test(Math.max(this.passes, ADVISING.leastRepeats));
+    this.verdicts.set(code, Promise.resolve(second));
+    const { evidence } = this.finding;
+    // The failure is rarer than it seemed, so later experiments need more passes.
+    if (second === "fail")
+      Object.assign(evidence, { fails: evidence.fails + 1, passes: evidence.passes + this.passes });
+    return second;
   }
 
   private async codeOf(side: Side, changeOf: (unit: Unit) => Change | undefined): Promise<string> {
