@@ -42,9 +42,11 @@ export function reportJunit(report: Report): string {
           markup`<${result.kind} type="${result.type}" message="${result.message}">${result.text}</${result.kind}>`;
     return markup`  <testcase classname="optbisect" name="${name}" time="0">${inside}</testcase>\n`;
   };
+  // Older versions of Ant's schema know no skipped tests.
+  const skipped = amount("skipped") > 0 && markup` skipped="${amount("skipped")}"`;
   const time = new Date().toISOString().slice(0, 19);
   return markup`<?xml version="1.0" encoding="UTF-8"?>
-<testsuite name="optbisect" tests="${cases.length}" failures="${amount("failure")}" errors="${amount("error")}" skipped="${amount("skipped")}" time="${report.stats.seconds.toFixed(3)}" timestamp="${time}" hostname="localhost">
+<testsuite name="optbisect" tests="${cases.length}" failures="${amount("failure")}" errors="${amount("error")}"${skipped} time="${report.stats.seconds.toFixed(3)}" timestamp="${time}" hostname="localhost">
   <properties>${SIDES.map((side) => markup`<property name="${side}" value="${report.sides[side]}"/>`)}</properties>
 ${cases.map(caseOf)}  <system-out>${reportText(report, (_, text) => text)}</system-out>
   <system-err/>
