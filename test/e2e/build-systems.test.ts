@@ -133,7 +133,7 @@ test('other', executable('other', 'other.c', link_with: box))
     ]);
   });
 
-  itWith(["meson", "ninja"], "does not rebuild over the mix in `meson test`", () => {
+  itWith(["meson", "ninja"], "does not rebuild over the mix in `meson test` [slow]", () => {
     const root = mesonBuild();
     const test = ["--test", "meson test -C build archived", "build"];
     expect(search([...LEVELS, ...test], root).culprits).to.deep.equal(["archived.c"]);

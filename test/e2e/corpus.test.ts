@@ -5,9 +5,12 @@ import { copyOf } from "../support/project.js";
 
 const bare = (name = "") => name.replace(/<.*/, "").split(/::|\./).at(-1);
 
+/** At least one case of each language and of each compiler family. */
+const QUICK = /^(c-(clean|inlined|link|openmp|strict)|cxx-|d-|f77-common|f90-flang)/;
+
 describe("programs with a known fault", () => {
   for (const spec of CASES.filter(({ failRate = 1 }) => failRate === 1)) {
-    itWith([spec.compiler], spec.name, () => {
+    itWith([spec.compiler], QUICK.test(spec.name) ? spec.name : `${spec.name} [slow]`, () => {
       const limit = spec.oracle === "hang" ? ["--timeout", "1"] : [];
       const { report } = search(["--good", spec.good, "--bad", spec.bad, "--depth", "cause", ...limit], layOut(spec), {
         env: spec.env,

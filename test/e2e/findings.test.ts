@@ -103,7 +103,7 @@ describe("a past finding", () => {
     expect(judged(folder, "culprit.c").stderr).to.include("the bad build fails in another way");
   });
 
-  itWith(["clang", "gcc"], "is reduced from its LLVM IR too", () => {
+  itWith(["clang", "gcc"], "is reduced from its LLVM IR too [slow]", () => {
     const files = {
       "main.c": "int fits(int);\nint main(void) { return fits(2147483647); }\n",
       "fits.c": "int fits(int x) { return x + 1 > x; }\n",

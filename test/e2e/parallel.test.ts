@@ -39,7 +39,7 @@ describe("a failure of parallel code", () => {
     expect(found.workaround.text).to.equal("!$omp parallel do schedule(static, 16) num_threads(1)");
   });
 
-  itWith(["gcc"], "that is only rounding gets its size and a tolerance, under which it passes", () => {
+  itWith(["gcc"], "that is only rounding gets its size and a tolerance, under which it passes [slow]", () => {
     const root = cProject({
       "main.c": '#include <stdio.h>\ndouble total(void);\nint main(void) { printf("%.17g\\n", total()); }\n',
       "total.c":

@@ -42,16 +42,22 @@ describe("record", () => {
     expect(refusal([...LEDGER, "--test", "make -B check"], root)).to.include("the test rebuilds");
   });
 
-  itWith(["make", "gcc"], "follows renamed objects and shared libraries, and adds a second run to the first", () => {
-    const root = recorded(withMakefile(), "make");
-    expect(search([...LEVELS, "--test", "./app shared && ./app archived"], root).culprits).to.deep.equal([
-      "archived.c",
-      "shared.c",
-    ]);
-    expect(search([...LEVELS, "--test", "make check"], root).culprits, "linked by the test").to.deep.equal(["spare.c"]);
-    recorded(root, "make late");
-    expect(search([...LEVELS, "--test", "./late && ./app own"], root).culprits).to.deep.equal(["own.c", "spare.c"]);
-  });
+  itWith(
+    ["make", "gcc"],
+    "follows renamed objects and shared libraries, and adds a second run to the first [slow]",
+    () => {
+      const root = recorded(withMakefile(), "make");
+      expect(search([...LEVELS, "--test", "./app shared && ./app archived"], root).culprits).to.deep.equal([
+        "archived.c",
+        "shared.c",
+      ]);
+      expect(search([...LEVELS, "--test", "make check"], root).culprits, "linked by the test").to.deep.equal([
+        "spare.c",
+      ]);
+      recorded(root, "make late");
+      expect(search([...LEVELS, "--test", "./late && ./app own"], root).culprits).to.deep.equal(["own.c", "spare.c"]);
+    },
+  );
 
   itWith(["make", "gcc"], "refuses an up-to-date build, and reports a failing one", () => {
     const root = copyOf("samples/make-ledger");
@@ -76,7 +82,7 @@ describe("record", () => {
 
   itWith(
     ["autoreconf", "libtoolize", "make"],
-    "handles libtool's two objects, wrappers and convenience libraries",
+    "handles libtool's two objects, wrappers and convenience libraries [slow]",
     () => {
       const root = write({
         ...PARTS,

@@ -79,7 +79,7 @@ describe("the work folder", () => {
     });
   }
 
-  itWith(["gcc"], "keeps its objects under --cache-size, and clean removes them but not the findings", () => {
+  itWith(["gcc"], "keeps its objects under --cache-size, and clean removes them but not the findings [slow]", () => {
     const [root, workDir] = [cProject(abc("return b();")), scratch()];
     const compiles = (...more: string[]) => search([...LEVELS, ...more], root, { workDir }).stats.compiles;
     expect([compiles(), compiles("--cache-size", "0.001"), compiles(), compiles()]).to.deep.equal([8, 0, 8, 0]);
