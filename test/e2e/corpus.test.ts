@@ -5,8 +5,8 @@ import { copyOf } from "../support/project.js";
 
 const bare = (name = "") => name.replace(/<.*/, "").split(/::|\./).at(-1);
 
-/** At least one case of each language and of each compiler family. */
-const QUICK = /^(c-(clean|inlined|link|openmp|strict)|cxx-|d-|f77-common|f90-flang)/;
+/** At least one case of each compiler family. */
+const QUICK = /^(c-(clean|inlined|link|openmp)|d-ldc|f77-common|f90-flang)/;
 
 describe("programs with a known fault", () => {
   for (const spec of CASES.filter(({ failRate = 1 }) => failRate === 1)) {

@@ -70,7 +70,7 @@ describe("a past finding", () => {
     );
   });
 
-  itWith(["gfortran", "gdb"], "in a parallel loop is debugged from inside its body", () => {
+  itWith(["gfortran", "gdb"], "in a parallel loop is debugged from inside its body [slow]", () => {
     const { id, run } = found(copyOf("samples/fortran-openmp"), ["--good", "-O2", "--bad", "-O2 -fopenmp"]);
     const { status, stdout } = run("debug", id, "--batch");
     expect(status).to.equal(0);

@@ -81,7 +81,7 @@ describe("a failure of parallel code", () => {
 
   itWith(
     ["gfortran"],
-    "is not blamed on a file whose threads meet a local that only the good side keeps static",
+    "is not blamed on a file whose threads meet a local that only the good side keeps static [slow]",
     () => {
       const found = onlyCulprit(
         fortranProject({

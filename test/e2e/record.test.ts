@@ -59,7 +59,7 @@ describe("record", () => {
     },
   );
 
-  itWith(["make", "gcc"], "refuses an up-to-date build, and reports a failing one", () => {
+  itWith(["make", "gcc"], "refuses an up-to-date build, and reports a failing one [slow]", () => {
     const root = copyOf("samples/make-ledger");
     sh("make", root);
     expect(refusal(["record", "--", "make"], root)).to.include("the build compiled nothing");
@@ -109,7 +109,7 @@ TESTS = check.sh
     },
   );
 
-  itWith(["mpif90", "mpirun"], "splits a command that compiles and links, and runs it under mpirun", () => {
+  itWith(["mpif90", "mpirun"], "splits a command that compiles and links, and runs it under mpirun [slow]", () => {
     const root = write({
       "left.F90": fortranTelltale("left"),
       "right.F90": fortranTelltale("right"),
@@ -129,7 +129,7 @@ end
     expect(search([...LEVELS, "--test", test], root).culprits).to.deep.equal(["right.F90"]);
   });
 
-  itWith(["fpm", "gfortran"], "handles fpm", () => {
+  itWith(["fpm", "gfortran"], "handles fpm [slow]", () => {
     const root = write({
       "fpm.toml": 'name = "demo"\n',
       "src/lower.F90": fortranTelltale("lower"),
@@ -190,7 +190,7 @@ describe("a database from Bear", () => {
     expect(search([...LEVELS, "--test", "{} own", "--target", "app"], root).culprits).to.deep.equal(["own.c"]);
   });
 
-  itWith(["bear", "make"], "works under `make check`", () => {
+  itWith(["bear", "make"], "works under `make check` [slow]", () => {
     const root = copyOf("samples/make-ledger");
     sh("bear -- make", root);
     expect(search([...LEDGER, "--test", "make check"], root).culprits).to.deep.equal(["money.c"]);
