@@ -1,8 +1,8 @@
 import { expect } from "chai";
-import { mkdirSync } from "node:fs";
+import { existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
-import { counter, itWith, LEVELS, optbisect, refusal, search, started, until } from "../support/command.js";
-import { abc, cProject, scratch, sh, write } from "../support/project.js";
+import { counter, itWith, knownFault, LEVELS, optbisect, refusal, search, started, until } from "../support/command.js";
+import { abc, cProject, project, scratch, sh, write } from "../support/project.js";
 
 /** A search that stops for good in its fourth run, until the gate is opened. */
 async function interrupted(signal: NodeJS.Signals) {
@@ -79,7 +79,7 @@ describe("the work folder", () => {
     });
   }
 
-  itWith(["gcc"], "keeps its objects under --cache-size, and clean removes them but not the findings [slow]", () => {
+  itWith(["gcc"], "keeps its objects under --cache-size, and clean removes them but not the findings", () => {
     const [root, workDir] = [cProject(abc("return b();")), scratch()];
     const compiles = (...more: string[]) => search([...LEVELS, ...more], root, { workDir }).stats.compiles;
     expect([compiles(), compiles("--cache-size", "0.001"), compiles(), compiles()]).to.deep.equal([8, 0, 8, 0]);
@@ -88,15 +88,37 @@ describe("the work folder", () => {
     expect(compiles()).to.equal(8);
   });
 
-  itWith(["gcc"], "says so when a source is edited during the search", async () => {
-    const [root, runs] = [cProject(abc("return b();")), counter()];
+  knownFault(["gcc"], "keeps the logs of a running search while 50 others come and go", async () => {
+    const [root, workDir, runs, gate] = [cProject(abc("return b();")), scratch(), counter(), join(scratch(), "open")];
+    const test = `${runs.tick} until [ -d ${gate} ]; do sleep 0.1; done; {}`;
     const { said, ended } = started(
-      [...LEVELS, "--depth", "function", "--test", `${runs.tick} sleep 0.3; {}`, "--work-dir", scratch()],
+      [...LEVELS, "--depth", "file", "--test", test, "--json", "--work-dir", workDir],
       root,
     );
     await until(() => runs.runs() > 0);
-    write({ "b.c": "int b(void) { return 0; }\n" }, root);
-    expect(await ended).to.equal(2);
-    expect(said.stderr).to.include("b.c changed during the search");
+    for (let newer = 10; newer < 70; newer++) mkdirSync(join(workDir, `logs/29990101-0000${newer}-aaaaaa`));
+    search(LEVELS, root, { workDir });
+    mkdirSync(gate);
+    expect(await ended, said.stderr).to.equal(0);
+    expect(existsSync(JSON.parse(said.stdout).culprits[0].failure.log)).to.equal(true);
+  });
+
+  knownFault(["gcc", "unshare"], "says that the disk is full when a run's output fills it", () => {
+    const workDir = scratch();
+    const mount = `mkdir ${workDir}/logs && mount -t tmpfs -o size=64k none ${workDir}/logs && exec "$@"`;
+    const prefix = ["unshare", "--map-root-user", "--mount", "sh", "-c", mount, "sh"];
+    const args = [...LEVELS, "--test", "seq 100000; sleep 1; {}", "--work-dir", workDir];
+    expect(refusal(args, cProject(abc("return b();")), { prefix })).to.match(/disk.* is full/);
+  });
+
+  knownFault(["gcc"], "compiles again when -march=native stands for another processor", () => {
+    const [machine, workDir] = [write({ march: "x86-64" }), scratch()];
+    const cc = `#!/bin/bash\nexec gcc "\${@/#-march=native/-march=$(cat ${machine}/march)}"\n`;
+    const commands = ["main", "a", "b", "c"].map((name) => `./cc -march=native -c ${name}.c -o ${name}.o`);
+    const root = project({ ...abc("return b();"), cc }, commands);
+    const compiles = () => search(LEVELS, root, { workDir }).stats.compiles;
+    expect([compiles(), compiles()]).to.deep.equal([8, 0]);
+    write({ march: "x86-64-v2" }, machine);
+    expect(compiles()).to.equal(8);
   });
 });

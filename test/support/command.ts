@@ -17,6 +17,8 @@ export interface Setting {
   workDir?: string;
   /** Goes before the command, such as `unshare`. */
   prefix?: string[];
+  /** The test itself changes the tree. */
+  edits?: boolean;
 }
 
 export function optbisect(args: string[], cwd: string, { env, prefix = [] }: Setting = {}) {
@@ -37,7 +39,7 @@ export function search(args: string[], cwd: string, setting: Setting = {}) {
     cwd,
     setting,
   );
-  expect(snapshot(cwd), "the user's tree").to.deep.equal(before);
+  if (!setting.edits) expect(snapshot(cwd), "the user's tree").to.deep.equal(before);
   expect(run.stdout, run.stderr).to.not.equal("");
   const report: Report = JSON.parse(run.stdout);
   expect(run.status).to.equal({ found: 0, clean: 1, inconclusive: 3 }[report.outcome]);
@@ -68,6 +70,19 @@ export function itWith(programs: string[], title: string, test: () => void | Pro
   if (missing.length === 0) it(title, test);
   else if (process.env.CI === "true") it(title, () => expect.fail(`not installed: ${missing.join(", ")}`));
   else it.skip(`${title} (not installed: ${missing.join(", ")})`);
+}
+
+/** A test of a fault that is not mended yet. It passes for as long as its body fails. */
+export function knownFault(programs: string[], title: string, test: () => void | Promise<void>) {
+  itWith(programs, `known fault: ${title}`, async () => {
+    const failed = await Promise.resolve()
+      .then(test)
+      .then(
+        () => false,
+        () => true,
+      );
+    expect(failed, "it is mended, so make it an ordinary test").to.equal(true);
+  });
 }
 
 export async function until(condition: () => boolean) {

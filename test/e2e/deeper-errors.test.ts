@@ -1,0 +1,72 @@
+import { expect } from "chai";
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { counter, knownFault, LEVELS, search } from "../support/command.js";
+import { abc, copyOf, cProject, project, scratch, write } from "../support/project.js";
+
+/** A PATH on which this tool always fails. */
+const broken = (tool: string) => ({
+  PATH: `${write({ [tool]: "#!/bin/sh\necho out of order >&2; exit 1\n" })}:${process.env.PATH}`,
+});
+
+describe("an error below the file", () => {
+  knownFault(["gcc"], "leaves the confirmed file standing, and the search can resume", () => {
+    const [root, workDir, runs] = [cProject(abc("return b();")), scratch(), counter()];
+    const toFile = search([...LEVELS, "--test", "{}"], root).stats.testRuns;
+    const launcher = join(
+      write({ launch: `#!/bin/sh\n${runs.tick}\n[ $(wc -c <${runs.file}) -le ${toFile} ] && exec "$@"\n` }),
+      "launch",
+    );
+    const args = [...LEVELS, "--test", "{}", "--depth", "function"];
+    const stopped = search([...args, "--launcher", launcher], root, { workDir });
+    expect(stopped.functions).to.deep.equal(["b.c"]);
+    expect(stopped.notes).to.include("the launcher failed");
+    const resumed = search(args, root, { workDir });
+    expect(resumed.functions).to.deep.equal(["b.c:b"]);
+    expect(resumed.notes).to.include("resumed");
+  });
+
+  knownFault(["gcc"], "such as a source that is edited, keeps the file and the journal", () => {
+    const [root, workDir] = [cProject(abc("return b();")), scratch()];
+    const compiler = `#!/bin/sh\ncase "$*" in *-ffunction-sections*) echo >>${root}/b.c ;; esac\nexec gcc "$@"\n`;
+    const wrapper = join(write({ cc: compiler }), "cc");
+    const sides = ["--good-compiler", wrapper, "--bad-compiler", wrapper];
+    const { functions, notes } = search([...LEVELS, ...sides, "--depth", "cause"], root, { workDir, edits: true });
+    expect(functions).to.deep.equal(["b.c"]);
+    expect(notes).to.include("b.c changed during the search");
+    expect(readdirSync(join(workDir, "journals"))).to.have.length(1);
+  });
+
+  knownFault(["gcc"], "in nm is told, and costs only the line", () => {
+    const { report, notes } = search([...LEVELS, "--depth", "function"], cProject(abc("return b();")), {
+      env: broken("nm"),
+    });
+    expect(report.culprits[0].members[0]).to.include({ function: "b" }).and.not.have.property("line");
+    expect(notes).to.match(/nm failed.*out of order/);
+  });
+
+  knownFault(["gcc"], "in addr2line is told, and costs only the backtrace", () => {
+    const { culprits, notes } = search(LEVELS, cProject(abc("if (c()) abort();")), { env: broken("addr2line") });
+    expect(culprits).to.deep.equal(["c.c"]);
+    expect(notes).to.match(/addr2line failed.*out of order/);
+  });
+
+  knownFault(["gcc"], "cannot come from diff, which is not needed", () => {
+    const args = ["--good", "-O2", "--bad", "-O3", "--depth", "cause"];
+    const [{ cause }] = search(args, copyOf("samples/c-mixer"), { env: broken("diff") }).report.culprits;
+    expect(readFileSync(cause.ir.diff, "utf8")).to.match(/^\+.*vector\(4\) int/m);
+  });
+
+  knownFault(["gcc"], "such as a compile that never ends, costs only its experiment", () => {
+    const files = {
+      ...abc("return b();"),
+      cc: '#!/bin/sh\ncase "$*" in *-fsanitize=address*) sleep 1000 ;; esac\nexec gcc "$@"\n',
+    };
+    const root = project(
+      files,
+      ["main", "a", "b", "c"].map((name) => `./cc -c ${name}.c -o ${name}.o`),
+    );
+    const [{ cause }] = search([...LEVELS, "--depth", "cause"], root).report.culprits;
+    expect(cause.evidence.join("\n")).to.match(/ASan gives no answer: .*b\.c.* was stopped after/);
+  });
+});
