@@ -49,7 +49,7 @@ target_link_libraries(main base)
     expect(search([...LEVELS, "--test", "build/other && ./check.sh", "build"], root).culprits).to.deep.equal(["own.c"]);
   });
 
-  itWith(["cmake", "ninja"], "lists the programs for {}, and takes one by --target [slow]", () => {
+  itWith(["cmake", "ninja"], "lists the programs for {}, and takes one by --target", () => {
     const root = cmakeBuild();
     expect(refusal([...LEVELS, "--test", "{} own", "build"], root)).to.include("--target build/app\n");
     expect(search([...LEVELS, "--test", "{} shared", "--target", "app", "build"], root).culprits).to.deep.equal([
@@ -125,7 +125,7 @@ test('other', executable('other', 'other.c', link_with: box))
     return root;
   };
 
-  itWith(["meson", "ninja"], "runs its own tests [slow]", () => {
+  itWith(["meson", "ninja"], "runs its own tests", () => {
     const { culprits, suite } = search([...LEVELS, "build"], mesonBuild());
     expect([culprits, suite?.regressing]).to.deep.equal([
       ["archived.c", "shared.c"],
@@ -133,7 +133,7 @@ test('other', executable('other', 'other.c', link_with: box))
     ]);
   });
 
-  itWith(["meson", "ninja"], "does not rebuild over the mix in `meson test` [slow]", () => {
+  itWith(["meson", "ninja"], "does not rebuild over the mix in `meson test`", () => {
     const root = mesonBuild();
     const test = ["--test", "meson test -C build archived", "build"];
     expect(search([...LEVELS, ...test], root).culprits).to.deep.equal(["archived.c"]);

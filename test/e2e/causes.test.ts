@@ -30,7 +30,7 @@ describe("the cause", () => {
     expect(cause).to.include({ fault: "compiler", cure: "-fwrapv", pass: "ivcanon" });
   });
 
-  itWith(["gcc", "cmake", "ninja"], "is one flag of -ffast-math for sample cmake-stats [slow]", () => {
+  itWith(["gcc", "cmake", "ninja"], "is one flag of -ffast-math for sample cmake-stats", () => {
     const root = copyOf("samples/cmake-stats");
     sh("cmake -G Ninja -B build && ninja -C build", root);
     const [{ cause }] = search(["--good", "-O2", "--bad", "-O2 -ffast-math", "--depth", "cause", "build"], root).report
@@ -38,7 +38,7 @@ describe("the cause", () => {
     expect(cause).to.include({ fault: "flags", cure: "-fno-finite-math-only", trigger: "-ffinite-math-only" });
   });
 
-  itWith(["gcc"], "names the first function that one command compiles in two ways [slow]", () => {
+  itWith(["gcc"], "names the first function that one command compiles in two ways", () => {
     const { file, tick } = counter();
     const files = {
       cc: `#!/bin/sh\n${tick} exec gcc -DSALT=$(wc -c <${file}) "$@"\n`,

@@ -21,7 +21,7 @@ describe("the object cache", () => {
     expect([mended.outcome, mended.stats.compiles]).to.deep.equal(["clean", 2]);
   });
 
-  itWith(["gcc"], "notices a new header that hides the one that was read [slow]", () => {
+  itWith(["gcc"], "notices a new header that hides the one that was read", () => {
     const files = {
       ...abc("return b();"),
       "b.c": "#include <lib/b.h>\nint b(void) { return B; }",

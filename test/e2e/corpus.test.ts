@@ -5,12 +5,9 @@ import { copyOf } from "../support/project.js";
 
 const bare = (name = "") => name.replace(/<.*/, "").split(/::|\./).at(-1);
 
-/** At least one case of each compiler family. */
-const QUICK = /^(c-(clean|inlined|link|openmp)|d-ldc|f77-common|f90-flang)/;
-
 describe("programs with a known fault", () => {
   for (const spec of CASES.filter(({ failRate = 1 }) => failRate === 1)) {
-    itWith([spec.compiler], QUICK.test(spec.name) ? spec.name : `${spec.name} [slow]`, () => {
+    itWith([spec.compiler], spec.name, () => {
       const limit = spec.oracle === "hang" ? ["--timeout", "1"] : [];
       const { report } = search(["--good", spec.good, "--bad", spec.bad, "--depth", "cause", ...limit], layOut(spec), {
         env: spec.env,
@@ -31,8 +28,9 @@ describe("programs with a known fault", () => {
       for (const { cause } of report.culprits) {
         expect(cause.fault).to.be.oneOf([spec.fault, ...(spec.faultMayBe ?? [])]);
         if (spec.pass) expect(cause.pass).to.include(spec.pass);
-        if (spec.cure && spec.fault !== "race") expect(cause.cure).to.match(/^-(?!O)/);
       }
+      const cures = [...new Set(report.culprits.map(({ cause }) => cause.cure))].sort().join(" ");
+      if (spec.cure) expect(cures).to.be.oneOf([spec.cure, ...(spec.cureMayBe ?? [])]);
     });
   }
 

@@ -70,7 +70,7 @@ describe("a past finding", () => {
     );
   });
 
-  itWith(["gfortran", "gdb"], "in a parallel loop is debugged from inside its body [slow]", () => {
+  itWith(["gfortran", "gdb"], "in a parallel loop is debugged from inside its body", () => {
     const { id, run } = found(copyOf("samples/fortran-openmp"), ["--good", "-O2", "--bad", "-O2 -fopenmp"]);
     const { status, stdout } = run("debug", id, "--batch");
     expect(status).to.equal(0);
@@ -103,7 +103,7 @@ describe("a past finding", () => {
     expect(judged(folder, "culprit.c").stderr).to.include("the bad build fails in another way");
   });
 
-  itWith(["clang", "gcc"], "is reduced from its LLVM IR too [slow]", () => {
+  itWith(["clang", "gcc"], "is reduced from its LLVM IR too", () => {
     const files = {
       "main.c": "int fits(int);\nint main(void) { return fits(2147483647); }\n",
       "fits.c": "int fits(int x) { return x + 1 > x; }\n",

@@ -29,13 +29,13 @@ describe("a failure that comes and goes", () => {
     expect(notes).to.match(/rest passed \d+ times. That rules out, with 99% confidence/);
   });
 
-  itWith(["gcc"], "is followed to a pair [slow]", () => {
+  itWith(["gcc"], "is followed to a pair", () => {
     expect(search([...LEVELS, ...flakyTest(0.5, 2)], cProject(abc("return a() && c();"))).culprits).to.deep.equal([
       "a.c+c.c",
     ]);
   });
 
-  itWith(["gcc"], "takes more passes under a higher --confidence [slow]", () => {
+  itWith(["gcc"], "takes more passes under a higher --confidence", () => {
     const root = cProject(abc("return b();"));
     const [lower, higher] = ["0.9", "0.9999"].map((level) =>
       search([...LEVELS, ...flakyTest(0.3), "--confidence", level], root),
@@ -81,7 +81,7 @@ describe("a failure that comes and goes", () => {
     expect(overlaps.runs()).to.be.above(0);
   });
 
-  itWith(["gcc"], "does not take one lucky pass for a cure [slow]", () => {
+  itWith(["gcc"], "does not take one lucky pass for a cure", () => {
     const root = copyOf("samples/c-mixer");
     const passingOnceAt = (run: number) => {
       const { file, tick } = counter();
@@ -96,7 +96,7 @@ describe("a failure that comes and goes", () => {
     expect(lucky.culprits[0].flaky.rate).to.be.below(1);
   });
 
-  itWith(["gcc"], "sample c-flaky [slow]", () => {
+  itWith(["gcc"], "sample c-flaky", () => {
     const { functions } = search(
       ["--good", "-O2", "--bad", "-O3", "--depth", "function", "--confidence", "0.999"],
       copyOf("samples/c-flaky"),

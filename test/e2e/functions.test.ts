@@ -9,7 +9,7 @@ const DEEP = [...LEVELS, "--depth", "function"];
 const OPTIMISED = "#ifdef __OPTIMIZE__\n#define OPTIMISED 1\n#else\n#define OPTIMISED 0\n#endif\n";
 
 describe("the function level", () => {
-  itWith(["gcc"], "finds several culprits in one file, with one compile for each twin [slow]", () => {
+  itWith(["gcc"], "finds several culprits in one file, with one compile for each twin", () => {
     const root = cProject({
       "main.c":
         "int a(void), b(void), c(void), d(void), e(void);\nint main(void) { return a() || c() || (b() && e()) || d() > 1; }\n",
@@ -108,7 +108,7 @@ int punned(void) { int *p = place; *p = 1; clear((float *)p); return *p; }
     expect(functions).to.deep.equal(["archived.c:archived", "shared.c:shared"]);
   });
 
-  itWith(["make"], "works under `make check` [slow]", () => {
+  itWith(["make"], "works under `make check`", () => {
     const root = recorded(copyOf("samples/make-ledger"), "make");
     expect(
       search(["--good", "-O1", "--bad", "-O2", "--depth", "function", "--test", "make check"], root).functions,
@@ -145,7 +145,7 @@ end
     expect([member.function, member.symbol, member.line]).to.deep.equal(["guilty", "guilty_", 16]);
   });
 
-  itWith(["gfortran"], "is searched by itself under a compiler whose objects are not edited [slow]", () => {
+  itWith(["gfortran"], "is searched by itself under a compiler whose objects are not edited", () => {
     const driver = '#!/bin/sh\ncase "$1" in --version) echo "Other Fortran 1.0";; *) exec gfortran "$@";; esac\n';
     const root = project({ ...files, fc: driver }, ["./fc -c all.F90"]);
     expect(search(DEEP, root).functions).to.deep.equal(["all.F90:guilty"]);

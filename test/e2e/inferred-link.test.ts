@@ -50,7 +50,7 @@ describe("the link of a bare database", () => {
     ).to.deep.equal(["b.c"]);
   });
 
-  itWith(["gcc"], "takes --link-flags or --link, and says when it needs them [slow]", () => {
+  itWith(["gcc"], "takes --link-flags or --link, and says when it needs them", () => {
     const root = cProject({
       ...abc("int outside(void); return b() + outside();"),
       "lib/outside.txt": "int outside(void) { return 0; }",

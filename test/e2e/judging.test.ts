@@ -66,7 +66,7 @@ describe("judging a run", () => {
     expect(notes).to.match(/tested 44 times[^]*1 line, starting "usage: prog FILE"[^]*--test/);
   });
 
-  itWith(["gcc"], "stops endless output, and keeps a short log of it [slow]", () => {
+  itWith(["gcc"], "stops endless output, and keeps a short log of it", () => {
     for (const args of [[], ["--test", "{}", "--timeout", "1"]]) {
       const [{ members, failure }] = searchOf(
         'while (b()) puts("again and again and again");',

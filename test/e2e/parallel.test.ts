@@ -39,7 +39,7 @@ describe("a failure of parallel code", () => {
     expect(found.workaround.text).to.equal("!$omp parallel do schedule(static, 16) num_threads(1)");
   });
 
-  itWith(["gcc"], "that is only rounding gets its size and a tolerance, under which it passes [slow]", () => {
+  itWith(["gcc"], "that is only rounding gets its size and a tolerance, under which it passes", () => {
     const root = cProject({
       "main.c": '#include <stdio.h>\ndouble total(void);\nint main(void) { printf("%.17g\\n", total()); }\n',
       "total.c":
@@ -81,7 +81,7 @@ describe("a failure of parallel code", () => {
 
   itWith(
     ["gfortran"],
-    "is not blamed on a file whose threads meet a local that only the good side keeps static [slow]",
+    "is not blamed on a file whose threads meet a local that only the good side keeps static",
     () => {
       const found = onlyCulprit(
         fortranProject({

@@ -42,24 +42,18 @@ describe("record", () => {
     expect(refusal([...LEDGER, "--test", "make -B check"], root)).to.include("the test rebuilds");
   });
 
-  itWith(
-    ["make", "gcc"],
-    "follows renamed objects and shared libraries, and adds a second run to the first [slow]",
-    () => {
-      const root = recorded(withMakefile(), "make");
-      expect(search([...LEVELS, "--test", "./app shared && ./app archived"], root).culprits).to.deep.equal([
-        "archived.c",
-        "shared.c",
-      ]);
-      expect(search([...LEVELS, "--test", "make check"], root).culprits, "linked by the test").to.deep.equal([
-        "spare.c",
-      ]);
-      recorded(root, "make late");
-      expect(search([...LEVELS, "--test", "./late && ./app own"], root).culprits).to.deep.equal(["own.c", "spare.c"]);
-    },
-  );
+  itWith(["make", "gcc"], "follows renamed objects and shared libraries, and adds a second run to the first", () => {
+    const root = recorded(withMakefile(), "make");
+    expect(search([...LEVELS, "--test", "./app shared && ./app archived"], root).culprits).to.deep.equal([
+      "archived.c",
+      "shared.c",
+    ]);
+    expect(search([...LEVELS, "--test", "make check"], root).culprits, "linked by the test").to.deep.equal(["spare.c"]);
+    recorded(root, "make late");
+    expect(search([...LEVELS, "--test", "./late && ./app own"], root).culprits).to.deep.equal(["own.c", "spare.c"]);
+  });
 
-  itWith(["make", "gcc"], "refuses an up-to-date build, and reports a failing one [slow]", () => {
+  itWith(["make", "gcc"], "refuses an up-to-date build, and reports a failing one", () => {
     const root = copyOf("samples/make-ledger");
     sh("make", root);
     expect(refusal(["record", "--", "make"], root)).to.include("the build compiled nothing");
@@ -82,7 +76,7 @@ describe("record", () => {
 
   itWith(
     ["autoreconf", "libtoolize", "make"],
-    "handles libtool's two objects, wrappers and convenience libraries [slow]",
+    "handles libtool's two objects, wrappers and convenience libraries",
     () => {
       const root = write({
         ...PARTS,
@@ -109,7 +103,7 @@ TESTS = check.sh
     },
   );
 
-  itWith(["mpif90", "mpirun"], "splits a command that compiles and links, and runs it under mpirun [slow]", () => {
+  itWith(["mpif90", "mpirun"], "splits a command that compiles and links, and runs it under mpirun", () => {
     const root = write({
       "left.F90": fortranTelltale("left"),
       "right.F90": fortranTelltale("right"),
@@ -129,7 +123,7 @@ end
     expect(search([...LEVELS, "--test", test], root).culprits).to.deep.equal(["right.F90"]);
   });
 
-  itWith(["fpm", "gfortran"], "handles fpm [slow]", () => {
+  itWith(["fpm", "gfortran"], "handles fpm", () => {
     const root = write({
       "fpm.toml": 'name = "demo"\n',
       "src/lower.F90": fortranTelltale("lower"),
@@ -190,7 +184,7 @@ describe("a database from Bear", () => {
     expect(search([...LEVELS, "--test", "{} own", "--target", "app"], root).culprits).to.deep.equal(["own.c"]);
   });
 
-  itWith(["bear", "make"], "works under `make check` [slow]", () => {
+  itWith(["bear", "make"], "works under `make check`", () => {
     const root = copyOf("samples/make-ledger");
     sh("bear -- make", root);
     expect(search([...LEDGER, "--test", "make check"], root).culprits).to.deep.equal(["money.c"]);

@@ -50,7 +50,7 @@ describe("--launcher on Slurm", () => {
     expect(new Set(runs.map(({ ending }) => ending))).to.deep.equal(new Set(["exit 0", "exit 1"]));
   });
 
-  itWith(NEEDS, "does not count the time in the queue, and still stops a hang [slow]", async () => {
+  itWith(NEEDS, "does not count the time in the queue, and still stops a hang", async () => {
     const other = spawn("srun", ["-c2", "sleep", "5"], { env: { ...process.env, ...cluster() } });
     await until(() => queue().includes(" R "));
     const { report } = search(
@@ -77,7 +77,7 @@ describe("--launcher on Slurm", () => {
     await until(() => queue() === "");
   });
 
-  itWith(NEEDS, "stops with the launcher's own words when it keeps failing [slow]", () => {
+  itWith(NEEDS, "stops with the launcher's own words when it keeps failing", () => {
     expect(
       refusal([...LEVELS, "--launcher", "srun -p none"], cProject(abc("return b();")), { env: cluster() }),
     ).to.match(/launcher failed 4 times[^]*nvalid partition/);

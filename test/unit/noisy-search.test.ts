@@ -28,7 +28,7 @@ describe("the search under a flaky test", () => {
     expect((await tally(1000, [1], anyRate)).right).to.be.at.least(990);
   });
 
-  it("finds pairs [slow]", async () => {
+  it("finds pairs", async () => {
     expect((await tally(200, [2], anyRate)).right).to.be.at.least(196);
   });
 

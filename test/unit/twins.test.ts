@@ -52,7 +52,7 @@ describe("twins", () => {
     );
   });
 
-  itWith(["gcc"], "can be edited past 65,280 sections [slow]", () => {
+  itWith(["gcc"], "can be edited past 65,280 sections", () => {
     const many = range(66_000).map(
       (n) => `.section .text.f${n},"ax"; .type f${n},@function; f${n}: mov $(VALUE),%eax; ret`,
     );
