@@ -5,7 +5,9 @@ import typescript from "typescript-eslint";
 
 // A folder of src/ imports only from the folders before it.
 const LAYERS =
-  "model config search elf source process store toolchain project build trial levels report workflows cli".split(" ");
+  "model config search source elf system store toolchain project build trial session locate diagnose report commands cli".split(
+    " ",
+  );
 const PURE = ["search", "elf", "source"];
 
 function boundaries(layer, index) {
@@ -15,7 +17,7 @@ function boundaries(layer, index) {
     regex: `^(\\.\\./)+${other}/`,
     message: `${layer}/ may not depend on ${other}/.`,
   }));
-  if (layer !== "process") patterns.push({ regex: "^(execa|node:child_process)$", message: "Use process/." });
+  if (layer !== "system") patterns.push({ regex: "^(execa|node:child_process)$", message: "Use system/." });
   if (PURE.includes(layer)) patterns.push({ regex: "^node:(fs|os|timers)", message: `${layer}/ is pure.` });
   return { files: [`src/${layer}/**`], rules: { "no-restricted-imports": ["error", { patterns }] } };
 }

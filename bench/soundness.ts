@@ -3,19 +3,19 @@
 import { copyFileSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { quote } from "shlex";
-import { linkLine } from "../src/build/link-line.js";
+import { linkLine } from "../src/build/link/line.js";
 import type { Options } from "../src/config/schema.js";
 import { isFunction } from "../src/elf/twins/twin.js";
-import { functionSpace } from "../src/levels/functions/mixer.js";
-import { ObjectMixer } from "../src/levels/functions/object-mixer.js";
+import { functionSpace } from "../src/locate/functions/mixer.js";
+import { ObjectMixer } from "../src/locate/functions/object-mixer.js";
 import { present } from "../src/model/collections.js";
 import { digest } from "../src/model/digest.js";
 import { GOOD_MIX, type Mix, type TwinRound } from "../src/model/mix.js";
-import { runTool } from "../src/process/run-tool.js";
-import { prepare, type Prepared } from "../src/workflows/prepare.js";
-import { openStage } from "../src/workflows/stage.js";
-import { Workshop } from "../src/workflows/workshop.js";
-import { withWorkspace } from "../src/workflows/workspace.js";
+import { runTool } from "../src/system/run-tool.js";
+import { prepare, type Prepared } from "../src/session/prepare.js";
+import { openStage } from "../src/session/stage.js";
+import { Workshop } from "../src/session/workshop.js";
+import { withWorkspace } from "../src/session/workspace.js";
 import { BENCH_FOLDER, debianSource, emptyFolder, median, seconds } from "./packages.js";
 
 const ROUNDS: readonly TwinRound[] = ["open", "split", "exact"];

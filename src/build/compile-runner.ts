@@ -6,7 +6,7 @@ import { codeFingerprint } from "../elf/code-fingerprint.js";
 import { unique } from "../model/collections.js";
 import { digest } from "../model/digest.js";
 import type { Unit } from "../model/unit.js";
-import { runTool } from "../process/run-tool.js";
+import { runTool } from "../system/run-tool.js";
 import { prerequisites } from "../source/make-rule.js";
 import { requireRoom } from "../store/disk-room.js";
 import { FileHashes, hashFile, isFile } from "../store/file-hashes.js";

@@ -13,7 +13,7 @@ import {
   SIDES,
   type Unit,
 } from "../model/unit.js";
-import { shellWords } from "../process/shell.js";
+import { shellWords } from "../system/shell.js";
 import { withAbsolutePaths } from "../toolchain/absolute-paths.js";
 import { groupOptions, spelling } from "../toolchain/dialect.js";
 import { gnuDialect } from "../toolchain/gnu-dialect.js";

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { optionsSchema } from "../config/schema.js";
 import { count, printable } from "../model/wording.js";
-import { clean } from "../workflows/clean.js";
+import { clean } from "../commands/clean.js";
 import { addConfigFlag, addFlags, readOptions } from "./flags.js";
 
 export function defineClean(program: Command): void {

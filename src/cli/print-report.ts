@@ -5,7 +5,7 @@ import type { Culprit, Report } from "../model/report.js";
 import { printable } from "../model/wording.js";
 import { dryRunText } from "../report/dry-run-text.js";
 import { type Paint, reportText } from "../report/text.js";
-import { dryRun } from "../workflows/dry-run.js";
+import { dryRun } from "../commands/dry-run.js";
 import { painter } from "./paint.js";
 import { inTerminal, printJson } from "./terminal.js";
 

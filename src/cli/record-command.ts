@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { count } from "../model/wording.js";
 import { DATABASE_NAME } from "../project/database.js";
 import { RECORDING_NAME } from "../project/systems/recording.js";
-import { record } from "../workflows/record.js";
+import { record } from "../commands/record.js";
 import { EXIT, inTerminal } from "./terminal.js";
 
 const EXAMPLES = `

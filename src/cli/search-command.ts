@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { optionsSchema } from "../config/schema.js";
 import type { Report } from "../model/report.js";
-import { bisect } from "../workflows/bisect.js";
+import { bisect } from "../commands/bisect/bisect.js";
 import { addConfigFlag, addFlags, readOptions } from "./flags.js";
 import { printDryRun, printReport } from "./print-report.js";
 import { EXIT, inTerminal } from "./terminal.js";

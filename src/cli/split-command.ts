@@ -3,7 +3,7 @@ import { splitSchema } from "../config/command-schemas.js";
 import { flagOf } from "../config/option-types.js";
 import { validate } from "../config/validate.js";
 import { InputError } from "../model/errors.js";
-import { split } from "../workflows/split.js";
+import { split } from "../commands/split.js";
 import { addFlags } from "./flags.js";
 
 export function defineSplit(program: Command): void {

@@ -5,7 +5,7 @@ import { validate } from "../config/validate.js";
 import { stretchesOf } from "../model/collections.js";
 import { count, duration, printable } from "../model/wording.js";
 import { indented, type Paint } from "../report/text.js";
-import { sweep, type SweepReport } from "../workflows/sweep/sweep.js";
+import { sweep, type SweepReport } from "../commands/sweep/sweep.js";
 import { addFlags } from "./flags.js";
 import { printAnswer } from "./print-report.js";
 import { EXIT, inTerminal } from "./terminal.js";

@@ -3,7 +3,7 @@ import { dirname, resolve } from "node:path";
 import { z } from "zod";
 import { readJsonFile } from "../config/json-file.js";
 import { InputError } from "../model/errors.js";
-import { shellWords } from "../process/shell.js";
+import { shellWords } from "../system/shell.js";
 import { type RawCommand, simpleCommands } from "./shell-line.js";
 
 export const DATABASE_NAME = "compile_commands.json";

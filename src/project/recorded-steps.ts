@@ -1,7 +1,7 @@
 import { readdirSync } from "node:fs";
 import { basename, join } from "node:path";
 import { groupBy } from "../model/collections.js";
-import type { TracedProcess } from "../process/trace/trace.js";
+import type { TracedProcess } from "../system/trace/trace.js";
 import { hashFile, isFile, statusOf } from "../store/file-hashes.js";
 import { affectsBuild } from "../toolchain/environment.js";
 import type { BuildReader } from "./build-reader.js";

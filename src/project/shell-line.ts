@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import type { Env } from "../model/unit.js";
-import { shellWords } from "../process/shell.js";
+import { shellWords } from "../system/shell.js";
 
 /** One program with its arguments, as a build ran it. */
 export interface RawCommand {

@@ -1,4 +1,4 @@
-import { type Ledger, type Selection, without } from "./ledger.js";
+import { type Ledger, type Selection, without } from "./verdict-cache.js";
 
 function parts(items: Selection, amount: number): Selection[] {
   const edge = (part: number): number => Math.floor((part * items.length) / amount);

@@ -5,7 +5,7 @@ import { present } from "../model/collections.js";
 import { OutOfRuns } from "../model/errors.js";
 import type { Evidence } from "../model/odds.js";
 import type { Boundary } from "./first-failing.js";
-import { Ledger, without, type Selection } from "./ledger.js";
+import { Ledger, without, type Selection } from "./verdict-cache.js";
 import { Posterior } from "./posterior.js";
 import { prefixOf, type OnNarrowed, type Prefixes } from "./prefix.js";
 

@@ -7,7 +7,7 @@
 import { present } from "../model/collections.js";
 import { OutOfRuns } from "../model/errors.js";
 import { DEFAULT_CONFIDENCE, oddsAgainstChance, passesNeeded, type Evidence } from "../model/odds.js";
-import { Ledger, without, type Selection } from "./ledger.js";
+import { Ledger, without, type Selection } from "./verdict-cache.js";
 import { noisyBoundary } from "./noisy-boundary.js";
 import { prefixSearch, type OnNarrowed, type Questions } from "./prefix.js";
 import { remainders, type Findings } from "./repeatable.js";

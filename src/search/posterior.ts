@@ -5,7 +5,7 @@
 // under which the mix is innocent. A pass weakens those under which it is guilty.
 
 import type { Evidence } from "../model/odds.js";
-import { type Selection, without } from "./ledger.js";
+import { type Selection, without } from "./verdict-cache.js";
 import type { Prefixes } from "./prefix.js";
 
 const RATES = [0.03, 0.08, 0.15, 0.25, 0.35, 0.45, 0.55, 0.65, 0.75, 0.85, 0.95];

@@ -8,7 +8,7 @@
 // must agree on a layout. The two are glued, so that they switch together from then on.
 import { allEnded } from "../model/collections.js";
 import { type Boundary, firstFailing, type Probe } from "./first-failing.js";
-import type { Ledger, Selection } from "./ledger.js";
+import type { Ledger, Selection } from "./verdict-cache.js";
 
 /** After this many pairs, a stretch that still cannot tell is glued whole. */
 const MOST_GLUED_PAIRS = 8;

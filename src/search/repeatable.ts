@@ -1,7 +1,7 @@
 // Finds every culprit of a test that gives the same answer each time, and notices when it does not.
 import { ddmin } from "./ddmin.js";
 import { firstFailing } from "./first-failing.js";
-import { without, type Ledger, type Selection } from "./ledger.js";
+import { without, type Ledger, type Selection } from "./verdict-cache.js";
 import { prefixSearch, repeatableQuestions, type OnNarrowed } from "./prefix.js";
 
 // One lucky pass of a flaky test puts an innocent beside the culprit, and the "pair" contradicts nothing.

@@ -10,7 +10,7 @@ import { OutOfRuns } from "../model/errors.js";
 import type { Evidence } from "../model/odds.js";
 import type { Verdict } from "../model/run.js";
 import { evenlyBetween } from "./first-failing.js";
-import { Contradiction, Ledger, type Selection, without } from "./ledger.js";
+import { Contradiction, Ledger, type Selection, without } from "./verdict-cache.js";
 import { findAllNoisy, GoodEndFails } from "./noisy.js";
 import { findAll, type Findings } from "./repeatable.js";
 

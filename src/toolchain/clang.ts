@@ -1,5 +1,5 @@
 import type { Option } from "../model/unit.js";
-import { clangDiagnosis } from "./causes/llvm.js";
+import { clangDiagnosis } from "./diagnosis/llvm.js";
 import type { Family } from "./family.js";
 import { gnuDialect, SECTION_OPTIONS } from "./gnu-dialect.js";
 import { forcedLanguage } from "./languages.js";

@@ -1,6 +1,6 @@
 import type { TwinRound } from "../model/mix.js";
 import type { Command, Language, Option } from "../model/unit.js";
-import type { Diagnosis } from "./causes/diagnosis.js";
+import type { Diagnosis } from "./diagnosis/diagnosis.js";
 import type { Dialect } from "./dialect.js";
 
 /** What a family of compilers understands. */

@@ -1,4 +1,4 @@
-import { flangDiagnosis } from "./causes/llvm.js";
+import { flangDiagnosis } from "./diagnosis/llvm.js";
 import { FROM_IR, WITHOUT_PASSES } from "./clang.js";
 import { spelling } from "./dialect.js";
 import type { Family } from "./family.js";

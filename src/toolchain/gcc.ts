@@ -1,4 +1,4 @@
-import { gccDiagnosis } from "./causes/gcc.js";
+import { gccDiagnosis } from "./diagnosis/gcc.js";
 import type { Family } from "./family.js";
 import { gnuDialect, SECTION_OPTIONS } from "./gnu-dialect.js";
 

@@ -1,4 +1,4 @@
-import { ldcDiagnosis } from "./causes/llvm.js";
+import { ldcDiagnosis } from "./diagnosis/llvm.js";
 import { spelling } from "./dialect.js";
 import { dmdDialect } from "./dmd-dialect.js";
 import type { Family } from "./family.js";

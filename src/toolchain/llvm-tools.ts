@@ -2,7 +2,7 @@ import { existsSync, readdirSync, realpathSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { BuildError } from "../model/errors.js";
 import type { Invocation } from "../model/unit.js";
-import { findProgram } from "../process/find-program.js";
+import { findProgram } from "../system/find-program.js";
 import type { Toolchain } from "./toolchains.js";
 
 /** A program of the LLVM version behind a compiler. Another version may not read its IR. */

@@ -1,7 +1,7 @@
 // From a function's symbol to its name in the source.
 
 import type { Language } from "../model/unit.js";
-import { runTool } from "../process/run-tool.js";
+import { runTool } from "../system/run-tool.js";
 
 /** `f.cold`, `f.part.0`, `f._omp_fn.1` and flang's `f..omp_par` all belong to `f`. */
 export function withoutSuffix(symbol: string): string {

@@ -4,7 +4,7 @@
 import { createReadStream, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { quote } from "shlex";
-import { describeStatus, type Exit, supervise, type Supervision } from "../process/supervise.js";
+import { describeStatus, type Exit, supervise, type Supervision } from "../system/supervise.js";
 
 /** `srun` needs a moment to cancel its job. */
 const GRACE_SECONDS = 5;

@@ -5,13 +5,13 @@ import { join as shellLine } from "shlex";
 import { InputError, Outage } from "../model/errors.js";
 import type { Mix } from "../model/mix.js";
 import { times } from "../model/wording.js";
-import { supervise, type Supervision } from "../process/supervise.js";
+import { supervise, type Supervision } from "../system/supervise.js";
 import { requireRoom } from "../store/disk-room.js";
 import { hashFile, statusOf } from "../store/file-hashes.js";
 import { Capture } from "./capture.js";
 import { launch, LaunchFault } from "./launcher.js";
-import type { Layout, Placement } from "./placement.js";
-import type { Observation, Test } from "./test.js";
+import type { Layout, Placement } from "./sandbox/sandbox.js";
+import type { Observation, Test } from "./judges/judge.js";
 import { Watching } from "./watching.js";
 
 const MOST_COMPARED_FILE_MEGABYTES = 1024;

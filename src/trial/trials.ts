@@ -8,10 +8,10 @@ import { GOOD_MIX, type Mix } from "../model/mix.js";
 import type { RunRecord } from "../model/report.js";
 import { type Run, runSchema } from "../model/run.js";
 import { History } from "./history.js";
-import type { Layout, Placement } from "./placement.js";
+import type { Layout, Placement } from "./sandbox/sandbox.js";
 import type { Job, Limits, Runner } from "./runner.js";
-import { journaledObservation } from "./stored-observation.js";
-import { endingOf, lastWords, type Observation, type Test } from "./test.js";
+import { journaledObservation } from "./stored-execution.js";
+import { endingOf, lastWords, type Observation, type Test } from "./judges/judge.js";
 
 /** Keeps an endless loop from filling the disk. Lifted if the good build needs more. */
 const MOST_FILE_BYTES = 2 ** 30;

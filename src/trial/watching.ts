@@ -6,12 +6,12 @@ import { fileURLToPath } from "node:url";
 import { digest } from "../model/digest.js";
 import type { Watch } from "../model/mix.js";
 import type { Env } from "../model/unit.js";
-import { findProgram } from "../process/find-program.js";
-import { runTool } from "../process/run-tool.js";
+import { findProgram } from "../system/find-program.js";
+import { runTool } from "../system/run-tool.js";
 import { hashFile, isFile } from "../store/file-hashes.js";
 import { WorkFolder } from "../store/work-folder.js";
 
-const PROBE_SOURCE = fileURLToPath(new URL("../../src/process/probe/probe.c", import.meta.url));
+const PROBE_SOURCE = fileURLToPath(new URL("../../src/system/probe/probe.c", import.meta.url));
 export const PROBE_NAME = "optbisect-probe.so";
 const MOST_NOTE_BYTES = 32 * 2 ** 20;
 const SANITIZERS: Env = {

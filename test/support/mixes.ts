@@ -1,10 +1,10 @@
-import { withRecipes } from "../../src/levels/finding.js";
-import { ObjectMixer } from "../../src/levels/functions/object-mixer.js";
+import { withRecipes } from "../../src/model/culprit.js";
+import { ObjectMixer } from "../../src/locate/functions/object-mixer.js";
 import { GOOD_MIX } from "../../src/model/mix.js";
-import { prepare } from "../../src/workflows/prepare.js";
-import { openStage } from "../../src/workflows/stage.js";
-import { Workshop } from "../../src/workflows/workshop.js";
-import { withWorkspace } from "../../src/workflows/workspace.js";
+import { prepare } from "../../src/session/prepare.js";
+import { openStage } from "../../src/session/stage.js";
+import { Workshop } from "../../src/session/workshop.js";
+import { withWorkspace } from "../../src/session/workspace.js";
 import { scratch } from "./project.js";
 
 /** Builds both sides of the project in `root`, for a test that makes its own mixes. */

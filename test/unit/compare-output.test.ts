@@ -1,5 +1,5 @@
 import { expect } from "chai";
-import { firstDifference } from "../../src/trial/compare-output.js";
+import { firstDifference } from "../../src/trial/judges/compare-output.js";
 import { fc } from "../support/random.js";
 
 const differs = (a: string, b: string, comparison = {}) =>

@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { expect } from "chai";
 import { join } from "shlex";
-import { fillTemplate, shellWords } from "../../src/process/shell.js";
+import { fillTemplate, shellWords } from "../../src/system/shell.js";
 import { withoutLaunchers } from "../../src/project/invocation.js";
 import { simpleCommands } from "../../src/project/shell-line.js";
 import { declaredModule } from "../../src/source/d-module.js";

@@ -1,9 +1,9 @@
 import { expect } from "chai";
-import { crashesIn, startsIn } from "../../src/process/probe/notes.js";
-import { checkReports, diagnostics } from "../../src/source/check-reports.js";
+import { crashesIn, startsIn } from "../../src/system/probe/notes.js";
+import { checkReports, diagnostics } from "../../src/toolchain/check-reports.js";
 import { functionsIn, renumbered } from "../../src/source/ir-text.js";
-import { optionStates } from "../../src/toolchain/causes/gcc-switches.js";
-import { bisectedPasses } from "../../src/toolchain/causes/llvm-passes.js";
+import { optionStates } from "../../src/toolchain/diagnosis/gcc-switches.js";
+import { bisectedPasses } from "../../src/toolchain/diagnosis/llvm-passes.js";
 import { fc } from "../support/random.js";
 
 const word = fc.stringMatching(/^[a-z][a-z_]{0,8}$/);

@@ -1,7 +1,7 @@
 import { copyFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
-import { findProgram } from "../../process/find-program.js";
+import { findProgram } from "../../system/find-program.js";
 import { isFile } from "../../store/file-hashes.js";
 import { cmakeSetting } from "../systems/cmake-cache.js";
 import type { SuiteFinder } from "./suite.js";

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { InputError } from "../../model/errors.js";
-import { findProgram } from "../../process/find-program.js";
-import { runTool } from "../../process/run-tool.js";
+import { findProgram } from "../../system/find-program.js";
+import { runTool } from "../../system/run-tool.js";
 import { fileActions } from "../file-commands.js";
 import { commandsOfLine, type RawCommand } from "../shell-line.js";
 import { type BuildSystem, readerOf } from "./build-system.js";

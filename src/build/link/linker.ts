@@ -1,0 +1,100 @@
+import { readFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import type { LimitFunction } from "p-limit";
+import { join as shellLine } from "shlex";
+import { libraryInterface } from "../../elf/dynamic.js";
+import { present } from "../../model/collections.js";
+import { digest, digestBytes } from "../../model/digest.js";
+import { BuildError } from "../../model/errors.js";
+import { runTool } from "../../system/run-tool.js";
+import { requireRoom } from "../../store/disk-room.js";
+import { isFile } from "../../store/file-hashes.js";
+import { removeTree } from "../../store/remove-tree.js";
+import type { Scratch } from "../../store/scratch.js";
+import type { BuiltFile } from "../compile-runner.js";
+import { linkLine } from "./line.js";
+import type { PlannedLink } from "../plan.js";
+
+/** Of each step, this many outputs are kept beside the first, which is the good one. */
+const RECENT_OUTPUTS = 2;
+
+export type LinkInputs = ReadonlyMap<string, readonly BuiltFile[]>;
+
+/** Runs link steps, and reuses an output when nothing that went into it has changed. */
+export class Linker {
+  /** Links that really ran. */
+  links = 0;
+  private readonly outputs = new Map<string, Map<string, Promise<BuiltFile>>>();
+
+  constructor(
+    private readonly scratch: Scratch,
+    private readonly limit: LimitFunction,
+    private readonly signal: AbortSignal,
+  ) {}
+
+  link(link: PlannedLink, inputs: LinkInputs): Promise<BuiltFile> {
+    const key = digest(
+      link.driver,
+      link.env,
+      link.arguments,
+      [...inputs.values()].flat().map(({ hash, linkedBy }) => linkedBy ?? hash),
+    );
+    const made = this.outputs.get(link.output) ?? new Map<string, Promise<BuiltFile>>();
+    this.outputs.set(link.output, made);
+    if (!made.has(key))
+      made.set(
+        key,
+        this.limit(() => this.run(link, inputs)),
+      );
+    return present(made.get(key));
+  }
+
+  /** Frees the disk. Call it only while no mix is in use. */
+  forgetOld(): void {
+    for (const made of this.outputs.values()) {
+      for (const [key, output] of [...made].slice(1, -RECENT_OUTPUTS)) {
+        made.delete(key);
+        output.then(({ path }) => removeTree(dirname(path))).catch(() => {});
+      }
+    }
+  }
+
+  private async run(link: PlannedLink, inputs: LinkInputs): Promise<BuiltFile> {
+    const [folder, temporary] = [this.scratch.folder(), this.scratch.folder()];
+    const path = join(folder, basename(link.output));
+    const pathsOf = (input: string): string[] => present(inputs.get(input)).map((file) => file.path);
+    const cwd = link.toolchain.unpredictable && link.template === undefined ? temporary : link.directory;
+    this.links++;
+    try {
+      const env = { ...link.env, CCACHE_DISABLE: "1", TMPDIR: temporary };
+      const result = await runTool(linkLine(link, pathsOf, path, temporary), { cwd, env, signal: this.signal });
+      if (result.ok && isFile(path)) {
+        const bytes = readFileSync(path);
+        // A program finds a library without a soname by the path that it was linked with.
+        return {
+          path,
+          hash: digestBytes(bytes),
+          linkedBy: link.kind === "library" ? (libraryInterface(bytes) ?? path) : undefined,
+        };
+      }
+
+      requireRoom(folder, result.stderr);
+      // The user knows the files by their names, not by their places in the cache.
+      const short = (text: string): string =>
+        [...inputs.values()].flat().reduce((rest, file) => rest.replaceAll(`${dirname(file.path)}/`, ""), text);
+      const line = shellLine([
+        ...linkLine(link, (input) => pathsOf(input).map((file) => basename(file)), basename(path)),
+      ]);
+      const said =
+        short([result.stdout, result.stderr].filter(Boolean).join("\n").slice(0, 20_000)) ||
+        (result.ok ? "It wrote no output file." : "");
+      throw new BuildError(
+        `${basename(path)} does not link`,
+        "Add what it lacks with --link-flags, give the whole command with --link, or capture the build's own with `optbisect record`.",
+        `$ ${line}\n${said}`,
+      );
+    } finally {
+      removeTree(temporary);
+    }
+  }
+}

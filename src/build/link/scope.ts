@@ -1,0 +1,64 @@
+// Which of a build's programs and libraries a test needs.
+import { basename, resolve } from "node:path";
+import type { LinkGraph } from "./graph.js";
+import { InputError } from "../../model/errors.js";
+import type { LinkStep } from "../../model/link-step.js";
+import { shownPath } from "../../model/paths.js";
+import type { Test } from "../../trial/judges/judge.js";
+
+const MOST_CHOICES = 25;
+
+export interface Scope {
+  graph: LinkGraph;
+  /** What `{}` stands for. */
+  program?: LinkStep;
+  /** Programs that the test is not thought to run. Decoys stand in their places, to show if it does. */
+  spared: readonly LinkStep[];
+}
+
+export const pathOf = ({ homes, output }: LinkStep): string => homes[0] ?? output;
+
+/** Every shared library is in scope, since nothing shows which are loaded by `dlopen`. */
+export function scopeOf(
+  whole: LinkGraph,
+  test: Test,
+  target: string | undefined,
+  cwd: string,
+  everyProgram = false,
+): Scope {
+  const programs = whole.programs.filter(({ homes }) => homes.length > 0);
+  const program = chooseProgram(programs, test, target, cwd);
+  const words = new Set(test.mentions.flatMap((text) => text.split(/[\s;&|()<>"'`=,]+/)).map((word) => basename(word)));
+  const named = programs.filter((step) => step === program || step.homes.some((home) => words.has(basename(home))));
+  if (target === undefined && (everyProgram || named.length === 0)) return { graph: whole, program, spared: [] };
+  const graph = whole.needs([...named, ...whole.steps.filter(({ kind }) => kind === "library")]);
+  return { graph, program, spared: target === undefined ? programs.filter((step) => !named.includes(step)) : [] };
+}
+
+function chooseProgram(
+  programs: readonly LinkStep[],
+  test: Test,
+  target: string | undefined,
+  cwd: string,
+): LinkStep | undefined {
+  const pathsOf = ({ output, homes }: LinkStep): string[] =>
+    [output, ...homes].flatMap((path) => [path, path.replace("/.libs/", "/")]);
+  const exact = programs.filter((step) => target === undefined || pathsOf(step).includes(resolve(cwd, target)));
+  const matching =
+    exact.length > 0 ? exact : programs.filter((step) => pathsOf(step).some((path) => path.endsWith(`/${target}`)));
+  if (matching.length === 1) return matching[0];
+  if (target === undefined && !test.takesProgram) return undefined;
+  if (programs.length === 0) {
+    throw new InputError(
+      "the build holds no program, only libraries",
+      "Build its tests, or give a command that uses the libraries with --test.",
+    );
+  }
+  const choices = (matching.length > 0 ? matching : programs).map((step) => `--target ${shownPath(pathOf(step), cwd)}`);
+  const rest = choices.length > MOST_CHOICES ? [`… and ${choices.length - MOST_CHOICES} more`] : [];
+  throw new InputError(
+    matching.length === 0 ? `no program is called ${target}` : `the build has ${matching.length} programs`,
+    "Choose one of these, or give a command that runs the build's programs with --test.",
+    [...choices.slice(0, MOST_CHOICES), ...rest].join("\n"),
+  );
+}

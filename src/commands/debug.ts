@@ -1,0 +1,172 @@
+import { readFileSync, writeFileSync } from "node:fs";
+import { basename, join, resolve } from "node:path";
+import { quote, join as shellLine } from "shlex";
+import { ifElf } from "../elf/file.js";
+import { hasFlag } from "../elf/twins/twin.js";
+import { unlessRefused } from "../diagnose/subject.js";
+import { fortranForm, sourceText } from "../locate/extent.js";
+import { withDebugInformation, withRecipes } from "../model/culprit.js";
+import { allEnded, present, unique } from "../model/collections.js";
+import { digest, digestBytes } from "../model/digest.js";
+import { InputError } from "../model/errors.js";
+import type { Mix, Recipe } from "../model/mix.js";
+import { shownPath } from "../model/paths.js";
+import type { Unit } from "../model/unit.js";
+import { attach } from "../system/attach.js";
+import { findProgram } from "../system/find-program.js";
+import { loopsOf } from "../source/parallel-loops.js";
+import { Copies } from "../trial/sandbox/copies.js";
+import { programStart, type ProgramStart } from "./program-start.js";
+import { revisit, type Revisit } from "./revisit.js";
+import { pathOf } from "../build/link/scope.js";
+import type { Control } from "../session/workspace.js";
+
+const MOST_STOPS = 100;
+
+export interface DebugOptions {
+  workDir?: string;
+  watch?: string;
+  batch?: boolean;
+}
+
+/** All that any debugger needs. The program stays until `optbisect clean`. */
+export interface Debuggee extends Omit<ProgramStart, "step"> {
+  program: string;
+  breakpoints: string[];
+}
+
+/** Opens a past finding's failing mix in gdb. `onReady` is called just before gdb takes the terminal. */
+export function debug(
+  id: string,
+  options: DebugOptions,
+  control: Control,
+  onReady: (debuggee: Debuggee) => void,
+): Promise<number> {
+  if (/[\r\n]/.test(options.watch ?? ""))
+    throw new InputError("--watch must be one line", "Give an expression, such as table.size.");
+  return revisit(id, options.workDir, control, async (visit) => {
+    const { workspace, stored, prepared } = visit;
+    const mix = await debuggable(visit);
+    const { step, ...start } = await programStart(visit, mix);
+    const layout = await prepared.layouts.of(mix);
+    const built = present((await prepared.builder.build(mix, prepared.scope.graph)).outputs.get(step)).path;
+    const folder = workspace.work.handedOn(`debug-${stored.culprit.id}`);
+    const copy = await new Copies({ folder: () => folder }).enter(
+      { ...layout, program: { path: pathOf(step), built } },
+      [],
+    );
+    const debuggee: Debuggee = {
+      ...start,
+      program: present(copy.program),
+      env: { ...start.env, ...copy.env },
+      breakpoints: breakpointsOf(visit),
+    };
+    onReady(debuggee);
+    if (!findProgram("gdb", "."))
+      throw new InputError("gdb was not found", "Install it, or start another debugger with the lines above.");
+
+    const script = join(folder, "commands.gdb");
+    writeFileSync(join(folder, "start.sh"), startScript(debuggee), { mode: 0o755 });
+    writeFileSync(script, `${gdbCommands(join(folder, "start.sh"), debuggee, options).join("\n")}\n`);
+    // In the view, what the program writes is thrown away as in any other run.
+    const { placement } = prepared.trials.bench;
+    const view = placement.kind === "view" ? await placement.enter(layout, []) : undefined;
+    try {
+      const gdb = ["gdb", "-q", ...(options.batch ? ["-nx", "-batch"] : []), "-x", script, debuggee.program];
+      return await attach(
+        [...(view?.prefix ?? []), "env", "-C", start.folder, ...gdb],
+        workspace.cwd,
+        workspace.signal,
+      );
+    } finally {
+      view?.leave();
+    }
+  });
+}
+
+/** Every unit gets debug information, unless that would change its machine code. */
+async function debuggable({ workspace, prepared, mix }: Revisit): Promise<Mix> {
+  const { builder, scope } = prepared;
+  const wanted = withDebugInformation(mix, scope.graph.units);
+  workspace.emit({ type: "working", text: "compiling with debug information" });
+  const same = await allEnded(
+    scope.graph.units.map(async (unit): Promise<[Unit, Recipe][]> => {
+      const recipe = wanted.objects.get(unit.id);
+      if (recipe?.kind !== "compile") return [];
+      const [plain, informed] = [
+        await builder.compiler.object(unit, recipe.side),
+        await unlessRefused(builder.compiler.changed(unit, recipe.side, recipe.change)),
+      ];
+      if (informed && (builder.plan.keepLto || machineCode(informed.path) === machineCode(plain.path)))
+        return [[unit, recipe]];
+      workspace.emit({
+        type: "done",
+        text: `-g changes the code of ${shownPath(unit.source, workspace.cwd)}, so it has no debug information`,
+      });
+      return [];
+    }),
+  );
+  return withRecipes(mix, same.flat());
+}
+
+const machineCode = (path: string): string | undefined =>
+  ifElf(readFileSync(path), (file) =>
+    digest(
+      file.sections.filter((section) => hasFlag(section, "code")).map((section) => digestBytes(file.contents(section))),
+    ),
+  );
+
+function breakpointsOf({ stored: { culprit }, units, workspace }: Revisit): string[] {
+  const quoted = (text: string): string => `'${text}'`;
+  const places = culprit.members.flatMap(({ file, header, line, loop, symbol, inlinedInto, among }) => {
+    const unit = units.find(({ source }) => file !== undefined && source === resolve(workspace.cwd, file));
+    if (!unit || line === undefined) return (among ?? []).filter((name) => !name.includes(" ")).map(quoted);
+    const at = (number: number): string => `${quoted(basename(header ?? unit.source))}:${number}`;
+    // The line of a parallel loop itself belongs to the code that shares out its iterations.
+    if (loop !== undefined && culprit.cause?.parallelLoops)
+      return [
+        at(
+          Math.min(
+            loop + 1,
+            loopsOf(sourceText(unit), fortranForm(unit)).find((each) => each.line === loop)?.lastLine ?? loop,
+          ),
+        ),
+      ];
+    // By name, since an edit may have moved its line. A Fortran module's procedure is known only by its symbol.
+    return symbol === undefined ? [at(line)] : [quoted(symbol), ...(inlinedInto ? [quoted(inlinedInto)] : [])];
+  });
+  return unique(places.length > 0 ? places : ["main"]);
+}
+
+/** The start is a shell script, since gdb's own commands cannot hold every argument. */
+function startScript({ args, env, input }: Debuggee): string {
+  const variables = Object.entries(env).map(([name, value]) => `${name}=${value}`);
+  return `#!/bin/sh\n${variables.map((variable) => `export ${quote(variable)}\n`).join("")}exec "$@" ${shellLine(args)}${input === undefined ? "" : ` < ${quote(input)}`}\n`;
+}
+
+function gdbCommands(start: string, { breakpoints }: Debuggee, { watch, batch }: DebugOptions): string[] {
+  // gdb reads expressions in the language of the frame, so these use no operator that one of them lacks.
+  const ifRunning = (...commands: string[]): string[] => ["if $_thread", ...commands, "end"];
+  const watching = watch === undefined ? [] : [`watch -location ${watch}`];
+  const toTheEnd = [
+    `set $left = ${MOST_STOPS}`,
+    "while $left * $_thread",
+    "continue",
+    ...ifRunning("backtrace"),
+    "set $left = $left - 1",
+    "end",
+  ];
+  return [
+    "set breakpoint pending on",
+    // gdb would turn address randomisation off, and a failure may go with it.
+    "set disable-randomization off",
+    `set exec-wrapper ${quote(start)}`,
+    ...breakpoints.map((place) => `break ${place}`),
+    "run",
+    ...(batch
+      ? [...ifRunning("backtrace", "delete", ...watching), ...toTheEnd]
+      : watching.length > 0
+        ? ifRunning("delete", ...watching, "continue")
+        : []),
+  ];
+}

@@ -1,0 +1,64 @@
+import { basename } from "node:path";
+import { join as shellLine } from "shlex";
+import { compileLine, objectName } from "../build/compile-line.js";
+import { inferLink } from "../build/link/inferred-link.js";
+import { LinkGraph } from "../build/link/graph.js";
+import { linkLine } from "../build/link/line.js";
+import { Plan } from "../build/plan.js";
+import type { Options } from "../config/schema.js";
+import { present } from "../model/collections.js";
+import type { DryRun } from "../model/dry-run.js";
+import type { LinkStep } from "../model/link-step.js";
+import { shownPath } from "../model/paths.js";
+import type { Side } from "../model/unit.js";
+import { expectedRuns } from "../search/search.js";
+import { planNotes } from "./bisect/notes.js";
+import { scopeInBuild } from "../session/prepare.js";
+import { openStage } from "../session/stage.js";
+import { type Control, withWorkspace } from "../session/workspace.js";
+
+const INFERRED = "The link is inferred. Its objects and its driver are settled once their symbols are known.";
+
+/** What `bisect` would do. Compiles, links and runs nothing. */
+export function dryRun(given: Options, control: Control = {}): Promise<DryRun> {
+  return withWorkspace({ ...given, dryRun: true }, control, async (workspace) => {
+    const { options, project, toolchains, cwd } = workspace;
+    const plan = new Plan(project.units, options, toolchains, cwd);
+    await plan.requireDifference();
+    const test = (await openStage(workspace)).newTest();
+    const known = scopeInBuild(workspace, plan.units, test, {})?.graph;
+    const units = known?.units ?? plan.units;
+    const example = present(units.find((unit) => plan.suspects.has(unit) && !plan.held.has(unit)) ?? units[0]);
+    const graph =
+      known ?? new LinkGraph(plan.units, [await inferLink(project, plan, plan.units, example, options.link)]);
+
+    const compileText = async (side: Side): Promise<string> => {
+      const command = await plan.compile(example, side);
+      const variables = Object.entries(command.env).map(([name, value]) => `${name}=${value}`);
+      return shellLine([
+        ...variables,
+        ...compileLine(example, command).words,
+        ...command.toolchain.family.dialect.output(objectName(example)),
+      ]);
+    };
+    const pathsOf = (input: string): string[] =>
+      graph.step(input) ? [basename(input)] : graph.unitsOf(input).map(objectName);
+    const linkText = async (step: LinkStep): Promise<string> =>
+      shellLine([...linkLine(await plan.link(step, "bad"), pathsOf, known ? basename(step.output) : "program")]);
+    const suspects = graph.units.filter((unit) => plan.suspects.has(unit));
+    return {
+      version: 1,
+      sides: { good: plan.sides.good.name, bad: plan.sides.bad.name },
+      units: graph.units.map((unit) => ({
+        file: shownPath(unit.source, cwd),
+        object: shownPath(unit.object, cwd),
+        suspect: plan.suspects.has(unit),
+      })),
+      example: { file: shownPath(example.source, cwd), good: await compileText("good"), bad: await compileText("bad") },
+      links: await Promise.all(graph.steps.map(linkText)),
+      test: `${test.description}, judged by ${test.keepsStdout ? "its exit status and output against the good build" : "its exit status"}`,
+      expectedRuns: expectedRuns(suspects.length) + Number(test.keepsStdout),
+      notes: [...(known ? [] : [INFERRED]), ...planNotes(plan, graph.units)],
+    };
+  });
+}

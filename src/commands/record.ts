@@ -1,0 +1,91 @@
+import { existsSync, realpathSync, renameSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { digestBytes } from "../model/digest.js";
+import { InputError } from "../model/errors.js";
+import type { Unit } from "../model/unit.js";
+import { withWatchdog } from "../system/descendants.js";
+import { trace } from "../system/trace/trace.js";
+import { BuildReader } from "../project/build-reader.js";
+import { DATABASE_NAME } from "../project/database.js";
+import { candidateSteps, stepsThatMatter, unseenCopies } from "../project/recorded-steps.js";
+import { readRecording, type RecordedStep, type Recording, RECORDING_NAME } from "../project/systems/recording.js";
+import { isFile } from "../store/file-hashes.js";
+import { Scratch } from "../store/scratch.js";
+import { Toolchains } from "../toolchain/toolchains.js";
+import type { Control } from "../session/workspace.js";
+
+export interface Recorded {
+  /** The build's own exit status. */
+  status: number;
+  /** Of the whole recording, earlier runs included. */
+  units: number;
+  links: number;
+}
+
+/** Runs a build, and writes its compiles and links into the current folder. What an earlier recording holds is kept. */
+export async function record(command: readonly string[], { signal }: Control = {}): Promise<Recorded> {
+  const folder = realpathSync(".");
+  // An archive that has been cleaned away starts afresh.
+  const earlier = existsSync(RECORDING_NAME)
+    ? readRecording(folder).steps.filter(({ output }) => !output?.endsWith(".a") || isFile(output))
+    : [];
+  const scratch = new Scratch(tmpdir());
+  try {
+    // The file system's clock lags behind this one by a tick.
+    const started = Date.now() - 20;
+    const { status, processes } = await withWatchdog(() => trace(command, scratch.folder(), signal));
+    const reader = new BuildReader(new Toolchains(scratch, signal));
+    const fresh = candidateSteps(processes);
+    const repeated = new Set(fresh.map(identityOf));
+    const steps = await stepsThatMatter(
+      [...earlier.filter((step) => !repeated.has(identityOf(step))), ...fresh],
+      reader,
+    );
+    const { units, wholeUnits = units, links } = reader.project(folder);
+    const entries = (await Promise.all(wholeUnits.map((unit) => entriesOf(unit, reader.toolchains))))
+      .flat()
+      .filter(({ file }) => isFile(file));
+    if (entries.length === 0 && status !== 0) return { status, units: 0, links: 0 };
+    if (entries.length === 0) {
+      throw new InputError(
+        "the build compiled nothing, so nothing was written",
+        "Only what is rebuilt can be recorded. Clean the build first, as with `make clean`.",
+      );
+    }
+
+    const database = jsonText(entries);
+    const recording: Recording = {
+      version: 1,
+      database: digestBytes(Buffer.from(database)),
+      steps: [...steps, ...unseenCopies(steps, folder, started)],
+    };
+    replaceFile(join(folder, DATABASE_NAME), database);
+    replaceFile(join(folder, RECORDING_NAME), jsonText(recording));
+    return { status, units: entries.length, links: links.length };
+  } finally {
+    scratch.remove();
+  }
+}
+
+const identityOf = (step: RecordedStep): string => JSON.stringify([step.directory, step.arguments]);
+const jsonText = (value: unknown): string => `${JSON.stringify(value, null, 2)}\n`;
+
+async function entriesOf(
+  unit: Unit,
+  toolchains: Toolchains,
+): Promise<{ directory: string; file: string; arguments: string[]; output: string }[]> {
+  const { directory, driver, options, sourceWords, object } = unit;
+  const words = [
+    ...driver,
+    ...options.flat(),
+    ...sourceWords,
+    ...(await toolchains.of(unit)).family.dialect.output(object),
+  ];
+  return sourceWords.map((word) => ({ directory, file: resolve(directory, word), arguments: words, output: object }));
+}
+
+function replaceFile(path: string, text: string): void {
+  writeFileSync(`${path}.new`, text);
+  renameSync(`${path}.new`, path);
+}

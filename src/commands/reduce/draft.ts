@@ -1,0 +1,88 @@
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { present } from "../../model/collections.js";
+import type { Env } from "../../model/unit.js";
+import { supervise } from "../../system/supervise.js";
+import type { Placement } from "../../trial/sandbox/sandbox.js";
+import type { Workspace } from "../../session/workspace.js";
+import { interestingness, SCRIPT, type ScriptParts } from "./script.js";
+import type { Form } from "./sources.js";
+
+const TIMED_OUT = 124;
+
+/** The script while it is being made. A part goes in only once the original source has passed with it. */
+export class Draft {
+  lastRefusal?: string;
+  private accepted?: ScriptParts;
+
+  constructor(
+    private readonly staging: string,
+    private readonly workspace: Workspace,
+    private readonly placement: Placement,
+  ) {
+    mkdirSync(join(staging, "expected"));
+  }
+
+  get parts(): ScriptParts {
+    return present(this.accepted);
+  }
+
+  async firstThatWorks(
+    forms: AsyncIterable<Form>,
+    runs: readonly string[],
+    common: Pick<ScriptParts, "folder" | "output" | "links" | "seconds">,
+  ): Promise<ScriptParts | undefined> {
+    for await (const form of forms) {
+      this.workspace.emit({ type: "working", text: `trying the script on ${form.name}` });
+      writeFileSync(join(this.staging, form.name), form.text);
+      for (const run of runs) {
+        const parts: ScriptParts = { ...common, form, run, strict: [], sanitize: [], likeness: "status and output" };
+        if (!(await this.accepts(parts, form.name, { OPTBISECT_RECORD: "1" })) || !this.goodEndsWell(run !== runs[0]))
+          continue;
+        for (const likeness of ["status and output", "status"] as const) {
+          if (await this.accepts({ ...parts, likeness }, form.name)) return (this.accepted = { ...parts, likeness });
+        }
+      }
+      rmSync(join(this.staging, form.name));
+    }
+    return undefined;
+  }
+
+  async tryAdding(more: Partial<ScriptParts>, source = this.parts.form.name): Promise<boolean> {
+    const parts = { ...this.parts, ...more };
+    if (await this.accepts(parts, source)) this.accepted = parts;
+    return this.accepted === parts;
+  }
+
+  write(parts: ScriptParts): void {
+    writeFileSync(join(this.staging, SCRIPT), interestingness(parts), { mode: 0o755 });
+  }
+
+  /** A program that lacks its input may still tell the sides apart, by another failure. */
+  private goodEndsWell(hasItsTree: boolean): boolean {
+    const status = Number(readFileSync(join(this.staging, "expected/good.status"), "utf8"));
+    return status === 0 || (status < TIMED_OUT && hasItsTree);
+  }
+
+  /** In the view, since the script may run the program in the user's tree. */
+  private async accepts(parts: ScriptParts, source: string, env: Env = {}): Promise<boolean> {
+    this.write(parts);
+    const view = this.placement.kind === "view" ? await this.placement.enter({ replacing: new Map() }, []) : undefined;
+    let said = "";
+    try {
+      const { status } = await supervise(
+        [...(view?.prefix ?? []), join(this.staging, SCRIPT), join(this.staging, source)],
+        {
+          cwd: this.staging,
+          env,
+          signal: this.workspace.signal,
+          onOutput: (chunk) => Boolean((said += chunk.toString())),
+        },
+      );
+      if (status !== 0) this.lastRefusal = said;
+      return status === 0;
+    } finally {
+      view?.leave();
+    }
+  }
+}

@@ -1,0 +1,164 @@
+import { copyFileSync, cpSync, readdirSync, statSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { basename, join, resolve } from "node:path";
+import { join as shellLine, quote } from "shlex";
+import { Builder } from "../../build/builder.js";
+import type { PlannedCompile } from "../../build/plan.js";
+import { unlessRefused } from "../../diagnose/subject.js";
+import { digest } from "../../model/digest.js";
+import { InputError } from "../../model/errors.js";
+import type { Unit } from "../../model/unit.js";
+import { findProgram } from "../../system/find-program.js";
+import { isFile, statusOf } from "../../store/file-hashes.js";
+import { Scratch } from "../../store/scratch.js";
+import { spelling } from "../../toolchain/dialect.js";
+import { isLevel } from "../../toolchain/options.js";
+import { derivedTimeout } from "../../trial/trials.js";
+import { programStart, type ProgramStart } from "../program-start.js";
+import { revisit, type Revisit } from "../revisit.js";
+import type { Control } from "../../session/workspace.js";
+import { bugReport } from "./bug-report.js";
+import { Draft } from "./draft.js";
+import { CULPRIT_OBJECT, exportLinks } from "./links.js";
+import { SCRIPT } from "./script.js";
+import { formsOf } from "./sources.js";
+
+const STRICT_WARNINGS = "return-type uninitialized implicit-int implicit-function-declaration int-conversion".split(
+  " ",
+);
+const SANITIZE = ["-O0", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"];
+const MOST_INPUT_BYTES = 2 ** 28;
+
+export interface Reduction {
+  version: 1;
+  folder: string;
+  source: string;
+  ir?: string;
+  script: string;
+  notes: string[];
+}
+
+/** Writes a folder from which a reducer can shrink a past finding. Its script has been seen to accept the original. */
+export function reduce(
+  id: string,
+  { workDir, out }: { workDir?: string; out?: string },
+  control: Control = {},
+): Promise<Reduction> {
+  const wanted = out === undefined ? undefined : resolve(out);
+  if (wanted && statusOf(wanted) && (isFile(wanted) || readdirSync(wanted).length > 0))
+    throw new InputError(`${out} exists and is not an empty folder`, "Name a new folder with --out.");
+  return revisit(id, workDir, control, async (visit) => {
+    const { workspace, stored, prepared, units, files } = visit;
+    const [unit] = units;
+    if (!unit)
+      throw new InputError(
+        "this culprit is the link line, and has no source to reduce",
+        "`optbisect show` gives its cause.",
+      );
+    const start = await programStart(visit, files);
+    // Outside the folders that a view covers, or what the script records there would be thrown away.
+    const scratch = new Scratch(tmpdir());
+    workspace.atEnd(() => scratch.remove());
+    const staging = scratch.folder();
+    const folder = wanted ?? workspace.work.handedOn(`reduce-${stored.culprit.id}`);
+    const { toolchain } = await prepared.builder.plan.compile(unit, "bad");
+    const common = {
+      folder,
+      output: toolchain.family.dialect.output(CULPRIT_OBJECT),
+      links: await exportLinks(prepared, files, unit, start.step, staging),
+      seconds: stored.options.timeout ?? derivedTimeout((await prepared.trials.establish()).seconds),
+    };
+    const script = new Draft(staging, workspace, prepared.trials.bench.placement);
+    const parts = await script.firstThatWorks(
+      formsOf(prepared.builder, unit, staging),
+      runsOf(visit, start, staging),
+      common,
+    );
+    if (!parts)
+      throw new InputError(
+        "the failure does not show outside the test, so nothing was written",
+        `\`optbisect replay ${stored.culprit.id}\` says whether it still fails.`,
+        script.lastRefusal,
+      );
+
+    const isC = unit.language.startsWith("c") && toolchain.family.diagnosis !== undefined;
+    const errors = isC ? STRICT_WARNINGS.map((name) => `-Werror=${name}`) : [];
+    if (isC && !(await script.tryAdding({ strict: errors }))) {
+      for (const error of errors) await script.tryAdding({ strict: [...script.parts.strict, error] });
+    }
+    if (isC && stored.culprit.cause?.fault !== "source") await script.tryAdding({ sanitize: SANITIZE });
+    const hasIr = await addIr(prepared.builder, unit, script, staging);
+
+    const version = await prepared.builder.plan.toolchains.ask(await prepared.builder.plan.compile(unit, "bad"), [
+      toolchain.family.name === "ldc" ? "--version" : "-v",
+    ]);
+    writeFileSync(join(staging, "compiler.txt"), `${version}\n`);
+    writeFileSync(join(staging, "bug-report.md"), bugReport(stored, script.parts, version, hasIr));
+    script.write(script.parts);
+    cpSync(staging, folder, { recursive: true });
+    const notes = [
+      parts.form.needsTree &&
+        "The failure does not survive preprocessing, so the source still reads its headers from your tree.",
+      parts.run.startsWith("cd ") && "The program needs your tree or your test, so the script runs it there.",
+      parts.likeness === "status" &&
+        "The bad program's output changes from run to run, so only its exit status is compared.",
+      script.parts.sanitize.length === 0 &&
+        "The script has no sanitizer build, so a reducer may bring in undefined behaviour.",
+    ].filter((note) => typeof note === "string");
+    return { version: 1, folder, source: parts.form.name, ir: hasIr ? "culprit.ll" : undefined, script: SCRIPT, notes };
+  });
+}
+
+/** Ways to run the program, the most self-contained first. `"$@"` is what goes before it. */
+function runsOf({ stored, workspace }: Revisit, { args, env, input, folder }: ProgramStart, staging: string): string[] {
+  const variables = Object.entries(env)
+    .map(([name, value]) => `export ${quote(`${name}=${value}`)}; `)
+    .join("");
+  const line = (words: readonly string[], from = "/dev/null"): string =>
+    `${variables}"$@" "$program" ${shellLine([...words])} <${quote(from)}`;
+  const copied = (word: string): string => {
+    const path = resolve(folder, word);
+    if (!isFile(path) || statSync(path).size > MOST_INPUT_BYTES) return word;
+    const name = join("inputs", digest(path).slice(0, 4), basename(path));
+    cpSync(path, join(staging, name), { dereference: true });
+    return name;
+  };
+  const { test } = stored.options;
+  const ownTest =
+    test?.includes("{}") || test?.includes("OPTBISECT_EXE")
+      ? [
+          `cd ${quote(workspace.cwd)} && "$@" sh -c ${quote(test.replace(/(?<!\$)\{\}/g, '"$OPTBISECT_EXE"'))} </dev/null`,
+        ]
+      : [];
+  return [
+    line(args.map(copied), input && copied(input)),
+    `cd ${quote(folder)} || exit; ${line(args, input)}`,
+    ...ownTest,
+  ];
+}
+
+/** The IR before any pass has run, if the failure shows when that is compiled. */
+async function addIr({ plan, compiler }: Builder, unit: Unit, script: Draft, staging: string): Promise<boolean> {
+  const [good, bad] = [await plan.compile(unit, "good"), await plan.compile(unit, "bad")];
+  const route = bad.toolchain.family.twins?.ir;
+  const made =
+    route &&
+    (await unlessRefused(
+      compiler.variant(unit, "bad", { added: [...route.emit, ...route.unoptimised], output: "culprit.ll" }),
+    ));
+  if (!made) return false;
+  copyFileSync(made.path, join(staging, "culprit.ll"));
+  const driver =
+    bad.toolchain.family.name === "ldc"
+      ? [findProgram(`clang-${bad.toolchain.llvm}`, "/") ?? "clang", "-fPIC"]
+      : bad.driver;
+  const command = ({ options }: PlannedCompile): string[] => [
+    ...driver,
+    "-c",
+    ...options.filter((option) => isLevel(option) || /^-(m(arch|cpu)|fPI[CE]|fpi[ce])/.test(spelling(option))).flat(),
+  ];
+  for (const goodCommand of [command(good), [...command(good), "-O0"]]) {
+    if (await script.tryAdding({ irCommands: { good: goodCommand, bad: command(bad) } }, "culprit.ll")) return true;
+  }
+  return false;
+}

@@ -1,0 +1,67 @@
+// A past finding, built again from the sources as they are now.
+
+import { realpathSync } from "node:fs";
+import { join } from "node:path";
+import type { Options } from "../config/schema.js";
+import { unlessRefused } from "../diagnose/subject.js";
+import { fileMix } from "../locate/file-space.js";
+import { InputError } from "../model/errors.js";
+import type { Mix } from "../model/mix.js";
+import { shownPath } from "../model/paths.js";
+import type { Unit } from "../model/unit.js";
+import { statusOf } from "../store/file-hashes.js";
+import { FindingStore, type StoredFinding } from "../store/findings.js";
+import { FINDINGS, workFolderPath } from "../store/work-folder.js";
+import { prepare, type Prepared } from "../session/prepare.js";
+import { openStage } from "../session/stage.js";
+import { Workshop } from "../session/workshop.js";
+import { type Control, withWorkspace, type Workspace } from "../session/workspace.js";
+
+export interface Revisit {
+  workspace: Workspace;
+  stored: StoredFinding;
+  prepared: Prepared;
+  units: Unit[];
+  /** The smallest mix that failed. */
+  mix: Mix;
+  /** The same with its members' whole files bad. */
+  files: Mix;
+}
+
+export const findingsIn = (workDir: string | undefined): FindingStore =>
+  new FindingStore(join(workFolderPath(workDir), FINDINGS));
+
+/** Goes to the folder in which the search ran, since its options and its test are relative to that. */
+export function revisit<T>(
+  id: string,
+  workDir: string | undefined,
+  control: Control,
+  job: (revisit: Revisit) => Promise<T>,
+): Promise<T> {
+  const stored = findingsIn(workDir).find(id, realpathSync("."));
+  const options: Options = {
+    ...stored.options,
+    workDir: workFolderPath(workDir),
+    maxRuns: undefined,
+    launcher: undefined,
+  };
+  if (!statusOf(stored.cwd)?.isDirectory())
+    throw new InputError(`the search ran in ${stored.cwd}, which is gone`, "Search again.");
+  process.chdir(stored.cwd);
+  return withWorkspace(options, control, async (workspace) => {
+    const prepared = await prepare(workspace, new Workshop(workspace, await openStage(workspace)), stored.approach);
+    const { builder, scope } = prepared;
+    const units = stored.mix.objects.map(([unitId]) => {
+      const unit = scope.graph.units.find((each) => each.id === unitId);
+      if (!unit) throw new InputError(`the build no longer makes ${shownPath(unitId, stored.cwd)}`, "Search again.");
+      return unit;
+    });
+    const files: Mix = { ...fileMix(units), link: stored.mix.link };
+    let mix: Mix = { objects: new Map(stored.mix.objects), link: stored.mix.link };
+    if (!(await unlessRefused(builder.build(mix, scope.graph)))) {
+      workspace.emit({ type: "done", text: "its functions can no longer be mixed, so their whole files are bad" });
+      mix = files;
+    }
+    return job({ workspace, stored, prepared, units, mix, files });
+  });
+}

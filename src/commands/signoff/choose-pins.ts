@@ -1,0 +1,60 @@
+// The fewest files to hold back. A file that is guilty again under its pin moves down one rung: from its cure to the
+// good flags, and from those to the good side's whole command.
+
+import { resolve } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import { Builder } from "../../build/builder.js";
+import { spelled } from "../../diagnose/cause.js";
+import type { Case } from "../../diagnose/diagnose.js";
+import { unlessRefused } from "../../diagnose/subject.js";
+import { unitsOf } from "../../model/culprit.js";
+import { present, unique } from "../../model/collections.js";
+import { shownPath } from "../../model/paths.js";
+import { type Pin, pinName } from "../../model/pin.js";
+import type { Unit } from "../../model/unit.js";
+import { fewestHitting } from "../../search/hitting-set.js";
+import { onlyIn, undoing } from "../../toolchain/diagnosis/remedies.js";
+import { levelOf } from "../../toolchain/options.js";
+import { membersOf } from "../bisect/culprits.js";
+
+const LINK_LINE = "";
+
+/** `builder` has no pins. Nothing if the culprits are held back as far as they can be already. */
+export async function choosePins(
+  builder: Builder,
+  held: readonly Pin[],
+  cases: readonly Case[],
+): Promise<Pin[] | undefined> {
+  const { cwd } = builder.plan;
+  const filesOf = ({ finding }: Case): string[] => unique(membersOf(finding, cwd).map(({ file }) => file ?? LINK_LINE));
+  const heldPin = (file: string): Pin | undefined =>
+    held.find((pin) => (pin.file === undefined ? LINK_LINE : shownPath(resolve(cwd, pin.file), cwd)) === file);
+  const pins = new Set(held);
+  for (const file of fewestHitting(cases.map(filesOf))) {
+    const own = cases.filter((each) => filesOf(each).includes(file));
+    const unit = own.flatMap(({ finding }) => unitsOf(finding)).find(({ source }) => shownPath(source, cwd) === file);
+    const place = unit ? { file } : { kind: "link" as const };
+    const old = heldPin(file);
+    if (old?.goodSide) return undefined;
+    if (old) pins.delete(old);
+    // The cure of a group was tested on its files, and says nothing of the link.
+    const cures = own.map(({ facts, finding }) => (unit || finding.parts.length === 0 ? facts?.cure : undefined));
+    const flags = old && !old.cure ? undefined : await goodFlags(builder, unit);
+    if (!old && cures.every((cure) => cure !== undefined))
+      pins.add({ ...place, flags: unique(cures.map(spelled)).join(" "), cure: true });
+    else if (flags) pins.add({ ...place, flags });
+    else pins.add({ ...place, flags: builder.plan.sides.good.name, goodSide: true });
+  }
+  return [...pins].sort((a, b) => Number(pinName(a) > pinName(b)) - Number(pinName(a) < pinName(b)));
+}
+
+/** Flags that lead from the bad side back to the good one when they come last. Nothing if none can. */
+async function goodFlags({ plan, compiler }: Builder, pinned: Unit | undefined): Promise<string | undefined> {
+  const unit = pinned ?? present([...plan.suspects][0]);
+  const [good, bad] = [await plan.compile(unit, "good"), await plan.compile(unit, "bad")];
+  if (!isDeepStrictEqual([good.driver, good.env], [bad.driver, bad.env])) return undefined;
+  const undone = onlyIn(bad.options, good.options).map((option) => undoing(option));
+  if (!undone.every((option) => option !== undefined)) return undefined;
+  const added = [levelOf(good.options) ?? ["-O0"], ...onlyIn(good.options, bad.options), ...undone];
+  return (await unlessRefused(compiler.changed(unit, "bad", { added }))) && spelled(added);
+}

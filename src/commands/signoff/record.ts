@@ -1,0 +1,117 @@
+import { basename } from "node:path";
+import { LinkGraph } from "../../build/link/graph.js";
+import { compareUnits } from "../../build/differences.js";
+import { unreachedUnits } from "../../locate/guesses.js";
+import { unique } from "../../model/collections.js";
+import { DEFAULT_CONFIDENCE, rateRuledOut } from "../../model/odds.js";
+import { shownPath } from "../../model/paths.js";
+import type { SignoffRecord } from "../../model/record.js";
+import type { Report } from "../../model/report.js";
+import type { Unit } from "../../model/unit.js";
+import { isFile } from "../../store/file-hashes.js";
+import type { Answer } from "../../locate/files.js";
+import { planNotes } from "../bisect/notes.js";
+import { scopeOf } from "../../build/link/scope.js";
+import { Workshop } from "../../session/workshop.js";
+import type { Workspace } from "../../session/workspace.js";
+import { provenanceOf } from "./provenance.js";
+import { Release } from "./release.js";
+
+export interface Outcome extends Pick<SignoffRecord, "verdict" | "pins" | "stalePins"> {
+  /** One for each search. */
+  reports: Report[];
+  /** Why no verdict could be reached. */
+  trouble?: Pick<Answer, "reason" | "rates">;
+  notes: string[];
+}
+
+/** Sources that differ between the sides and lie in no program that the test names, or that nothing there refers to. */
+async function untestedSources({ options, cwd, project }: Workspace, { prepared }: Release): Promise<string[]> {
+  const { builder, scope, trials } = prepared;
+  const tested = scope.graph.programs.some(({ homes }) => homes.length > 0)
+    ? scopeOf(scope.graph, trials.bench.test, options.target, cwd).graph
+    : scope.graph;
+  const unreached = await unreachedUnits(builder, tested);
+  const covered = new Set(tested.units.filter((unit) => !unreached.has(unit)).map(({ source }) => source));
+  const built = project.links.length > 0 ? new LinkGraph(builder.plan.units, project.links).units : builder.plan.units;
+  const others = built.filter(({ source }) => !covered.has(source) && isFile(source));
+  return unique(
+    (await compareUnits(builder, others, () => {})).units.map(({ source }) => shownPath(source, cwd)),
+  ).sort();
+}
+
+function summaryOf(runs: Release["runs"]["good"]): SignoffRecord["builds"]["good"] {
+  const seconds = runs?.map((run) => run.seconds).sort((a, b) => a - b)[runs.length >> 1] ?? 0;
+  return (
+    runs && {
+      runs: runs.length,
+      failures: runs.filter(({ verdict }) => verdict === "fail").length,
+      seconds: Math.round(1000 * seconds) / 1000,
+    }
+  );
+}
+
+export async function recordOf(
+  workspace: Workspace,
+  workshop: Workshop,
+  release: Release,
+  outcome: Outcome,
+): Promise<SignoffRecord> {
+  const { verdict, pins, stalePins, reports, trouble } = outcome;
+  const { builder, scope, differences, trials } = release.prepared;
+  const { plan } = builder;
+  const { confidence = DEFAULT_CONFIDENCE } = workspace.options;
+  const culprits = [
+    ...new Map(reports.flatMap((report) => report.culprits).map((culprit) => [culprit.id, culprit])).values(),
+  ];
+  const builds = {
+    good: summaryOf(release.runs.good),
+    bad: summaryOf(release.runs.bad),
+    candidate: summaryOf(release.runs.candidate),
+  };
+  const shipped = builds.candidate ?? builds.bad;
+  const keepsLevel = (unit: Unit): boolean =>
+    plan.suspects.has(unit) && !plan.held.has(unit) && (plan.pinOf(unit, pins)?.cure ?? !plan.pinOf(unit, pins));
+  const failOnBothSides = release.broken.filter((name) =>
+    release.runs.bad?.every(({ ignored }) => ignored?.includes(name)),
+  );
+  return {
+    version: 1,
+    verdict,
+    outcome: trouble ? "inconclusive" : culprits.length > 0 ? "found" : "clean",
+    ...trouble,
+    pins,
+    stalePins,
+    culprits,
+    restPasses: reports.length === 1 ? reports[0]?.restPasses : undefined,
+    confidence,
+    ruledOut: shipped?.failures === 0 ? rateRuledOut(shipped.runs, confidence) : undefined,
+    sides: { good: plan.sides.good.name, bad: plan.sides.bad.name },
+    test: trials.bench.test.description,
+    suite: release.suiteAfter("bad"),
+    builds,
+    keptUnits: scope.graph.units.filter(keepsLevel).length,
+    notShown: { failOnBothSides, flaky: release.flaky, untested: await untestedSources(workspace, release) },
+    notes: unique([...outcome.notes, ...reports.flatMap(({ notes }) => notes), ...planNotes(plan, scope.graph.units)]),
+    stats: {
+      units: scope.graph.units.length,
+      candidates: differences.units.length,
+      ...workshop.counts,
+      // What the cache held must not show in the record.
+      compiles: workshop.compileRunner.wanted.size,
+      seconds: Math.round(performance.now() - workspace.started) / 1000,
+    },
+    runs: workshop.history.records,
+    ...(await provenanceOf(workspace, workshop, release, pins)),
+  };
+}
+
+/** The same input must give the same bytes, so the record names no file of the work folder. */
+export function withoutWorkPaths(record: SignoffRecord): SignoffRecord {
+  const culprits = record.culprits.map(({ failure, cause, ...rest }) => ({
+    ...rest,
+    failure: failure && { ...failure, log: basename(failure.log) },
+    cause: cause && { ...cause, ir: undefined },
+  }));
+  return { ...record, culprits };
+}

@@ -1,0 +1,133 @@
+// The builds of a sign-off, made with exactly the release's flags and tested with the whole suite.
+
+import pLimit from "p-limit";
+import { pinOptions } from "../../build/plan.js";
+import { allEnded, unique } from "../../model/collections.js";
+import { Inconclusive, MixMissed, UnsteadyGoodBuild } from "../../model/errors.js";
+import { GOOD_MIX, type Mix, type Recipe } from "../../model/mix.js";
+import { type Pin, pinName } from "../../model/pin.js";
+import type { SignoffRecord } from "../../model/record.js";
+import type { SuiteSummary } from "../../model/report.js";
+import type { Run } from "../../model/run.js";
+import { listed } from "../../model/wording.js";
+import { SuiteTest } from "../../trial/judges/suite.js";
+import type { Approach } from "../../session/mode.js";
+import { prepare, type Prepared, requireMixToRun } from "../../session/prepare.js";
+import { Workshop } from "../../session/workshop.js";
+import type { Workspace } from "../../session/workspace.js";
+
+const DEFAULT_REPEAT = 3;
+
+export class Release {
+  /** Tests that fail in every run of the good build, and those that fail in some. */
+  readonly broken: string[] = [];
+  readonly flaky: string[] = [];
+  readonly runs: Partial<
+    Record<keyof SignoffRecord["builds"], Pick<Run, "verdict" | "seconds" | "tests" | "ignored">[]>
+  > = {};
+
+  constructor(
+    private readonly workspace: Workspace,
+    readonly prepared: Prepared,
+    readonly approach: Approach,
+    private readonly repeat = DEFAULT_REPEAT,
+  ) {}
+
+  /** Throws `Inconclusive` if the good build cannot stand for a passing one. */
+  async testGood(): Promise<void> {
+    const { trials } = this.prepared;
+    const { test } = trials.bench;
+    this.workspace.emit({ type: "working", text: `running ${test.description} on the good build` });
+    const { seconds } = await trials.establish();
+    const repeats = await this.test("good build", "everything good", GOOD_MIX, this.repeat - 1);
+    this.runs.good = [{ verdict: "pass", seconds }, ...repeats];
+    const odd = repeats.find(({ verdict, tests }) => verdict !== "pass" && !tests);
+    if (odd) throw new UnsteadyGoodBuild(`The log of a failing run (${odd.ending}) is ${odd.log}`);
+    if (!(test instanceof SuiteTest)) return;
+    const seen = unique([...test.leftOut, ...repeats.flatMap(({ tests = [] }) => tests)]).sort();
+    for (const name of seen)
+      (repeats.every(({ ignored }) => ignored?.includes(name)) ? this.broken : this.flaky).push(name);
+    test.leftOut = new Set(seen);
+  }
+
+  /** Whether the bad side passes with these pins. With none it is the bad build as it is. */
+  async passes(pins: readonly Pin[], name: "bad" | "candidate" | "fewer pins"): Promise<boolean> {
+    const mix = name === "bad" ? "everything bad" : `everything bad but ${listed(pins.map(pinName)) || "nothing"}`;
+    const runs = await this.test(name === "fewer pins" ? name : `${name} build`, mix, this.mixOf(pins), this.repeat);
+    const untold = runs.find(({ verdict }) => verdict === "skip");
+    if (name === "fewer pins") return runs.every(({ verdict }) => verdict === "pass");
+    this.runs[name] = runs;
+    if (runs.some(({ verdict }) => verdict === "fail")) return false;
+    if (untold)
+      throw new Inconclusive(
+        `The test cannot tell whether the ${name} build fails (${untold.ending}).\nThe run's log is ${untold.log}`,
+      );
+    return true;
+  }
+
+  mixOf(pins: readonly Pin[]): Mix {
+    const { builder, scope } = this.prepared;
+    const { plan } = builder;
+    const recipeOf = (pin: Pin | undefined): Recipe =>
+      pin?.goodSide
+        ? { kind: "compile", side: "good" }
+        : { kind: "compile", side: "bad", change: pin && { added: pinOptions(pin) } };
+    const link = plan.pinOf(undefined, pins);
+    return {
+      objects: new Map(
+        scope.graph.units
+          .filter((unit) => plan.suspects.has(unit))
+          .map((unit) => [unit.id, recipeOf(plan.pinOf(unit, pins))]),
+      ),
+      link: link?.goodSide ? "good" : "bad",
+      linkOptions: link?.goodSide ? [] : pinOptions(link),
+    };
+  }
+
+  /** What the search needs to know of the suite, after the last run of this build. */
+  suiteAfter(name: "bad" | "candidate"): SuiteSummary | undefined {
+    const { test } = this.prepared.trials.bench;
+    if (!(test instanceof SuiteTest)) return undefined;
+    const regressing = unique(this.runs[name]?.flatMap(({ tests = [] }) => tests) ?? []).sort();
+    return { tool: test.suite.tool, tests: test.suite.cases.length, regressing, leftOut: [...test.leftOut].sort() };
+  }
+
+  private async test(step: string, text: string, mix: Mix, times: number): Promise<Run[]> {
+    const { emit, options } = this.workspace;
+    const limit = pLimit(options.testJobs ?? 1);
+    const once = (done: number): Promise<Run> => {
+      emit({ type: "working", text: `testing the ${step}`, done, total: times });
+      return this.prepared.trials.run(mix, { step, mix: text });
+    };
+    return allEnded(Array.from({ length: times }, (_, done) => limit(once, done)));
+  }
+}
+
+/** Builds the release, tests both sides, and says whether the bad one passes. */
+export async function openRelease(
+  workspace: Workspace,
+  workshop: Workshop,
+  repeat: number | undefined,
+  onOpened: (release: Release) => void,
+): Promise<boolean> {
+  const { plan } = workshop.builder({});
+  await plan.requireDifference();
+  const attempt = async (postdated: boolean): Promise<boolean> => {
+    const approach: Approach = {
+      everyProgram: true,
+      keepLto: plan.usesLto,
+      whole: workspace.project.wholeUnits !== undefined,
+      postdated,
+    };
+    const release = new Release(workspace, await prepare(workspace, workshop, approach), approach, repeat);
+    onOpened(release);
+    await release.testGood();
+    const passes = await release.passes([], "bad");
+    if (passes) await requireMixToRun(release.prepared);
+    return passes;
+  };
+  return attempt(false).catch((error: unknown) => {
+    if (error instanceof MixMissed && workshop.stage.placement.kind === "view") return attempt(true);
+    throw error;
+  });
+}

@@ -1,0 +1,137 @@
+// Runs a command that takes a counter's value. Each run has an empty folder and a log of its own.
+
+import { appendFileSync, realpathSync } from "node:fs";
+import { basename, join, resolve } from "node:path";
+import { join as shellLine } from "shlex";
+import type { SweepOptions } from "../../config/command-schemas.js";
+import { InputError } from "../../model/errors.js";
+import type { Run } from "../../model/run.js";
+import { duration } from "../../model/wording.js";
+import { findProgram } from "../../system/find-program.js";
+import { describeStatus, supervise } from "../../system/supervise.js";
+import { requireRoom } from "../../store/disk-room.js";
+import { isFile, statusOf } from "../../store/file-hashes.js";
+import { removeTree } from "../../store/remove-tree.js";
+import { WorkFolder } from "../../store/work-folder.js";
+import { Capture } from "../../trial/capture.js";
+import { CANNOT_TELL } from "../../trial/judges/judge.js";
+import { derivedTimeout } from "../../trial/trials.js";
+
+/** Until a run has passed, nothing says how long one may take. */
+const FIRST_TIMEOUT_SECONDS = 3600;
+const LEAST_TIMEOUT_SECONDS = 10;
+const MOST_FILE_BYTES = 2 ** 30;
+
+export interface CounterRun extends Pick<Run, "verdict" | "ending" | "log"> {
+  /** Only if it was asked for. */
+  output: string;
+}
+
+export class CounterRuns {
+  runs = 0;
+  private longestPass?: number;
+  private readonly running = new Set<() => void>();
+  private readonly command: readonly string[];
+
+  constructor(
+    command: readonly string[],
+    private readonly options: SweepOptions,
+    private readonly work: WorkFolder,
+    readonly logs: string,
+    private readonly signal: AbortSignal,
+  ) {
+    const [name = "", ...args] = command;
+    const program = findProgram(name, realpathSync("."));
+    if (!program)
+      throw new InputError(
+        `${name} ${isFile(name) ? "cannot be run" : "was not found"}`,
+        isFile(name)
+          ? `Make it executable, and name it as ./${basename(name)}.`
+          : "Give the command after --, as in: optbisect sweep --range 1..100 -- ./test.sh {}",
+      );
+    // The run is elsewhere, so an argument that names a file or folder here is made absolute.
+    this.command = [
+      program,
+      ...args.map((word) => (/[./]/.test(word) && !word.startsWith("-") && statusOf(word) ? resolve(word) : word)),
+    ];
+  }
+
+  /** Without a value, the counter is off: `{}` is empty and the variable is not set. */
+  async run(
+    min: number | undefined,
+    max: number | undefined,
+    cancel?: AbortSignal,
+    keepsOutput = false,
+  ): Promise<CounterRun> {
+    const { options, work } = this;
+    const value = min === undefined ? "" : options.mode === "window" ? `${min}-${max}` : String(max);
+    const values: Record<string, string> = { "{}": value, "{min}": String(min ?? ""), "{max}": String(max ?? "") };
+    const command = this.command.map((word) => word.replace(/(?<!\$)\{(min|max)?\}/g, (name) => values[name] ?? name));
+    const env = options.env === undefined || value === "" ? {} : { [options.env]: value };
+    const [cwd, log] = [work.scratch.folder(), join(this.logs, `${value || "count"}.log`)];
+    const capture = new Capture(
+      log,
+      `$ ${shellLine([...Object.entries(env).map((pair) => pair.join("=")), ...command])}\n`,
+      keepsOutput,
+    );
+
+    // The limit follows the runs that pass, also for a run that began before any had.
+    const [started, hang] = [performance.now(), new AbortController()];
+    let timer: NodeJS.Timeout | undefined;
+    const setLimit = (): void => {
+      const seconds =
+        options.timeout ??
+        (this.longestPass === undefined
+          ? FIRST_TIMEOUT_SECONDS
+          : LEAST_TIMEOUT_SECONDS + derivedTimeout(this.longestPass));
+      clearTimeout(timer);
+      timer = setTimeout(() => hang.abort(), Math.max(0, started + 1000 * seconds - performance.now()));
+    };
+    this.running.add(setLimit);
+    setLimit();
+    const stop = new AbortController();
+    const signals = [this.signal, hang.signal, ...(cancel ? [cancel] : [])];
+    const relay = (): void => stop.abort(signals.find(({ aborted }) => aborted)?.reason);
+    for (const each of signals) each.addEventListener("abort", relay);
+    try {
+      this.signal.throwIfAborted();
+      this.runs++;
+      const onOutput = (chunk: Buffer, stream: "stdout" | "stderr"): boolean =>
+        capture.add(chunk, keepsOutput ? "stdout" : stream);
+      const exit = await supervise(command, {
+        cwd,
+        env,
+        mostFileBytes: MOST_FILE_BYTES,
+        signal: stop.signal,
+        onOutput,
+      }).catch((error: unknown) => {
+        if (error === hang.signal.reason) return undefined;
+        capture.close();
+        throw error;
+      });
+      const { stdout, tail } = capture.close();
+      if (exit && exit.status !== 0) requireRoom(cwd);
+      if (exit && [126, 127].includes(exit.status) && this.longestPass === undefined)
+        throw new InputError(
+          `the command cannot be run (exit ${exit.status})`,
+          "Each run starts in an empty folder, so it must name its files by absolute paths.",
+          tail,
+        );
+      const verdict = exit?.status === 0 ? "pass" : exit?.status === CANNOT_TELL ? "skip" : "fail";
+      if (exit && verdict === "pass" && exit.seconds > (this.longestPass ?? 0)) {
+        this.longestPass = exit.seconds;
+        for (const update of this.running) update();
+      }
+      const ending = exit
+        ? describeStatus(exit.status)
+        : `hang, stopped after ${duration((performance.now() - started) / 1000)}`;
+      appendFileSync(log, `\n# ${verdict}: ${ending}\n`);
+      return { verdict, ending, log, output: stdout?.toString() ?? tail };
+    } finally {
+      for (const each of signals) each.removeEventListener("abort", relay);
+      this.running.delete(setLimit);
+      clearTimeout(timer);
+      removeTree(cwd);
+    }
+  }
+}

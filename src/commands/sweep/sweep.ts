@@ -1,0 +1,198 @@
+import { setMaxListeners } from "node:events";
+import { availableParallelism } from "node:os";
+import type { SweepOptions } from "../../config/command-schemas.js";
+import { allEnded, unique } from "../../model/collections.js";
+import { InputError } from "../../model/errors.js";
+import type { Emit } from "../../model/events.js";
+import type { Report } from "../../model/report.js";
+import type { Verdict } from "../../model/run.js";
+import { count, figure } from "../../model/wording.js";
+import { withWatchdog } from "../../system/descendants.js";
+import { type Boundary, firstFailing } from "../../search/first-failing.js";
+import { WorkFolder } from "../../store/work-folder.js";
+import type { Control } from "../../session/workspace.js";
+import { CounterRuns } from "./counter-runs.js";
+
+const MOST_VALUES = 1_000_000;
+
+export interface SweepReport {
+  version: 1;
+  outcome: Report["outcome"];
+  reason?: string;
+  mode: NonNullable<SweepOptions["mode"]>;
+  range: [number, number];
+  /** Every value that fails alone, and those for which the command cannot tell. */
+  failing?: number[];
+  skipped?: number[];
+  /** The lowest limit that fails. */
+  limit?: number;
+  /** The smallest failing `{min}` to `{max}`. */
+  window?: [number, number];
+  notes: string[];
+  logs: string;
+  stats: { testRuns: number; seconds: number };
+}
+
+type Answer = Partial<SweepReport> & Pick<SweepReport, "outcome">;
+
+interface Sweep {
+  runs: CounterRuns;
+  first: number;
+  last: number;
+  jobs: number;
+  emit: Emit;
+}
+
+/** Searches the instances of a transformation that a counter switches. */
+export async function sweep(
+  command: readonly string[],
+  options: SweepOptions,
+  { onProgress: emit = () => {}, signal: given }: Control = {},
+): Promise<SweepReport> {
+  const { mode = "each", jobs = availableParallelism() } = options;
+  requireValueToReach(command, options);
+  const started = performance.now();
+  const signal = AbortSignal.any(given ? [given] : []);
+  setMaxListeners(0, signal);
+  const work = new WorkFolder(options.workDir);
+  try {
+    return await withWatchdog(async () => {
+      const runs = new CounterRuns(command, options, work, work.newLogFolder(), signal);
+      const [first, last] = await rangeOf(runs, options, emit);
+      const answer = await { each, limit, window }[mode]({ runs, first, last, jobs, emit });
+      const stats = { testRuns: runs.runs, seconds: Math.round(performance.now() - started) / 1000 };
+      return { version: 1, mode, range: [first, last], notes: [], ...answer, logs: runs.logs, stats };
+    });
+  } finally {
+    work.scratch.remove();
+  }
+}
+
+function requireValueToReach(command: readonly string[], { mode, env, range, countMatch }: SweepOptions): void {
+  if ((range === undefined) === (countMatch === undefined))
+    throw new InputError(
+      "a sweep needs one of --range and --count-match",
+      "Give the values to try, as in --range 1..1000.",
+    );
+  const has = (name: string): boolean => command.some((word) => word.includes(name));
+  if (env !== undefined || has("{}") || (mode === "window" && has("{min}") && has("{max}"))) return;
+  throw new InputError(
+    "the command never gets the value",
+    mode === "window" ? "Write {min} and {max} in it." : "Write {} in it, or name a variable with --env.",
+  );
+}
+
+async function rangeOf(
+  runs: CounterRuns,
+  { range, countMatch = "" }: SweepOptions,
+  emit: Emit,
+): Promise<[number, number]> {
+  if (range !== undefined) {
+    const [first = 0, last = 0] = range.split("..").map(Number);
+    if (first > last) throw new InputError(`--range ${range} is empty`, "Put the lower end first.");
+    return [first, last];
+  }
+  emit({ type: "working", text: "counting the instances" });
+  const { output, log } = await runs.run(undefined, undefined, undefined, true);
+  const match = [...output.matchAll(new RegExp(countMatch, "gm"))].at(-1);
+  const total = Number(/\d+/.exec(match?.[1] ?? match?.[0] ?? "")?.[0]);
+  if (!(total >= 1))
+    throw new InputError(
+      `--count-match finds ${total === 0 ? "a count of 0" : "no number"} in the command's output`,
+      `For this run {} is empty, and the variable is not set. Its log is ${log}`,
+    );
+  emit({ type: "done", text: count(total, "instance") });
+  return [1, total];
+}
+
+async function each({ runs, first, last, jobs, emit }: Sweep): Promise<Answer> {
+  const total = last - first + 1;
+  if (total > MOST_VALUES)
+    throw new InputError(
+      `${count(total, "value")} are more than the limit of ${figure(MOST_VALUES)}`,
+      "Use --mode limit, or a smaller range.",
+    );
+  const found: Record<Verdict, number[]> = { pass: [], fail: [], skip: [] };
+  const started = performance.now();
+  let [next, done] = [first, 0];
+  const worker = async (): Promise<void> => {
+    for (let value; (value = next++) <= last;) {
+      const { verdict, ending } = await runs.run(value, value).catch((error: unknown) => {
+        next = Infinity;
+        throw error;
+      });
+      found[verdict].push(value);
+      if (verdict === "fail") emit({ type: "run", text: `${value} fails (${ending})`, repeat: false });
+      const secondsLeft = (((performance.now() - started) / 1000) * (total - ++done)) / done;
+      emit({ type: "working", text: `${found.fail.length} failing`, done, total, secondsLeft });
+    }
+  };
+  await allEnded(Array.from({ length: Math.min(jobs, total) }, worker));
+  const [failing = [], skipped = []] = [found.fail, found.skip].map((values) => values.sort((a, b) => a - b));
+  if (skipped.length === total)
+    return { outcome: "inconclusive", reason: "The command cannot tell for any value.", failing, skipped };
+  const notes =
+    total > 1 && failing.length === total
+      ? ["Every value fails, so the command may fail whatever the counter says."]
+      : [];
+  return { outcome: failing.length > 0 ? "found" : "clean", failing, skipped, notes };
+}
+
+function prober(
+  { runs, emit }: Sweep,
+  nameOf: (min: number, max: number) => string,
+): (min: number, max: number, signal?: AbortSignal) => Promise<Verdict> {
+  return async (min, max, signal) => {
+    emit({ type: "working", text: `run ${runs.runs + 1}: ${nameOf(min, max)}` });
+    const { verdict, ending } = await runs.run(min, max, signal);
+    emit({
+      type: "run",
+      text: `${nameOf(min, max)}: ${{ pass: "passes", fail: `fails (${ending})`, skip: "cannot tell" }[verdict]}`,
+      repeat: false,
+    });
+    return verdict;
+  };
+}
+
+const unlessFailing = (verdict: Verdict): Answer | undefined =>
+  ({
+    fail: undefined,
+    pass: { outcome: "clean" } as const,
+    skip: { outcome: "inconclusive", reason: "The command cannot tell for the whole range." } as const,
+  })[verdict];
+
+const untoldNote = ({ passing, failing }: Boundary): string[] =>
+  failing - passing > 1
+    ? [
+        `The command cannot tell for the ${count(failing - passing - 1, "value")} next to the answer, so the true one may lie among them.`,
+      ]
+    : [];
+
+async function limit(sweep: Sweep): Promise<Answer> {
+  const { first, last, jobs } = sweep;
+  const probe = prober(sweep, (_, max) => `limit ${max}`);
+  const whole = unlessFailing(await probe(first, last));
+  if (whole) return whole;
+  const boundary = await firstFailing(first - 1, last, (value, _, signal) => probe(first, value, signal), jobs);
+  const notes =
+    boundary.failing === first
+      ? ["It fails at the lowest limit, so it may fail with no instance at all."]
+      : untoldNote(boundary);
+  return { outcome: "found", limit: boundary.failing, notes };
+}
+
+/** The lowest end that fails from the start, and then the highest start that fails up to that end. */
+async function window(sweep: Sweep): Promise<Answer> {
+  const { first, last, jobs } = sweep;
+  const probe = prober(sweep, (min, max) => `${min} to ${max}`);
+  const whole = unlessFailing(await probe(first, last));
+  if (whole) return whole;
+  const end = await firstFailing(first - 1, last, (value, _, signal) => probe(first, value, signal), jobs);
+  const max = end.failing;
+  const width = await firstFailing(0, max - first + 1, (size, _, signal) => probe(max - size + 1, max, signal), jobs);
+  const notes =
+    max === first
+      ? ["It fails with the first instance alone, so it may fail with none at all."]
+      : unique([...untoldNote(end), ...untoldNote(width)]);
+  return { outcome: "found", window: [max - width.failing + 1, max], notes };
+}

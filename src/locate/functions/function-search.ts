@@ -1,0 +1,57 @@
+import { unique } from "../../model/collections.js";
+import { OutOfRuns } from "../../model/errors.js";
+import type { Mix, Space } from "../../model/mix.js";
+import type { Evidence } from "../../model/odds.js";
+import type { Run } from "../../model/run.js";
+import { listed } from "../../model/wording.js";
+import { withoutSuffix } from "../../toolchain/symbol-names.js";
+import type { Finding } from "../../model/culprit.js";
+import { type Lab, searchOptionsWithin } from "../../session/lab.js";
+import { SpaceSearch } from "../search-space.js";
+import { type FunctionItem, itemName } from "./mixer.js";
+
+export interface FunctionGroup {
+  items: FunctionItem[];
+  mix: Mix;
+  run: Run;
+  inseparable: boolean;
+  evidence: Evidence;
+}
+
+export type FunctionResult =
+  { groups: FunctionGroup[]; complete: boolean } | { groups?: undefined; problem: string; hidden?: boolean };
+
+const PROBLEMS = {
+  clean: "the failure disappears when it is built for mixing functions",
+  untestable: "the test cannot tell when it is built for mixing functions",
+  "good end fails": "the good side fails now and then",
+  "not monotone": "one bad function hides another's fault",
+} as const;
+
+/** Checks both ends of one way of mixing, and then searches it. */
+export async function searchFunctions(lab: Lab, finding: Finding, space: Space<FunctionItem>): Promise<FunctionResult> {
+  const crashed = unique((finding.frames ?? []).map(({ symbol }) => withoutSuffix(symbol)));
+  const likely = crashed.flatMap((symbol) => space.items.filter(({ key }) => withoutSuffix(key) === symbol));
+  const hints = { likely: () => Promise.resolve(likely) };
+  const searcher = new SpaceSearch({ name: "function", space, nameOf: itemName, hints }, lab.trials, lab.emit);
+  if (space.items.length === 0) return { problem: PROBLEMS.clean, hidden: true };
+  const good = await searcher.goodEnd();
+  if (good.verdict !== "pass")
+    return { problem: `built for mixing functions, the good side does not pass (${good.ending})` };
+  const result = await searcher.run(searchOptionsWithin(lab, finding));
+  if (result.outcome === "unfinished") {
+    const smallest =
+      result.smallest && ` The smallest mix seen to fail has ${listed(result.smallest.map(itemName), 12)} bad.`;
+    throw new OutOfRuns(result.reason + (smallest ?? ""));
+  }
+  if (result.outcome !== "found") return { problem: PROBLEMS[result.outcome], hidden: result.outcome === "clean" };
+  return {
+    groups: result.groups.map(({ members, ...rest }) => ({
+      items: members,
+      mix: space.mix(members),
+      run: searcher.failureOf(members),
+      ...rest,
+    })),
+    complete: result.restPasses === true && result.setAside.length === 0,
+  };
+}

@@ -1,0 +1,49 @@
+import type { Options } from "../../config/schema.js";
+import { present, remember } from "../../model/collections.js";
+import { BuildError } from "../../model/errors.js";
+import type { TwinRound } from "../../model/mix.js";
+import type { Unit } from "../../model/unit.js";
+import type { Lab } from "../../session/lab.js";
+import type { Mixer } from "./mixer.js";
+import { ObjectMixer } from "./object-mixer.js";
+import { pieceMixer } from "./piece-mixer.js";
+
+export type Attempt = TwinRound | "pieces";
+export type FunctionMethod = NonNullable<Options["functionMethod"]>;
+
+/** Opens each way of mixing a unit once, and remembers why one could not be opened. */
+export class Mixers {
+  private readonly opened = new Map<string, Promise<Mixer | undefined>>();
+  private readonly refusals = new Map<Unit, string>();
+
+  constructor(
+    private readonly lab: Lab,
+    private readonly method: FunctionMethod,
+  ) {}
+
+  async of(unit: Unit, attempt: Attempt): Promise<Mixer | undefined> {
+    const splits = unit.language === "fortran" && this.method !== "object";
+    const pieces = (): Promise<Mixer | undefined> =>
+      this.open(unit, "pieces", () => pieceMixer(this.lab.builder, unit));
+    if (splits && (this.method === "split" || attempt === "pieces")) return pieces();
+    return (await this.edited(unit, attempt === "pieces" ? "open" : attempt)) ?? (splits ? pieces() : undefined);
+  }
+
+  edited(unit: Unit, round: TwinRound): Promise<ObjectMixer | undefined> {
+    return this.open(unit, round, () => ObjectMixer.open(this.lab.builder, unit, round, this.lab.scratch));
+  }
+
+  refusalOf(unit: Unit): string {
+    return present(this.refusals.get(unit));
+  }
+
+  private open<M extends Mixer>(unit: Unit, attempt: Attempt, make: () => Promise<M>): Promise<M | undefined> {
+    return remember(this.opened, `${attempt} ${unit.id}`, () =>
+      make().catch((error: unknown) => {
+        if (!(error instanceof BuildError)) throw error;
+        remember(this.refusals, unit, () => error.message);
+        return undefined;
+      }),
+    ) as Promise<M | undefined>;
+  }
+}

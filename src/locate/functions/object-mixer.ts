@@ -1,0 +1,109 @@
+import type { Builder } from "../../build/builder.js";
+import { type Cluster, DATA } from "../../elf/twins/clusters.js";
+import { isLibraryFunction } from "../../elf/twins/routes.js";
+import type { TwinPair } from "../../elf/twins/twin-pair.js";
+import { isFunction } from "../../elf/twins/twin.js";
+import { groupBy, present, unique } from "../../model/collections.js";
+import type { Recipe, TwinRound } from "../../model/mix.js";
+import { shownPath } from "../../model/paths.js";
+import type { Site } from "../../model/report.js";
+import { SIDES, type Unit } from "../../model/unit.js";
+import type { Scratch } from "../../store/scratch.js";
+import { isFortranMain, sourceNames, withoutSuffix } from "../../toolchain/symbol-names.js";
+import type { Part } from "../../model/culprit.js";
+import { type Definition, definitionsOf, fortranProcedures } from "./definitions.js";
+import type { FunctionItem, Mixer } from "./mixer.js";
+
+const VARIABLES = "the variables and their initialisers";
+
+/** Mixes a unit's functions by editing its two twins. */
+export class ObjectMixer implements Mixer {
+  readonly all: readonly FunctionItem[];
+  readonly differing: readonly FunctionItem[];
+  private readonly itemsByCluster: Map<Cluster | undefined, FunctionItem>;
+
+  private constructor(
+    readonly unit: Unit,
+    readonly round: TwinRound,
+    readonly pair: TwinPair,
+    private readonly names: ReadonlyMap<string, string>,
+    private readonly place: { cwd: string; scratch: Scratch },
+  ) {
+    const itemOf = ({ keys }: Cluster): FunctionItem => ({
+      mixer: this,
+      key: present(keys[0]),
+      names: this.namesOf(keys),
+    });
+    this.itemsByCluster = new Map(pair.clusters.map((cluster) => [cluster, itemOf(cluster)]));
+    this.all = [...this.itemsByCluster.values()];
+    this.differing = pair.differing.map((cluster) => present(this.itemsByCluster.get(cluster)));
+  }
+
+  static async open(builder: Builder, unit: Unit, round: TwinRound, scratch: Scratch): Promise<ObjectMixer> {
+    const pair = await builder.splicer.pair(unit, round);
+    const symbols = SIDES.flatMap((side) => pair.twins[side].defined.filter(isFunction).map(({ name }) => name));
+    const names = await sourceNames(unique([...symbols, ...pair.clusters.flatMap(({ keys }) => keys)]), unit.language);
+    const program = unit.language === "fortran" && fortranProcedures(unit).find(({ kind }) => kind === "program");
+    if (program)
+      for (const symbol of names.keys()) if (isFortranMain(withoutSuffix(symbol))) names.set(symbol, program.name);
+    return new ObjectMixer(unit, round, pair, names.set(DATA, VARIABLES), { cwd: builder.plan.cwd, scratch });
+  }
+
+  recipe(bad: readonly string[]): Recipe {
+    return { kind: "splice", round: this.round, bad };
+  }
+
+  itemOf(key: string): FunctionItem | undefined {
+    return this.itemsByCluster.get(this.pair.clusterOf(key));
+  }
+
+  clusterOf({ key }: FunctionItem): Cluster {
+    return present(this.pair.clusterOf(key));
+  }
+
+  namesOf(symbols: readonly string[]): string[] {
+    return unique(symbols.map((symbol) => this.names.get(symbol) ?? symbol));
+  }
+
+  async partOf(item: FunctionItem): Promise<Part> {
+    const { unit, pair } = this;
+    const cluster = this.clusterOf(item);
+    const symbols = pair.codeOf(cluster).map(({ name }) => name);
+    // Aliases share their code. In the exact round, all that a function calls in its file switches with it.
+    const bodies = [
+      ...groupBy(cluster.keys, (key) => (pair.symbolOf(key, "bad") ?? pair.symbolOf(key, "good"))?.section).values(),
+    ];
+    const called =
+      this.round === "exact"
+        ? symbols.filter(
+            (symbol) =>
+              !isLibraryFunction(symbol) && !cluster.keys.includes(symbol) && !/^\.|\.omp_outlined/.test(symbol),
+          )
+        : [];
+    const keys = bodies.map((aliases) => present(aliases.find((key) => !key.includes(".")) ?? aliases[0]));
+    const among = this.namesOf([...keys, ...called]);
+    if (among.length > 1 || keys.includes(DATA)) return { unit, site: { among }, symbols };
+    return { unit, site: await this.siteOf(present(keys[0])), symbols };
+  }
+
+  private async siteOf(key: string): Promise<Site> {
+    const { unit, pair, place } = this;
+    const name = present(this.names.get(key));
+    let definition: Definition | undefined;
+    for (const side of SIDES) {
+      const symbol = pair.symbolOf(key, side)?.name;
+      if (symbol !== undefined)
+        definition ??= (await definitionsOf(pair.twins[side], [symbol], unit, place.scratch)).get(symbol);
+    }
+    // The debug information of a main program or a continued statement points elsewhere.
+    const [written, ...namesakes] =
+      unit.language === "fortran" ? fortranProcedures(unit).filter((each) => each.name === name) : [];
+    if (written && namesakes.length === 0) definition = { file: unit.source, line: written.firstLine };
+    return {
+      function: name,
+      symbol: (pair.symbolOf(key, "bad") ?? pair.symbolOf(key, "good"))?.name,
+      line: definition?.line,
+      header: definition && definition.file !== unit.source ? shownPath(definition.file, place.cwd) : undefined,
+    };
+  }
+}

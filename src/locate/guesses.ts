@@ -1,0 +1,58 @@
+// What the objects say about the suspects before any run. These only order the search, which checks them all.
+
+import { readFileSync } from "node:fs";
+import { Graph } from "@dagrejs/graphlib";
+import { Builder } from "../build/builder.js";
+import { LinkGraph } from "../build/link/graph.js";
+import { ENTRY_POINTS } from "../build/link/pick-objects.js";
+import { ifElf } from "../elf/file.js";
+import { linkageOf } from "../elf/linkage.js";
+import { isFunction } from "../elf/twins/twin.js";
+import { unique } from "../model/collections.js";
+import { inputsOf, type LinkStep } from "../model/link-step.js";
+import type { Unit } from "../model/unit.js";
+import { withoutSuffix } from "../toolchain/symbol-names.js";
+import type { Frame } from "./places.js";
+
+const badObject = async ({ compiler }: Builder, unit: Unit): Promise<Buffer> =>
+  readFileSync((await compiler.object(unit, "bad")).path);
+
+/** The units that no path of symbols reaches from a program's start, a constructor or a shared library. */
+export async function unreachedUnits(builder: Builder, graph: LinkGraph): Promise<Set<Unit>> {
+  const direct = (kinds: readonly LinkStep["kind"][]): Set<Unit> =>
+    new Set(
+      graph.steps
+        .filter(({ kind }) => kinds.includes(kind))
+        .flatMap(inputsOf)
+        .flatMap((input) => graph.unitsOf(input)),
+    );
+  const [linked, exported] = [direct(["program", "object"]), direct(["library"])];
+  const uses = new Graph();
+  const reached = new Set<string>();
+  for (const unit of graph.units) {
+    const linkage = linkageOf(await badObject(builder, unit));
+    // An object that cannot be read may refer to anything.
+    if (!linkage || builder.plan.keepLto) return new Set();
+    const { strong, yielding, needs, initialises } = linkage;
+    for (const name of [...needs, ...yielding]) uses.setEdge(unit.id, `symbol ${name}`);
+    for (const name of [...strong, ...yielding]) uses.setEdge(`symbol ${name}`, unit.id);
+    if (exported.has(unit) || (initialises && linked.has(unit)) || strong.some((name) => ENTRY_POINTS.has(name)))
+      reached.add(unit.id);
+  }
+  for (const node of reached) for (const next of uses.successors(node) ?? []) reached.add(next);
+  return new Set(graph.units.filter(({ id }) => !reached.has(id)));
+}
+
+/** The units that hold the frames, in the frames' order. */
+export async function unitsOfFrames(
+  builder: Builder,
+  units: readonly Unit[],
+  frames: readonly Frame[],
+): Promise<Unit[]> {
+  const holders = new Map(frames.map(({ symbol }): [string, Unit[]] => [withoutSuffix(symbol), []]));
+  for (const unit of frames.length > 0 ? units : []) {
+    for (const { name } of ifElf(await badObject(builder, unit), (file) => file.symbols().filter(isFunction)) ?? [])
+      holders.get(withoutSuffix(name))?.push(unit);
+  }
+  return unique([...holders.values()].flat());
+}

@@ -1,0 +1,35 @@
+import { flagOf } from "../../config/option-types.js";
+import type { Options } from "../../config/schema.js";
+import { InputError } from "../../model/errors.js";
+import { ExitTest } from "./exit-status.js";
+import { OutputTest } from "./output.js";
+import type { Test } from "./judge.js";
+
+const OUTPUT_OPTIONS = ["compareFile", "tolerance", "absTolerance", "ignore"] as const;
+
+export function chooseTest(options: Options): Test {
+  const forOutput = outputOptionOf(options);
+  if (options.compare === "exit" && forOutput) {
+    throw new InputError(
+      `${flagOf(forOutput)} has no effect with --compare exit`,
+      "Use --compare output, or leave one of them out.",
+    );
+  }
+  const compare = options.compare ?? (options.test === undefined || forOutput ? "output" : "exit");
+  if (compare === "exit") return new ExitTest(options.test);
+  return new OutputTest(options.test, options.compareFile ?? [], {
+    ignore: (options.ignore ?? []).map((pattern) => new RegExp(pattern)),
+    relative: options.tolerance,
+    absolute: options.absTolerance,
+  });
+}
+
+/** Whether nothing that the user said rules out the build's own tests. */
+export function allowsSuite(options: Options): boolean {
+  const saysHow = [options.test, options.target, options.link].some((given) => given !== undefined);
+  return !saysHow && options.compare !== "output" && outputOptionOf(options) === undefined;
+}
+
+function outputOptionOf(options: Options): string | undefined {
+  return OUTPUT_OPTIONS.find((key) => [options[key] ?? []].flat().length > 0);
+}

@@ -1,0 +1,49 @@
+import { readFileSync } from "node:fs";
+import { present } from "../../model/collections.js";
+import { fillTemplate } from "../../system/shell.js";
+import { isFile, statusOf } from "../../store/file-hashes.js";
+import { CANNOT_TELL, endingOf, type Judgement, type Observation, type Test } from "./judge.js";
+
+const MOST_SCRIPT_BYTES = 2 ** 20;
+
+/** The user's command, or the program itself, judged by its exit status. */
+export class ExitTest implements Test {
+  readonly description: string;
+  readonly takesProgram: boolean;
+  readonly mayBuild: boolean;
+  readonly mentions: readonly string[];
+  readonly keepsStdout: boolean = false;
+  readonly files: readonly string[] = [];
+
+  constructor(protected readonly shellCommand: string | undefined) {
+    this.description = shellCommand ?? "the program with no arguments";
+    this.mentions = shellCommand === undefined ? [] : [shellCommand];
+    this.takesProgram = shellCommand === undefined || /(?<!\$)\{\}/.test(shellCommand) || readsVariable(shellCommand);
+    this.mayBuild = !this.takesProgram;
+  }
+
+  command(program: string | undefined): readonly string[] {
+    if (this.shellCommand === undefined) return [present(program, "a program to run")];
+    return ["sh", "-c", fillTemplate(this.shellCommand, program === undefined ? {} : { "": [program] })];
+  }
+
+  objection(good: Observation): string | undefined {
+    return good.status === 0 && !good.stopped ? undefined : endingOf(good);
+  }
+
+  judge(run: Observation): Judgement {
+    const verdict = this.cannotTell(run) ? "skip" : run.status === 0 && !run.stopped ? "pass" : "fail";
+    return { verdict, ending: endingOf(run) };
+  }
+
+  protected cannotTell({ status, stopped }: Observation): boolean {
+    return this.shellCommand !== undefined && status === CANNOT_TELL && !stopped;
+  }
+}
+
+/** The variable may be read by a script that the command names. */
+function readsVariable(command: string): boolean {
+  const isScript = (path: string): boolean => isFile(path) && (statusOf(path)?.size ?? 0) < MOST_SCRIPT_BYTES;
+  const scripts = command.split(/[\s;&|()<>"']+/).filter(isScript);
+  return [command, ...scripts.map((path) => readFileSync(path))].some((text) => text.includes("OPTBISECT_EXE"));
+}

@@ -1,0 +1,52 @@
+import type { Run } from "../../model/run.js";
+import { duration, excerpt } from "../../model/wording.js";
+import { describeStatus, type Exit } from "../../system/supervise.js";
+import { type Captured, MOST_COMPARED_MEGABYTES } from "../capture.js";
+
+/** All that was seen of one run, before it is judged. */
+export interface Observation extends Exit, Captured {
+  /** Of the files that the test asked for, those that this run wrote. */
+  files: ReadonlyMap<string, Buffer>;
+  log: string;
+  /** The mixed files that the test replaced with others. */
+  overwritten: readonly string[];
+  /** It ran a decoy. */
+  tripped: boolean;
+  notes?: string;
+}
+
+export type Judgement = Pick<Run, "verdict" | "ending" | "detail" | "deviation" | "tests" | "ignored">;
+
+/** A way to tell a passing program from a failing one. */
+export interface Test {
+  /** What runs, in words. */
+  description: string;
+  /** It is told where the mixed program is. Otherwise it finds the build's files by itself. */
+  takesProgram: boolean;
+  /** It may run a build tool. */
+  mayBuild: boolean;
+  /** Text that may name the programs that it runs. */
+  mentions: readonly string[];
+  keepsStdout: boolean;
+  /** Files to read after each run. */
+  files: readonly string[];
+  command(program: string | undefined): readonly string[];
+  /** How long a whole run may take, if that is more than the limit for one test. */
+  timeLimit?(forOne: number): number;
+  /** Why this run cannot stand for a good build, if it cannot. */
+  objection(good: Observation): string | undefined;
+  /** Learns from a good run what passing looks like. `again` is another run of it. Returns notes for the report. */
+  learn?(good: Observation, again: () => Promise<Observation>): Promise<string[]>;
+  judge(run: Observation): Judgement;
+}
+
+export const CANNOT_TELL = 125;
+
+export function endingOf({ stopped, seconds, status }: Observation): string {
+  if (stopped === "timeout") return `hang, stopped after ${duration(seconds)}`;
+  return stopped === "output" ? `more than ${MOST_COMPARED_MEGABYTES} MB of output` : describeStatus(status);
+}
+
+export function lastWords({ tail }: Observation): string | undefined {
+  return excerpt(tail.trimEnd().split("\n").at(-1) ?? "", 160) || undefined;
+}

@@ -1,0 +1,48 @@
+import { existsSync, mkdirSync, readdirSync, readFileSync, realpathSync, symlinkSync, writeFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { withoutRpath } from "../../elf/dynamic.js";
+import { unique } from "../../model/collections.js";
+import { removeTree } from "../../store/remove-tree.js";
+import type { Scratch } from "../../store/scratch.js";
+import { type Layout, libraryPath, type Placed, placeFile, type Placement, watchFiles } from "./sandbox.js";
+
+/** Without a private view the mixed files stand in a mirror of the user's tree, and only `{}` leads there. */
+export class Copies implements Placement {
+  readonly kind = "copies";
+
+  constructor(private readonly scratch: Pick<Scratch, "folder">) {}
+
+  enter({ program, replacing, libraries = [] }: Layout, watched: readonly string[]): Promise<Placed> {
+    const folder = this.scratch.folder();
+    const files = new Map([...replacing].filter(([home]) => libraries.includes(home)));
+    if (program) files.set(program.path, program.built);
+    const rpaths: string[] = [];
+    for (const [home, built] of files) {
+      const [to, edited] = [join(folder, home), libraries.length > 0 ? withoutRpath(readFileSync(built)) : undefined];
+      mkdirSync(dirname(to), { recursive: true });
+      if (edited) writeFileSync(to, edited.bytes, { mode: 0o755 });
+      else placeFile(built, to);
+      // Unlike a RUNPATH, an RPATH also served the libraries' own needs.
+      rpaths.push(...(edited?.folders.map((path) => path.replace(/\$\{?ORIGIN\}?/, () => dirname(home))) ?? []));
+    }
+    const libraryFolders = unique(libraries.map(dirname));
+    for (const from of libraryFolders) mirrorAliases(from, new Set(libraries), folder);
+    return Promise.resolve({
+      prefix: [],
+      env: libraryPath([...libraryFolders.map((path) => join(folder, path)), ...rpaths]),
+      program: program && join(folder, program.path),
+      folder,
+      written: watchFiles(watched),
+      leave: () => removeTree(folder),
+    });
+  }
+}
+
+/** The loader asks for `libx.so.1`, which is a link to `libx.so.1.2`. */
+function mirrorAliases(from: string, libraries: ReadonlySet<string>, mirror: string): void {
+  for (const entry of readdirSync(from, { withFileTypes: true })) {
+    const path = join(from, entry.name);
+    const target = entry.isSymbolicLink() && existsSync(path) ? realpathSync(path) : "";
+    if (libraries.has(target)) symlinkSync(join(mirror, target), join(mirror, from, basename(path)));
+  }
+}

@@ -1,0 +1,50 @@
+import { constants, copyFileSync } from "node:fs";
+import { basename, join } from "node:path";
+import { isFile } from "../../store/file-hashes.js";
+import { removeTree } from "../../store/remove-tree.js";
+import type { Scratch } from "../../store/scratch.js";
+import { originalOf, type SwapJournal } from "../../store/swap-journal.js";
+import {
+  copyTime,
+  type Layout,
+  type Placed,
+  placeFile,
+  type Placement,
+  watchFiles,
+  wrapperEnvironment,
+} from "./sandbox.js";
+
+/** Swaps the mixed files into the user's tree for the length of one run. */
+export class InPlace implements Placement {
+  readonly kind = "in place";
+
+  constructor(
+    private readonly journal: SwapJournal,
+    private readonly scratch: Scratch,
+  ) {}
+
+  enter(layout: Layout, watched: readonly string[]): Promise<Placed> {
+    const { program } = layout;
+    const folder = this.scratch.folder();
+    const swapped = new Map([...layout.replacing].filter(([home]) => isFile(home)));
+    this.journal.moveAside([...swapped.keys()]);
+    for (const [home, built] of swapped) {
+      // Through a hard link, the test could change a file that later mixes reuse.
+      copyFileSync(built, home, constants.COPYFILE_FICLONE);
+      copyTime(originalOf(home), home);
+    }
+    const elsewhere = program && !swapped.has(program.path) ? join(folder, basename(program.path)) : undefined;
+    if (program && elsewhere) placeFile(program.built, elsewhere);
+    return Promise.resolve({
+      prefix: [],
+      env: wrapperEnvironment(layout),
+      program: elsewhere ?? program?.path,
+      folder,
+      written: watchFiles([...watched, ...swapped.keys()]),
+      leave: () => {
+        this.journal.putBack();
+        removeTree(folder);
+      },
+    });
+  }
+}

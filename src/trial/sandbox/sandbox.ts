@@ -1,0 +1,76 @@
+import { constants, copyFileSync, linkSync, mkdirSync, statSync, utimesSync } from "node:fs";
+import { dirname } from "node:path";
+import type { Env } from "../../model/unit.js";
+
+/** The files of a mix, each under the path that it has, or would have, in the user's tree. */
+export interface Layout {
+  /** Files that replace one of the user's. */
+  replacing: ReadonlyMap<string, string>;
+  /** The program that `{}` stands for. */
+  program?: { path: string; built: string };
+  /** The keys of `replacing` that are shared libraries. */
+  libraries?: readonly string[];
+  /** One time in seconds for all of them. Otherwise each has its original's, so that a build tool sees no change. */
+  modified?: number;
+  /** The file that a decoy writes when it is run. */
+  tripwire?: string;
+}
+
+/** A mix made ready for one run. */
+export interface Placed {
+  /** Goes before the test's command. */
+  prefix: readonly string[];
+  env: Env;
+  program?: string;
+  /** This run's own folder. Its name must not count as a difference in the output. */
+  folder: string;
+  /** Where to read the file, if the run has written it. */
+  written(path: string): string | undefined;
+  /** After the run: whether its prefix did its work. */
+  wasEntered?(): boolean;
+  leave(): void;
+}
+
+/** A way to bring the mixed files and the test together. */
+export interface Placement {
+  kind: "view" | "copies" | "in place";
+  /** `written` will be asked about the `watched` files and the replaced ones. */
+  enter(layout: Layout, watched: readonly string[]): Promise<Placed>;
+}
+
+/** A hard link where that is possible. A file that is linked already is copied, since links share their time. */
+export function placeFile(from: string, to: string): void {
+  mkdirSync(dirname(to), { recursive: true });
+  try {
+    if (statSync(from).nlink === 1) return linkSync(from, to);
+  } catch {
+    // Another file system.
+  }
+  copyFileSync(from, to, constants.COPYFILE_FICLONE);
+}
+
+/** Node sets times to the microsecond. Ninja rebuilds an object that is any later than it remembers, so round down. */
+export function copyTime(original: string, to: string, modified?: number): void {
+  const nanoseconds = statSync(original, { bigint: true, throwIfNoEntry: false })?.mtimeNs;
+  const time = modified ?? (nanoseconds === undefined ? undefined : (Number(nanoseconds / 1000n) - 0.5) / 1e6);
+  if (time !== undefined && time > 0) utimesSync(to, time, time);
+}
+
+/** Puts these folders first where the loader looks for libraries. */
+export function libraryPath(folders: readonly string[]): Env {
+  const all = [...new Set(folders), process.env.LD_LIBRARY_PATH].filter(Boolean);
+  return folders.length > 0 ? { LD_LIBRARY_PATH: all.join(":") } : {};
+}
+
+/** A libtool program finds its libraries only through the wrapper script that `{}` goes round. */
+export function wrapperEnvironment({ program, libraries = [] }: Layout): Env {
+  return program && dirname(program.path).endsWith("/.libs") ? libraryPath(libraries.map(dirname)) : {};
+}
+
+/** For files outside a private view: a run has written one if it has changed since now. */
+export function watchFiles(paths: readonly string[]): Placed["written"] {
+  const stamp = (path: string): bigint | undefined => statSync(path, { bigint: true, throwIfNoEntry: false })?.ctimeNs;
+  const before = new Map(paths.map((path) => [path, stamp(path)]));
+  return (path) =>
+    before.has(path) && stamp(path) !== undefined && stamp(path) !== before.get(path) ? path : undefined;
+}
