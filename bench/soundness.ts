@@ -10,7 +10,7 @@ import { functionSpace } from "../src/locate/functions/mixer.js";
 import { ObjectMixer } from "../src/locate/functions/object-mixer.js";
 import { present } from "../src/model/collections.js";
 import { digest } from "../src/model/digest.js";
-import { GOOD_MIX, type Mix, type TwinRound } from "../src/model/mix.js";
+import { GOOD_MIX, type Mix, type Isolation } from "../src/model/mix.js";
 import { runTool } from "../src/system/run-tool.js";
 import { prepare, type Prepared } from "../src/session/prepare.js";
 import { openStage } from "../src/session/stage.js";
@@ -18,7 +18,7 @@ import { Workshop } from "../src/session/workshop.js";
 import { withWorkspace } from "../src/session/workspace.js";
 import { BENCH_FOLDER, debianSource, emptyFolder, median, seconds } from "./packages.js";
 
-const ROUNDS: readonly TwinRound[] = ["open", "split", "exact"];
+const ISOLATIONS: readonly Isolation[] = ["open", "split", "exact"];
 const MIXES_PER_ROUND = 30;
 const TIMED_LINKS = 31;
 const UNMIXED = "problems.f";
@@ -124,30 +124,30 @@ function measure(subject: Subject, compiler: string): Promise<Record<string, str
   return withWorkspace(options, {}, async (workspace) => {
     const prepared = await prepare(workspace, new Workshop(workspace, await openStage(workspace)), {});
     const { builder, trials } = prepared;
-    const mixersOf = (round: TwinRound): Promise<ObjectMixer[]> =>
+    const mixersOf = (isolation: Isolation): Promise<ObjectMixer[]> =>
       Promise.all(
-        [...builder.plan.suspects].map((unit) => ObjectMixer.open(builder, unit, round, workspace.work.scratch)),
+        [...builder.plan.suspects].map((unit) => ObjectMixer.open(builder, unit, isolation, workspace.work.scratch)),
       );
     await trials.establish();
     let wrong = 0;
-    for (const round of ROUNDS) {
-      const mixers = await mixersOf(round);
+    for (const isolation of ISOLATIONS) {
+      const mixers = await mixersOf(isolation);
       for (let number = 0; number < MIXES_PER_ROUND; number++) {
         // Every other mix has only one unit mixed, as in a search.
         const one = Math.floor(toss() * mixers.length);
         const run = await trials.run(randomMix(number % 2 ? mixers : mixers.slice(one, one + 1)), {
           step: "soundness",
-          mix: round,
+          mix: isolation,
         });
         if (run.verdict === "pass") continue;
         wrong++;
-        console.error(`${subject.name}, ${compiler}, ${round}: ${run.ending}; see ${run.log}`);
+        console.error(`${subject.name}, ${compiler}, ${isolation}: ${run.ending}; see ${run.log}`);
       }
     }
     return {
       program: subject.name,
       compiler,
-      mixes: ROUNDS.length * MIXES_PER_ROUND,
+      mixes: ISOLATIONS.length * MIXES_PER_ROUND,
       wrong,
       "chosen singly": `${(100 * shareAlone(await mixersOf("split"))).toFixed(1)}%`,
       "trial / link": (await trialRatio(prepared, await mixersOf("open"), folder)).toFixed(2),

@@ -3,4 +3,4 @@ export { InputError } from "./model/errors.js";
 export type { Control } from "./session/workspace.js";
 export type { Options } from "./config/schema.js";
 export type { ProgressEvent } from "./model/events.js";
-export type { Culprit, Member, Report } from "./model/report.js";
+export type { CulpritRecord as Culprit, MemberRecord as Member, Report } from "./model/report.js";

@@ -99,7 +99,7 @@ export class Builder {
     const link: PlannedLink = {
       kind: "object",
       output: join(`${unit.id}.merged`, objectName(unit)),
-      homes: [],
+      locations: [],
       directory,
       env,
       driver: byDriver ? driver : ["ld"],

@@ -6,7 +6,7 @@ import { Twin } from "../elf/twins/twin.js";
 import { allEnded, present, remember } from "../model/collections.js";
 import { digest } from "../model/digest.js";
 import { BuildError } from "../model/errors.js";
-import type { Change, Recipe, TwinRound } from "../model/mix.js";
+import type { Change, Recipe, Isolation } from "../model/mix.js";
 import { SIDES, type Unit } from "../model/unit.js";
 import { removeTree } from "../store/remove-tree.js";
 import type { Scratch } from "../store/scratch.js";
@@ -30,9 +30,9 @@ export class Splicer {
     private readonly scratch: Scratch,
   ) {}
 
-  /** Throws a `BuildError` if the unit cannot be mixed in this round. */
-  async pair(unit: Unit, round: TwinRound): Promise<TwinPair> {
-    return (await this.prepared(unit, round)).pair;
+  /** Throws a `BuildError` if the unit cannot be mixed in this way. */
+  async pair(unit: Unit, isolation: Isolation): Promise<TwinPair> {
+    return (await this.prepared(unit, isolation)).pair;
   }
 
   /** Frees the disk. Call it only while no mix is in use. */
@@ -45,8 +45,8 @@ export class Splicer {
     }
   }
 
-  async objects(unit: Unit, { round, bad, change }: Recipe & { kind: "splice" }): Promise<BuiltFile[]> {
-    const { pair, hash } = await this.prepared(unit, round, change);
+  async objects(unit: Unit, { isolation, bad, change }: Recipe & { kind: "splice" }): Promise<BuiltFile[]> {
+    const { pair, hash } = await this.prepared(unit, isolation, change);
     // Or the mix would pass for want of its culprit.
     const lost = bad.find((key) => !pair.clusterOf(key));
     if (lost !== undefined) throw new BuildError(`${lost} is no longer a function that can be mixed`, "");
@@ -63,11 +63,11 @@ export class Splicer {
     });
   }
 
-  private prepared(unit: Unit, round: TwinRound, change?: Change): Promise<{ pair: TwinPair; hash: string }> {
-    return remember(this.pairs, digest(round, unit.id, change), async () => {
+  private prepared(unit: Unit, isolation: Isolation, change?: Change): Promise<{ pair: TwinPair; hash: string }> {
+    return remember(this.pairs, digest(isolation, unit.id, change), async () => {
       const compiled = await allEnded(
         SIDES.map((side) =>
-          compileTwin(this.plan, this.compiler, unit, side, round, side === "bad" ? change : undefined),
+          compileTwin(this.plan, this.compiler, unit, side, isolation, side === "bad" ? change : undefined),
         ),
       );
       const families = await allEnded(
@@ -76,11 +76,11 @@ export class Splicer {
       try {
         const [good, bad] = compiled.map(({ path, weakened }) => new Twin(readFileSync(path), weakened));
         const backEnd = families.every((name) => name === "gcc") ? "gcc" : "llvm";
-        const pair = new TwinPair({ good: present(good), bad: present(bad) }, { round, backEnd });
+        const pair = new TwinPair({ good: present(good), bad: present(bad) }, { isolation, backEnd });
         return {
           pair,
           hash: digest(
-            round,
+            isolation,
             compiled.map(({ hash }) => hash),
           ),
         };

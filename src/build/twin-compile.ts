@@ -3,7 +3,7 @@ import { basename } from "node:path";
 import type { Weakened } from "../elf/twins/twin.js";
 import { present } from "../model/collections.js";
 import { BuildError } from "../model/errors.js";
-import type { Change, TwinRound } from "../model/mix.js";
+import type { Change, Isolation } from "../model/mix.js";
 import type { Option, Side, Unit } from "../model/unit.js";
 import { weakenDefinitions } from "../source/llvm-ir.js";
 import type { Family } from "../toolchain/family.js";
@@ -24,14 +24,14 @@ export async function compileTwin(
   compiler: Compiler,
   unit: Unit,
   side: Side,
-  round: TwinRound,
+  isolation: Isolation,
   { added = [], text }: Change = {},
 ): Promise<CompiledTwin> {
   const own = await plan.compile(unit, side);
   const planned = { ...own, options: [...own.options, ...added] };
   const { twins, name } = planned.toolchain.family;
   if (!twins) throw new BuildError(`the objects of ${planned.toolchain.version} cannot be edited`, "");
-  const direct = twins.options(round);
+  const direct = twins.options(isolation);
   if (direct) {
     const known = twins.listOptions && (await plan.toolchains.ask(planned, twins.listOptions));
     const exists = ([option = ""]: Option): boolean => !known || known.includes(` ${option.replace("-fno-", "-f")} `);
@@ -39,7 +39,7 @@ export async function compileTwin(
   }
 
   const { emit, unoptimised, lower } = present(twins.ir, `a way through the IR of ${name}`);
-  const edits = round !== "exact";
+  const edits = isolation !== "exact";
   const lowering = lower(planned, edits, (tool) => llvmTool(tool, planned, planned.toolchain));
   const emitted = await compiler.variant(unit, side, {
     text,
@@ -47,7 +47,7 @@ export async function compileTwin(
     output: "twin.ll",
   });
   const ir = readFileSync(emitted.path, "latin1");
-  const weakened = edits ? weakenDefinitions(ir, round === "split") : undefined;
+  const weakened = edits ? weakenDefinitions(ir, isolation === "split") : undefined;
   let source = compiler.keepSource("twin.ll", Buffer.from(weakened?.text ?? ir, "latin1"));
   const options = [...lowering.options];
   if (lowering.bitcode) {

@@ -1,7 +1,7 @@
 import { quote } from "shlex";
 import type { Options } from "../config/schema.js";
 import { isRecord } from "../model/record.js";
-import type { Culprit, Report } from "../model/report.js";
+import type { CulpritRecord, Report } from "../model/report.js";
 import { printable } from "../model/wording.js";
 import { dryRunText } from "../report/dry-run-text.js";
 import { type Paint, reportText } from "../report/text.js";
@@ -24,7 +24,7 @@ export function printReport(report: Report, { json, workDir }: Options): void {
   );
 }
 
-function nextSteps(culprit: Culprit | undefined, workDir: string | undefined, paint: Paint): string {
+function nextSteps(culprit: CulpritRecord | undefined, workDir: string | undefined, paint: Paint): string {
   if (!culprit) return "";
   const steps = [
     culprit.cause?.ir && ["show", "see what the pass changed"],

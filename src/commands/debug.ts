@@ -69,8 +69,8 @@ export function debug(
     writeFileSync(join(folder, "start.sh"), startScript(debuggee), { mode: 0o755 });
     writeFileSync(script, `${gdbCommands(join(folder, "start.sh"), debuggee, options).join("\n")}\n`);
     // In the view, what the program writes is thrown away as in any other run.
-    const { placement } = prepared.trials.bench;
-    const view = placement.kind === "view" ? await placement.enter(layout, []) : undefined;
+    const { sandbox } = prepared.trials.bench;
+    const view = sandbox.kind === "view" ? await sandbox.enter(layout, []) : undefined;
     try {
       const gdb = ["gdb", "-q", ...(options.batch ? ["-nx", "-batch"] : []), "-x", script, debuggee.program];
       return await attach(

@@ -39,7 +39,7 @@ export async function programStart({ workspace, stored, prepared, units }: Revis
     Math.min(stored.passes, MOST_TRIES),
   );
   const stepOf = ({ program }: Start): LinkStep | undefined =>
-    programs.find(({ homes }) => homes.includes(program)) ??
+    programs.find(({ locations }) => locations.includes(program)) ??
     programs.find((step) => [basename(pathOf(step)), `lt-${basename(pathOf(step))}`].includes(basename(program)));
   const starts = startsIn(run.notes).filter(stepOf);
   const start =

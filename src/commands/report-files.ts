@@ -1,7 +1,7 @@
 import { accessSync, constants, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, extname, resolve } from "node:path";
 import { InputError, messageOf } from "../model/errors.js";
-import type { Member, Report } from "../model/report.js";
+import type { MemberRecord, Report } from "../model/report.js";
 import type { Excerpt, Exhibits } from "../report/exhibits.js";
 import { reportJunit } from "../report/junit.js";
 import { reportMarkdown } from "../report/markdown.js";
@@ -54,7 +54,7 @@ export function reportWriter(files: readonly string[] = []): (report: Report, ex
 const textOf = (path: string | undefined): string | undefined =>
   path !== undefined && isFile(path) ? readFileSync(path, "utf8") : undefined;
 
-function excerptOf({ file, header, line, loop }: Member): Excerpt[] {
+function excerptOf({ file, header, line, loop }: MemberRecord): Excerpt[] {
   const path = header ?? file;
   const source = textOf(path);
   if (path === undefined || source === undefined || line === undefined) return [];

@@ -9,13 +9,13 @@ import { InputError } from "../model/errors.js";
 import type { Mix } from "../model/mix.js";
 import { shownPath } from "../model/paths.js";
 import type { Unit } from "../model/unit.js";
-import { statusOf } from "../store/file-hashes.js";
-import { FindingStore, type StoredFinding } from "../store/findings.js";
-import { FINDINGS, workFolderPath } from "../store/work-folder.js";
 import { prepare, type Prepared } from "../session/prepare.js";
 import { openStage } from "../session/stage.js";
 import { Workshop } from "../session/workshop.js";
 import { type Control, withWorkspace, type Workspace } from "../session/workspace.js";
+import { statusOf } from "../store/file-hashes.js";
+import { FindingStore, mixOfFinding, type StoredFinding } from "../store/findings.js";
+import { FINDINGS, workFolderPath } from "../store/work-folder.js";
 
 export interface Revisit {
   workspace: Workspace;
@@ -57,7 +57,7 @@ export function revisit<T>(
       return unit;
     });
     const files: Mix = { ...fileMix(units), link: stored.mix.link };
-    let mix: Mix = { objects: new Map(stored.mix.objects), link: stored.mix.link };
+    let mix = mixOfFinding(stored);
     if (!(await unlessRefused(builder.build(mix, scope.graph)))) {
       workspace.emit({ type: "done", text: "its functions can no longer be mixed, so their whole files are bad" });
       mix = files;

@@ -7,7 +7,7 @@ export interface Facts {
   remedy?: Remedy;
   trigger?: readonly Option[];
   pass?: Pass;
-  loop?: { part: Part; line: number };
+  loop?: { member: Member; line: number };
   ir?: IrChange;
   /** A check or the compiler itself has shown undefined behaviour in the culprit. */
   undefinedBehaviour?: boolean;
@@ -27,7 +27,7 @@ import type { Cause, Fault, Workaround } from "../model/report.js";
 import type { Option } from "../model/unit.js";
 import type { Pass } from "../toolchain/diagnosis/diagnosis.js";
 import { relaxesArithmetic, type Remedy } from "../toolchain/diagnosis/remedies.js";
-import type { Part } from "../model/culprit.js";
+import type { Member } from "../model/culprit.js";
 import type { Frame } from "../locate/places.js";
 import type { IrChange } from "./ir-change.js";
 

@@ -2,11 +2,13 @@
 // a check sees it, or add one of its own.
 
 import { basename } from "node:path";
+import { isSameFile, isWithin } from "../locate/extent.js";
 import type { Change, Mix } from "../model/mix.js";
 import { shownPath } from "../model/paths.js";
 import type { Run, Verdict } from "../model/run.js";
 import type { Option } from "../model/unit.js";
 import { excerpt } from "../model/wording.js";
+import { experiment } from "../session/lab.js";
 import {
   type CheckReport,
   checkReports,
@@ -15,10 +17,8 @@ import {
   type Position,
 } from "../toolchain/check-reports.js";
 import { type Check, optionsFrom } from "../toolchain/diagnosis/diagnosis.js";
-import { isSameFile, isWithin } from "../locate/extent.js";
-import { experiment } from "../session/lab.js";
 import type { Facts } from "./cause.js";
-import { Subject } from "./subject.js";
+import type { Subject } from "./subject.js";
 
 const UNOPTIMISED = optionsFrom("-O0 -g");
 /** These are not guesses: the compiler has seen the behaviour that it names. */
@@ -28,19 +28,19 @@ const MOST_FLAKY_RUNS = 20;
 
 export type CheckResult = "found" | "elsewhere" | "clean" | "no answer";
 
-const placeOf = ({ file, line }: Position, { finding, cwd }: Subject): string => {
-  const known = finding.parts.flatMap(({ unit, site }) => [shownPath(unit.source, cwd), site.header ?? []].flat());
+const placeOf = ({ file, line }: Position, { culprit, cwd }: Subject): string => {
+  const known = culprit.members.flatMap(({ unit, site }) => [shownPath(unit.source, cwd), site.header ?? []].flat());
   return `${known.find((path) => isSameFile(path, file)) ?? basename(file)}:${line}`;
 };
 
 /** The innermost line of the members' own files decides whose report it is. For memory, so does the line that owns it. */
 function blame(subject: Subject, { positions }: CheckReport, isAboutMemory: boolean): Position | undefined {
-  const { finding, cwd } = subject;
+  const { culprit, cwd } = subject;
   const own = positions.filter(({ file }) =>
-    finding.parts.some(({ unit, site }) => isSameFile(file, unit.source) || isSameFile(file, site.header ?? "")),
+    culprit.members.some(({ unit, site }) => isSameFile(file, unit.source) || isSameFile(file, site.header ?? "")),
   );
-  const holds = (position: Position): boolean => finding.parts.some((part) => isWithin(position, part, cwd));
-  const hasHelpers = finding.parts.some(({ site }) => site.inlined);
+  const holds = (position: Position): boolean => culprit.members.some((member) => isWithin(position, member, cwd));
+  const hasHelpers = culprit.members.some(({ site }) => site.inlined);
   return (isAboutMemory || hasHelpers ? own : own.slice(0, 1)).some(holds) ? own[0] : undefined;
 }
 
@@ -50,7 +50,7 @@ export async function runCheck(
   check: Check,
   driver?: readonly string[],
 ): Promise<CheckResult> {
-  const { lab, finding } = subject;
+  const { lab, culprit } = subject;
   const change: Change = { added: [...UNOPTIMISED, ...check.options], driver };
   const mix: Mix = {
     ...subject.mixOf("good", () => change),
@@ -60,11 +60,11 @@ export async function runCheck(
   let run: Run;
   let reports: CheckReport[];
   // What makes a failure flaky may also keep a check from meeting it.
-  let left = finding.evidence.passes > 0 ? Math.min(subject.passes, MOST_FLAKY_RUNS) : 1;
+  let left = culprit.counts.passes > 0 ? Math.min(subject.passes, MOST_FLAKY_RUNS) : 1;
   do {
     run = await experiment(lab, mix, { step: "check", mix: `with ${check.name}` }, 1);
     reports = checkReports(run.notes ?? "");
-  } while (--left > 0 && reports.length === 0 && run.verdict === "pass" && !finding.isThreaded);
+  } while (--left > 0 && reports.length === 0 && run.verdict === "pass" && !culprit.isThreaded);
 
   for (const report of reports) {
     const position = blame(subject, report, check.name === "ASan");
@@ -87,16 +87,20 @@ export async function runCheck(
 }
 
 /** Whether the unoptimised culprit behaves differently when its local variables start with other values. */
-async function readsUnsetVariable(subject: Subject, facts: Facts, fillings: readonly Option[]): Promise<CheckResult> {
-  const verdictOf = (filling: Option[]): Promise<Verdict> =>
+async function readsUnsetVariable(
+  subject: Subject,
+  facts: Facts,
+  initialisers: readonly Option[],
+): Promise<CheckResult> {
+  const verdictOf = (initialiser: Option[]): Promise<Verdict> =>
     subject.withOptions(
       "check",
-      [["-O0"], ...filling],
+      [["-O0"], ...initialiser],
       "good",
-      `unoptimised${filling[0] ? `, with ${filling[0][0]}` : ""}`,
+      `unoptimised${initialiser[0] ? `, with ${initialiser[0][0]}` : ""}`,
     );
   const verdicts = new Map<Verdict, Option>();
-  for (const filling of fillings) verdicts.set(await verdictOf([filling]), filling);
+  for (const initialiser of initialisers) verdicts.set(await verdictOf([initialiser]), initialiser);
   const failing = verdicts.get("fail");
   if (failing && (verdicts.has("pass") || (await verdictOf([])) === "pass")) {
     facts.undefinedBehaviour = true;
@@ -144,8 +148,8 @@ export async function runChecks(subject: Subject, facts: Facts): Promise<void> {
   const steps = checks.map((check) => () => runCheck(subject, facts, check));
   if (facts.remedy?.points !== "flags") {
     steps.push(() => readWarnings(subject, facts, subject.diagnosis?.warnings(language) ?? []));
-    if (diagnosis.fillings(language).length > 0)
-      steps.push(() => readsUnsetVariable(subject, facts, diagnosis.fillings(language)));
+    if (diagnosis.initialisers(language).length > 0)
+      steps.push(() => readsUnsetVariable(subject, facts, diagnosis.initialisers(language)));
   }
   const results: CheckResult[] = [];
   for (const step of steps) if (!results.includes("found")) results.push(await step());

@@ -10,23 +10,23 @@ export async function tryCuresTogether(lab: Lab, everything: Mix, cases: readonl
   const isAllOfIt =
     cases.length === 1 &&
     cases[0] &&
-    unitsOf(cases[0].finding).length === everything.objects.size &&
-    cases[0].finding.mix.link === everything.link;
+    unitsOf(cases[0].culprit).length === everything.objects.size &&
+    cases[0].culprit.mix.link === everything.link;
   if (cases.length === 0 || isAllOfIt || cases.some(({ facts }) => !facts?.cure)) return;
   const curesOf = (some: readonly Case[]): Option[] => some.flatMap(({ facts }) => facts?.cure ?? []);
-  const cured = unique(cases.flatMap(({ finding }) => unitsOf(finding))).map((unit): [Unit, Recipe] => [
+  const cured = unique(cases.flatMap(({ culprit }) => unitsOf(culprit))).map((unit): [Unit, Recipe] => [
     unit,
     {
       kind: "compile",
       side: "bad",
-      change: { added: curesOf(cases.filter(({ finding }) => unitsOf(finding).includes(unit))) },
+      change: { added: curesOf(cases.filter(({ culprit }) => unitsOf(culprit).includes(unit))) },
     },
   ]);
   const mix = {
     ...withRecipes(everything, cured),
-    linkOptions: curesOf(cases.filter(({ finding }) => finding.parts.length === 0)),
+    linkOptions: curesOf(cases.filter(({ culprit }) => culprit.members.length === 0)),
   };
-  const passes = Math.max(...cases.map(({ finding }) => passesFor(lab, finding)));
+  const passes = Math.max(...cases.map(({ culprit }) => passesFor(lab, culprit)));
   const { verdict, ending } = await experiment(
     lab,
     mix,

@@ -2,61 +2,61 @@
 // runs out of its budget, keeps what matters most.
 
 import { isDeepStrictEqual } from "node:util";
-import { LinkGraph } from "../build/link/graph.js";
+import type { LinkGraph } from "../build/link/graph.js";
+import { crashFrames } from "../locate/places.js";
+import { findRegions, parallelLoops } from "../locate/regions.js";
 import { present } from "../model/collections.js";
+import { type Culprit, isCrash, unitsOf, withDebugInformation, withRecipes } from "../model/culprit.js";
 import { OutOfRuns } from "../model/errors.js";
 import type { Mix, Recipe } from "../model/mix.js";
 import type { Unit } from "../model/unit.js";
 import { count } from "../model/wording.js";
-import { isCrash, unitsOf, withDebugInformation, withRecipes, type Finding } from "../model/culprit.js";
-import { experiment, passesFor, type Lab } from "../session/lab.js";
-import { findRegions, parallelLoops } from "../locate/regions.js";
-import { explainWithThreads } from "./with-threads.js";
-import { explainWithoutThreads, ONE_THREAD } from "./without-threads.js";
-import { crashFrames } from "../locate/places.js";
-import { runChecks } from "./checks.js";
+import { experiment, type Lab, passesFor } from "../session/lab.js";
 import type { Facts } from "./cause.js";
+import { runChecks } from "./checks.js";
 import { cureByPass, findCure, findTrigger } from "./flags.js";
 import { explainLink } from "./link-cause.js";
 import { findPass } from "./passes.js";
 import { compilesAlike } from "./repeatability.js";
 import { askOtherCompilers } from "./second-opinion.js";
 import { Subject } from "./subject.js";
+import { explainWithThreads } from "./with-threads.js";
+import { explainWithoutThreads, ONE_THREAD } from "./without-threads.js";
 import { annotateSource, serialiseInSource } from "./workaround.js";
 
 const RUNS = { repeatable: 80, flaky: 240 };
 
-/** A finding, and what is known of its cause so far. */
+/** A culprit, and what is known of its cause so far. */
 export interface Case {
-  finding: Finding;
+  culprit: Culprit;
   facts?: Facts;
 }
 
 export interface Surroundings {
   graph: LinkGraph;
-  /** The finding of files that this one came from, if no other culprit lies in them. */
-  files?: Finding;
+  /** The culprit of files that this one came from, if no other culprit lies in them. */
+  files?: Culprit;
 }
 
 /** `onCases` gets the cases as soon as they exist, and their facts then grow. One function may hold several guilty loops. */
 export async function findCause(
   lab: Lab,
-  finding: Finding,
+  culprit: Culprit,
   surroundings: Surroundings,
   onCases: (cases: Case[]) => void,
 ): Promise<void> {
   const facts: Facts = { evidence: [] };
-  let cases = [{ finding, facts }];
+  let cases = [{ culprit, facts }];
   onCases(cases);
-  const runs = lab.options.causeRuns ?? RUNS[finding.evidence.passes > 0 ? "flaky" : "repeatable"];
+  const runs = lab.options.causeRuns ?? RUNS[culprit.counts.passes > 0 ? "flaky" : "repeatable"];
 
   const investigate = async (): Promise<void> => {
-    if (finding.parts.length === 0) return explainLink(lab, finding, surroundings.graph, facts);
-    const subject = await Subject.open(lab, finding, surroundings.files?.mix ?? (await exactMix(lab, finding)));
-    if (!finding.isThreaded) return explainOptimisation(subject, facts);
+    if (culprit.members.length === 0) return explainLink(lab, culprit, surroundings.graph, facts);
+    const subject = await Subject.open(lab, culprit, surroundings.files?.mix ?? (await exactMix(lab, culprit)));
+    if (!culprit.isThreaded) return explainOptimisation(subject, facts);
 
     const about = { step: "check", mix: "with one thread" };
-    const { verdict } = await experiment(lab, { ...finding.mix, runEnv: ONE_THREAD }, about, subject.passes);
+    const { verdict } = await experiment(lab, { ...culprit.mix, runEnv: ONE_THREAD }, about, subject.passes);
     if (verdict !== "pass") {
       facts.evidence.push(
         verdict === "fail"
@@ -67,12 +67,12 @@ export async function findCause(
       return facts.fault ? undefined : explainOptimisation(subject, facts);
     }
     facts.evidence.push("It passes with one thread.");
-    const guilty = (await findRegions(lab, finding)).map((each): typeof each & { facts: Facts } => ({
+    const guilty = (await findRegions(lab, culprit)).map((each): typeof each & { facts: Facts } => ({
       ...each,
       facts: { evidence: [...facts.evidence] },
     }));
     onCases((cases = guilty));
-    for (const { finding: narrowed, region, facts: own } of guilty) {
+    for (const { culprit: narrowed, region, facts: own } of guilty) {
       own.parallelLoops = await parallelLoops(lab, subject.units, region);
       if (region)
         own.evidence.push(
@@ -98,13 +98,13 @@ export async function findCause(
 
 async function explainOptimisation(subject: Subject, facts: Facts): Promise<void> {
   const isRepeatable = await compilesAlike(subject, facts);
-  if (subject.finding.frames ?? isCrash(subject.finding.run)) await traceCrash(subject, facts);
+  if (subject.culprit.frames ?? isCrash(subject.culprit.run)) await traceCrash(subject, facts);
   if (!facts.cure) await findCure(subject, facts);
   await runChecks(subject, facts);
   // LLVM numbers the passes of a twin that goes through its IR otherwise.
   const recipe = subject.base.objects.get(subject.lead.unit.id);
   const hasOwnPasses =
-    recipe?.kind !== "splice" || recipe.round === "exact" || subject.commands.bad.toolchain.family.name === "gcc";
+    recipe?.kind !== "splice" || recipe.isolation === "exact" || subject.commands.bad.toolchain.family.name === "gcc";
   if (isRepeatable && hasOwnPasses) await findPass(subject, facts);
   await cureByPass(subject, facts);
   await askOtherCompilers(subject, facts);
@@ -120,19 +120,19 @@ async function traceCrash({ lab, base, units }: Subject, facts: Facts): Promise<
 }
 
 /** For a culprit that shares its file: its functions alone, under the user's own flags if they still fail that way. */
-async function exactMix(lab: Lab, finding: Finding): Promise<Mix> {
-  const recipes = unitsOf(finding).map((unit): [Unit, Recipe] => {
-    const recipe = present(finding.mix.objects.get(unit.id));
-    return [unit, recipe.kind === "splice" ? { ...recipe, round: "exact" } : recipe];
+async function exactMix(lab: Lab, culprit: Culprit): Promise<Mix> {
+  const recipes = unitsOf(culprit).map((unit): [Unit, Recipe] => {
+    const recipe = present(culprit.mix.objects.get(unit.id));
+    return [unit, recipe.kind === "splice" ? { ...recipe, isolation: "exact" } : recipe];
   });
   const { family } = (await lab.builder.plan.compile(present(recipes[0])[0], "bad")).toolchain;
-  const mix = withRecipes(finding.mix, recipes);
-  if (family.name === "gcc" || isDeepStrictEqual(mix, finding.mix)) return finding.mix;
+  const mix = withRecipes(culprit.mix, recipes);
+  if (family.name === "gcc" || isDeepStrictEqual(mix, culprit.mix)) return culprit.mix;
   const run = await experiment(
     lab,
     mix,
     { step: "check", mix: "its functions with exactly the bad flags" },
-    passesFor(lab, finding),
+    passesFor(lab, culprit),
   );
-  return run.verdict === "fail" ? mix : finding.mix;
+  return run.verdict === "fail" ? mix : culprit.mix;
 }

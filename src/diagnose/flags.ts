@@ -10,8 +10,8 @@ import { onlyIn, relaxesArithmetic, remediesFor, undoing } from "../toolchain/di
 import { spelling } from "../toolchain/dialect.js";
 import { gnuDialect } from "../toolchain/gnu-dialect.js";
 import { levelOf, levelRank } from "../toolchain/options.js";
-import { spelled, type Facts } from "./cause.js";
-import { briefly, Subject, unlessRefused } from "./subject.js";
+import { type Facts, spelled } from "./cause.js";
+import { briefly, type Subject, unlessRefused } from "./subject.js";
 
 const INVERTED: Record<Verdict, Verdict> = { pass: "fail", fail: "pass", skip: "skip" };
 

@@ -2,13 +2,13 @@
 
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { allEnded } from "../model/collections.js";
-import { runTool } from "../system/run-tool.js";
-import { functionsIn, renumbered, withoutNumbers } from "../source/ir-text.js";
-import type { Pass, PassMethod } from "../toolchain/diagnosis/diagnosis.js";
 import { isCodeOf } from "../locate/extent.js";
+import { allEnded } from "../model/collections.js";
+import { functionsIn, renumbered, withoutNumbers } from "../source/ir-text.js";
+import { runTool } from "../system/run-tool.js";
+import type { Pass, PassMethod } from "../toolchain/diagnosis/diagnosis.js";
 import type { Limit } from "./passes.js";
-import { Subject } from "./subject.js";
+import type { Subject } from "./subject.js";
 
 export interface IrChange {
   before: string;

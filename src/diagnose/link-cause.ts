@@ -1,16 +1,16 @@
-import { LinkGraph } from "../build/link/graph.js";
+import type { LinkGraph } from "../build/link/graph.js";
+import type { Culprit } from "../model/culprit.js";
 import { optionsOf } from "../model/link-step.js";
 import type { Side } from "../model/unit.js";
+import { experiment, type Lab, passesFor } from "../session/lab.js";
 import { optionsFrom } from "../toolchain/diagnosis/diagnosis.js";
 import { spelling } from "../toolchain/dialect.js";
-import type { Finding } from "../model/culprit.js";
-import { experiment, type Lab, passesFor } from "../session/lab.js";
 import type { Facts } from "./cause.js";
 
 const LINK_CURES = optionsFrom("-fno-fast-math -fno-unsafe-math-optimizations -mno-daz-ftz");
 
 /** For a culprit that is only the link line. */
-export async function explainLink(lab: Lab, finding: Finding, graph: LinkGraph, facts: Facts): Promise<void> {
+export async function explainLink(lab: Lab, culprit: Culprit, graph: LinkGraph, facts: Facts): Promise<void> {
   const { plan } = lab.builder;
   const step = graph.steps.find(({ kind }) => kind === "program" || kind === "library");
   if (!step) return;
@@ -27,9 +27,9 @@ export async function explainLink(lab: Lab, finding: Finding, graph: LinkGraph, 
   for (const option of LINK_CURES) {
     const run = await experiment(
       lab,
-      { ...finding.mix, linkOptions: [option] },
+      { ...culprit.mix, linkOptions: [option] },
       { step: "cure", mix: `linked with ${spelling(option)}` },
-      passesFor(lab, finding),
+      passesFor(lab, culprit),
     );
     if (run.verdict !== "pass") continue;
     facts.cure = [option];

@@ -1,18 +1,18 @@
 // The first run of a pass that makes the culprit fail, and the loop that it changed.
 
 import { isDeepStrictEqual } from "node:util";
+import { fortranForm, isCodeOf, isWithin, sourceText } from "../locate/extent.js";
 import { allEnded, present, unique } from "../model/collections.js";
 import type { Verdict } from "../model/run.js";
 import type { Option } from "../model/unit.js";
 import { count, listed } from "../model/wording.js";
 import { firstFailing } from "../search/first-failing.js";
-import { diagnostics, type Diagnostic } from "../toolchain/check-reports.js";
 import { loopsOf } from "../source/parallel-loops.js";
+import { type Diagnostic, diagnostics } from "../toolchain/check-reports.js";
 import type { Pass, PassMethod } from "../toolchain/diagnosis/diagnosis.js";
-import { fortranForm, isCodeOf, isWithin, sourceText } from "../locate/extent.js";
 import type { Facts } from "./cause.js";
 import { irChange } from "./ir-change.js";
-import { Subject } from "./subject.js";
+import type { Subject } from "./subject.js";
 
 const MOST_KEPT_ON = 4;
 
@@ -118,5 +118,5 @@ async function changedLoop(
   // A remark may give a line of the loop's body.
   const loops = lead.site.header === undefined ? loopsOf(sourceText(lead.unit), fortranForm(lead.unit)) : [];
   const around = loops.findLast((loop) => loop.line <= line && line <= loop.lastLine);
-  return { part: lead, line: lead.unit.language === "fortran" ? (around?.line ?? line) : line };
+  return { member: lead, line: lead.unit.language === "fortran" ? (around?.line ?? line) : line };
 }

@@ -6,7 +6,7 @@ import { digestBytes } from "../model/digest.js";
 import { shownPath } from "../model/paths.js";
 import { sourceNames } from "../toolchain/symbol-names.js";
 import type { Facts } from "./cause.js";
-import { Subject } from "./subject.js";
+import type { Subject } from "./subject.js";
 
 /** Compiles the lead's file once more. If the code is not the same, no two compiles of it can be compared. */
 export async function compilesAlike(subject: Subject, facts: Facts): Promise<boolean> {

@@ -4,16 +4,16 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { basename, delimiter } from "node:path";
 import type { PlannedCompile } from "../build/plan.js";
+import { isWithin, spanOf } from "../locate/extent.js";
 import { allEnded, groupBy, present, unique } from "../model/collections.js";
 import type { Language } from "../model/unit.js";
-import { findProgram } from "../system/find-program.js";
 import { codeOnly } from "../source/c-text.js";
-import { diagnostics } from "../toolchain/check-reports.js";
 import { statusOf } from "../store/file-hashes.js";
-import { isWithin, spanOf } from "../locate/extent.js";
-import { runCheck, type CheckResult } from "./checks.js";
-import { spelled, type Facts } from "./cause.js";
-import { Subject } from "./subject.js";
+import { findProgram } from "../system/find-program.js";
+import { diagnostics } from "../toolchain/check-reports.js";
+import { type Facts, spelled } from "./cause.js";
+import { type CheckResult, runCheck } from "./checks.js";
+import type { Subject } from "./subject.js";
 
 const OTHER_DRIVERS: Partial<Record<Language, RegExp>> = { c: /^(clang|gcc)(-\d+)?$/, "c++": /^(clang|g)\+\+(-\d+)?$/ };
 const MOST_OTHERS = 2;
@@ -61,15 +61,15 @@ async function checkWithOther(subject: Subject, facts: Facts, other: PlannedComp
     : "no answer";
 }
 
-function uncheckedIn({ finding, cwd }: Subject): string | undefined {
-  for (const part of finding.parts) {
-    const span = spanOf(part, cwd);
+function uncheckedIn({ culprit, cwd }: Subject): string | undefined {
+  for (const member of culprit.members) {
+    const span = spanOf(member, cwd);
     if (!span) return "a function whose lines are not known";
     const text = readFileSync(span.file, "latin1");
     const word = UNCHECKED.exec(text.replace(/\/\/.*|\/\*[^]*?\*\//g, ""))?.[0];
     const lines = codeOnly(text).split("\n");
     if (word) return `\`${word}\``;
-    if (POINTER_CAST.test((part.site.inlined ? lines : lines.slice(span.first - 1, span.last)).join("\n")))
+    if (POINTER_CAST.test((member.site.inlined ? lines : lines.slice(span.first - 1, span.last)).join("\n")))
       return "a pointer cast";
   }
   return undefined;

@@ -8,7 +8,7 @@ import type { Option, Side, Unit } from "../model/unit.js";
 import { count } from "../model/wording.js";
 import type { Diagnosis } from "../toolchain/diagnosis/diagnosis.js";
 import type { About } from "../trial/trials.js";
-import { type Finding, type Part, unitsOf, withRecipes } from "../model/culprit.js";
+import { type Culprit, type Member, unitsOf, withRecipes } from "../model/culprit.js";
 import { experiment, type Lab, passesFor } from "../session/lab.js";
 import { spelled } from "./cause.js";
 
@@ -19,7 +19,7 @@ const ADVISING = { steps: ["cure", "workaround"], leastRepeats: 2 };
 export class Subject {
   readonly units: readonly Unit[];
   /** The member whose passes are searched. Breaking one member of a group is enough. */
-  readonly lead: Part;
+  readonly lead: Member;
   /** By the code of the members, so that a flag that changes nothing costs no run. */
   private readonly verdicts = new Map<string, Promise<Verdict>>();
   private readonly repeated = new Set<string>();
@@ -27,18 +27,18 @@ export class Subject {
   /** `base` is a failing mix. It has the members' whole files bad, unless they hold other culprits too. */
   private constructor(
     readonly lab: Lab,
-    readonly finding: Finding,
+    readonly culprit: Culprit,
     readonly base: Mix,
     readonly commands: Record<Side, PlannedCompile>,
   ) {
-    this.units = unitsOf(finding);
-    this.lead = present(finding.parts[0]);
+    this.units = unitsOf(culprit);
+    this.lead = present(culprit.members[0]);
   }
 
-  static async open(lab: Lab, finding: Finding, base: Mix): Promise<Subject> {
-    const { unit } = present(finding.parts[0]);
+  static async open(lab: Lab, culprit: Culprit, base: Mix): Promise<Subject> {
+    const { unit } = present(culprit.members[0]);
     const { plan } = lab.builder;
-    const subject = new Subject(lab, finding, base, {
+    const subject = new Subject(lab, culprit, base, {
       good: await plan.compile(unit, "good"),
       bad: await plan.compile(unit, "bad"),
     });
@@ -48,7 +48,7 @@ export class Subject {
   }
 
   get passes(): number {
-    return passesFor(this.lab, this.finding);
+    return passesFor(this.lab, this.culprit);
   }
 
   get diagnosis(): Diagnosis | undefined {
@@ -118,10 +118,9 @@ export class Subject {
     this.repeated.add(code);
     const second = await test(Math.max(this.passes, ADVISING.leastRepeats));
     this.verdicts.set(code, Promise.resolve(second));
-    const { evidence } = this.finding;
+    const { counts } = this.culprit;
     // The failure is rarer than it seemed, so later experiments need more passes.
-    if (second === "fail")
-      Object.assign(evidence, { fails: evidence.fails + 1, passes: evidence.passes + this.passes });
+    if (second === "fail") Object.assign(counts, { fails: counts.fails + 1, passes: counts.passes + this.passes });
     return second;
   }
 

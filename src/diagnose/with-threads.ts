@@ -1,19 +1,19 @@
 // The culprit passes with one thread. These checks tell a race from rounding.
 
 import { basename, join } from "node:path";
+import { isWithin } from "../locate/extent.js";
+import type { GuiltyRegion } from "../locate/regions.js";
+import { isCrash, withRecipes } from "../model/culprit.js";
 import { GOOD_MIX, type Mix } from "../model/mix.js";
 import type { Env } from "../model/unit.js";
+import { experiment } from "../session/lab.js";
 import { checkReports } from "../toolchain/check-reports.js";
 import { optionsFrom } from "../toolchain/diagnosis/diagnosis.js";
 import { relaxesArithmetic } from "../toolchain/diagnosis/remedies.js";
 import { llvmOpenMpFolder } from "../toolchain/llvm-tools.js";
-import { runCheck } from "./checks.js";
 import type { Facts } from "./cause.js";
-import { Subject } from "./subject.js";
-import { isWithin } from "../locate/extent.js";
-import { isCrash, withRecipes } from "../model/culprit.js";
-import { experiment } from "../session/lab.js";
-import type { GuiltyRegion } from "../locate/regions.js";
+import { runCheck } from "./checks.js";
+import type { Subject } from "./subject.js";
 
 /** Differences up to this share may be rounding. Single precision over a long sum gets near it. */
 const ROUNDING = 1e-3;
@@ -28,11 +28,11 @@ export async function explainWithThreads(
   facts: Facts,
   region: GuiltyRegion | undefined,
 ): Promise<void> {
-  const { lab, finding } = subject;
-  if (isCrash(finding.run)) {
+  const { lab, culprit } = subject;
+  if (isCrash(culprit.run)) {
     const run = await experiment(
       lab,
-      { ...finding.mix, runEnv: LARGE_STACKS },
+      { ...culprit.mix, runEnv: LARGE_STACKS },
       { step: "check", mix: "with larger thread stacks" },
       subject.passes,
     );
@@ -48,7 +48,7 @@ export async function explainWithThreads(
   if (bounds && (await runCheck(subject, facts, bounds)) === "found") facts.fault = "source";
   if (facts.fault) return;
 
-  const { deviation = Infinity } = finding.run;
+  const { deviation = Infinity } = culprit.run;
   if (order === "matters" && !mayRound) facts.fault = "race";
   else if (await sanitizerSeesRace(subject, facts)) facts.fault = "race";
   else if (mayRound && deviation <= ROUNDING && order !== "matters") facts.fault = "flags";
@@ -62,7 +62,7 @@ const onlyRounding = (deviation: number): string =>
 
 /** Whether threads may add up floating-point numbers in another order. */
 async function checkReductions(subject: Subject, facts: Facts, region: GuiltyRegion | undefined): Promise<boolean> {
-  const { deviation } = subject.finding.run;
+  const { deviation } = subject.culprit.run;
   const cure = [["-fno-associative-math"]];
   if (subject.commands.bad.options.some(relaxesArithmetic) && (await subject.withOptions("cure", cure)) === "pass") {
     Object.assign(facts, { cure, fault: "flags" });
@@ -116,8 +116,8 @@ async function runBackwards(
         : "only rounds differently when run serially and backwards",
     }[verdict];
     facts.evidence.push(`${name} ${result}.`);
-    const part = subject.finding.parts.find((each) => each.unit === unit);
-    if (matters && part) facts.loop = { part, line: loop.line };
+    const member = subject.culprit.members.find((each) => each.unit === unit);
+    if (matters && member) facts.loop = { member, line: loop.line };
     if (matters) return "matters";
   }
   return undefined;
@@ -143,7 +143,7 @@ async function sanitizerSeesRace(subject: Subject, facts: Facts): Promise<boolea
   const [position] = checkReports(run.notes ?? "")
     .filter(({ message }) => message === "data race")
     .flatMap(({ positions }) =>
-      positions.filter((each) => subject.finding.parts.some((part) => isWithin(each, part, subject.cwd))),
+      positions.filter((each) => subject.culprit.members.some((member) => isWithin(each, member, subject.cwd))),
     );
   if (position)
     facts.evidence.push(`ThreadSanitizer reports a data race at ${basename(position.file)}:${position.line}.`);
@@ -156,11 +156,11 @@ async function sanitizerSeesRace(subject: Subject, facts: Facts): Promise<boolea
   return position !== undefined;
 }
 
-async function resultVaries({ lab, finding }: Subject, facts: Facts): Promise<boolean> {
-  let varies = finding.evidence.passes > 0;
+async function resultVaries({ lab, culprit }: Subject, facts: Facts): Promise<boolean> {
+  let varies = culprit.counts.passes > 0;
   for (let runs = 1; runs < RUNS_COMPARED && !varies; runs++) {
-    const run = await experiment(lab, finding.mix, { step: "check", mix: "the failing mix again" }, 1);
-    varies = run.verdict === "pass" || run.signature !== finding.run.signature;
+    const run = await experiment(lab, culprit.mix, { step: "check", mix: "the failing mix again" }, 1);
+    varies = run.verdict === "pass" || run.signature !== culprit.run.signature;
   }
   facts.evidence.push(
     varies

@@ -1,15 +1,15 @@
 // A parallel build that fails with one thread has no race. These checks look at what else the flag changes.
 
 import { readFileSync } from "node:fs";
+import { isCrash } from "../model/culprit.js";
 import type { Env } from "../model/unit.js";
 import { type Facts, spelled } from "./cause.js";
-import { Subject } from "./subject.js";
-import { isCrash } from "../model/culprit.js";
+import type { Subject } from "./subject.js";
 
 export const ONE_THREAD: Env = { OMP_NUM_THREADS: "1", OMP_MAX_ACTIVE_LEVELS: "0" };
 
 export async function explainWithoutThreads(subject: Subject, facts: Facts): Promise<void> {
-  const { lead, finding } = subject;
+  const { lead, culprit } = subject;
   const failsWith = async (flag: string): Promise<boolean> =>
     (await subject.withOptions("check", [[flag]], "good", `good, with ${flag}`)) === "fail";
   const cures = async (...flags: string[]): Promise<boolean> => {
@@ -21,7 +21,7 @@ export async function explainWithoutThreads(subject: Subject, facts: Facts): Pro
 
   if (lead.unit.language === "fortran" && (await failsWith("-frecursive"))) {
     facts.trigger = [["-frecursive"]];
-    const overflows = isCrash(finding.run) || /SIGSEGV|Segmentation fault/.test(readFileSync(finding.run.log, "utf8"));
+    const overflows = isCrash(culprit.run) || /SIGSEGV|Segmentation fault/.test(readFileSync(culprit.run.log, "utf8"));
     facts.evidence.push(
       `The good flags fail with -frecursive, which OpenMP implies: large local arrays move to the stack${overflows ? " and overflow it" : ", and no longer keep their values between calls. They lack SAVE"}.`,
     );

@@ -1,11 +1,11 @@
+import { sourceText } from "../locate/extent.js";
+import type { GuiltyRegion } from "../locate/regions.js";
 import { present } from "../model/collections.js";
 import { shownPath } from "../model/paths.js";
 import { bodyOf } from "../source/c-text.js";
 import type { Annotation } from "../toolchain/diagnosis/diagnosis.js";
-import { sourceText } from "../locate/extent.js";
-import type { GuiltyRegion } from "../locate/regions.js";
 import type { Facts } from "./cause.js";
-import { Subject } from "./subject.js";
+import type { Subject } from "./subject.js";
 
 /** The narrowest edit of the source that is seen to make the culprit pass. */
 export async function annotateSource(subject: Subject, facts: Facts): Promise<void> {

@@ -87,7 +87,7 @@ export class ElfFile {
       const info = this.view.getUint8(at + this.pick(4, 12));
       const sectionIndex = this.half(at + this.pick(6, 14));
       const ordinary = sectionIndex < SECTION_INDEX.firstReserved ? sectionIndex : 0;
-      const home = sectionIndex === SECTION_INDEX.extended ? extendedIndexes[index] : ordinary;
+      const holder = sectionIndex === SECTION_INDEX.extended ? extendedIndexes[index] : ordinary;
       return {
         index,
         name: stringAt(names, this.word(at)),
@@ -96,7 +96,7 @@ export class ElfFile {
         binding: info >> 4,
         type: info & 15,
         visibility: this.view.getUint8(at + this.pick(5, 13)) & 3,
-        section: home ? this.section(home) : undefined,
+        section: holder ? this.section(holder) : undefined,
         sectionIndex,
       };
     });

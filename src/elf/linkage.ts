@@ -6,7 +6,7 @@ export interface Linkage {
   /** Defined here, and an error if defined elsewhere too. */
   strong: string[];
   /** Weak and common definitions, which give way to a strong one. */
-  yielding: string[];
+  weak: string[];
   needs: string[];
   /** It has code that runs at start-up although nothing calls it. */
   initialises: boolean;
@@ -17,12 +17,12 @@ export function linkageOf(bytes: Buffer): Linkage | undefined {
     const initialises = file.sections.some(
       ({ type, name }) => type === SECTION_TYPE.initArray || name.startsWith(".ctors"),
     );
-    const linkage: Linkage = { strong: [], yielding: [], needs: [], initialises };
+    const linkage: Linkage = { strong: [], weak: [], needs: [], initialises };
     for (const { name, binding, sectionIndex } of file.symbols()) {
       if (binding === BINDING.local) continue;
       if (sectionIndex === SECTION_INDEX.undefined) linkage.needs.push(name);
       else if (binding === BINDING.global && sectionIndex !== SECTION_INDEX.common) linkage.strong.push(name);
-      else linkage.yielding.push(name);
+      else linkage.weak.push(name);
     }
     return linkage;
   });

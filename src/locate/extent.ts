@@ -8,7 +8,7 @@ import type { Position } from "../toolchain/check-reports.js";
 import { formOf, type SourceForm } from "../source/fortran-statements.js";
 import { isFile } from "../store/file-hashes.js";
 import { withoutSuffix } from "../toolchain/symbol-names.js";
-import type { Part } from "../model/culprit.js";
+import type { Member } from "../model/culprit.js";
 import { fortranProcedures } from "./functions/definitions.js";
 
 export const sourceText = ({ source }: Unit): string => readFileSync(source, "latin1");
@@ -18,8 +18,8 @@ export const fortranForm = ({ language, source, options }: Unit): SourceForm | u
 /** Tools write a path as the compile spelt it, or without its first slash, so only the names are compared. */
 export const isSameFile = (a: string, b: string): boolean => basename(a) === basename(b);
 
-/** The lines of the part's own function, and the file that they are in. */
-export function spanOf({ unit, site }: Part, cwd: string): { file: string; first: number; last: number } | undefined {
+/** The lines of the member's own function, and the file that they are in. */
+export function spanOf({ unit, site }: Member, cwd: string): { file: string; first: number; last: number } | undefined {
   const file = site.header === undefined ? unit.source : resolve(cwd, site.header);
   if (site.line === undefined || !isFile(file)) return undefined;
   const last =
@@ -29,15 +29,15 @@ export function spanOf({ unit, site }: Part, cwd: string): { file: string; first
   return last === undefined ? undefined : { file, first: site.line, last };
 }
 
-/** Whether a position lies in the part's function. Where no one function is known, its whole file counts. */
-export function isWithin({ file, line }: Position, part: Part, cwd: string): boolean {
-  const span = spanOf(part, cwd);
+/** Whether a position lies in the member's function. Where no one function is known, its whole file counts. */
+export function isWithin({ file, line }: Position, member: Member, cwd: string): boolean {
+  const span = spanOf(member, cwd);
   return span
     ? isSameFile(file, span.file) && span.first <= line && line <= span.last
-    : isSameFile(file, part.unit.source);
+    : isSameFile(file, member.unit.source);
 }
 
-/** Whether the symbol is of the part's machine code. */
-export function isCodeOf(symbol: string, { symbols }: Part): boolean {
+/** Whether the symbol is of the member's machine code. */
+export function isCodeOf(symbol: string, { symbols }: Member): boolean {
   return symbols?.some((own) => withoutSuffix(own) === withoutSuffix(symbol)) ?? true;
 }

@@ -1,10 +1,10 @@
-import { OutOfRuns, UnsteadyGoodBuild } from "../model/errors.js";
+import { type FlakyGoodBuild, OutOfRuns } from "../model/errors.js";
 import type { Verdict } from "../model/run.js";
 import { type Side, SIDES } from "../model/unit.js";
 import { shareOfRuns } from "../model/wording.js";
-import type { Answer } from "./files.js";
 import type { Prepared } from "../session/prepare.js";
 import type { Workspace } from "../session/workspace.js";
+import type { Answer } from "./files.js";
 
 const RATE_RUNS = { least: 5, most: 20, seconds: 120 };
 
@@ -12,7 +12,7 @@ const RATE_RUNS = { least: 5, most: 20, seconds: 120 };
 export async function unsteadyAnswer(
   { emit }: Workspace,
   { trials, space }: Prepared,
-  seen: UnsteadyGoodBuild,
+  seen: FlakyGoodBuild,
 ): Promise<Answer> {
   const started = performance.now();
   const rates = { good: { failures: 0, runs: 0 }, bad: { failures: 0, runs: 0 } };
@@ -53,7 +53,7 @@ export async function unsteadyAnswer(
     outcome: "inconclusive",
     reason: `The good build also fails now and then, so a failure proves nothing and no culprit is named.\nIt failed in ${good}, and the bad build in ${bad}.\n${seen.message}\nMend that failure first, or count only the bad build's own with --fail-match.`,
     rates,
-    findings: [],
+    culprits: [],
     notes: [],
   };
 }

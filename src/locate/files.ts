@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { type FileItem, LINK } from "./file-space.js";
-import type { Finding } from "../model/culprit.js";
+import type { Culprit } from "../model/culprit.js";
 import { unitsOfFrames, unreachedUnits } from "./guesses.js";
 import { searchOptionsOf } from "../session/lab.js";
 import { isThreaded } from "./regions.js";
@@ -29,7 +29,7 @@ export interface Answer extends Pick<
   Report,
   "outcome" | "reason" | "restPasses" | "notes" | "ruledOut" | "rates" | "smallestFailing"
 > {
-  findings: Finding[];
+  culprits: Culprit[];
 }
 
 /** `lastChance` is false when another way of building would be tried after a passing bad build. */
@@ -82,7 +82,7 @@ export async function findFiles(workspace: Workspace, prepared: Prepared, lastCh
       const notes = cleanNotes(test, tested, options.test !== undefined || !test.takesProgram, options.confidence);
       return {
         outcome: "clean",
-        findings: [],
+        culprits: [],
         ruledOut: tested > 0 ? rateRuledOut(tested, options.confidence) : undefined,
         notes: [...notes, ...good.notes],
       };
@@ -93,7 +93,7 @@ export async function findFiles(workspace: Workspace, prepared: Prepared, lastCh
         outcome: "inconclusive",
         reason: unfinishedNote(result.reason, smallestFailing),
         smallestFailing,
-        findings: [],
+        culprits: [],
         notes: [],
       };
     }
@@ -111,30 +111,30 @@ export async function findFiles(workspace: Workspace, prepared: Prepared, lastCh
 
   const notes = [...good.notes, ...searchNotes(result, nameOf, options)];
   const found = await allEnded(
-    result.groups.map(async ({ members, inseparable, evidence }): Promise<Finding> => {
+    result.groups.map(async ({ members, inseparable, counts }): Promise<Culprit> => {
       const units = members.filter((item) => item !== LINK);
       return {
-        parts: units.map((unit) => ({ unit, site: {} })),
+        members: units.map((unit) => ({ unit, site: {} })),
         mix: space.mix(members),
         run: searcher.failureOf(members),
         inseparable,
-        evidence,
+        counts,
         isThreaded: await isThreaded(builder, units),
         // With several culprits, the first run's crash could be that of any.
         frames: result.groups.length === 1 ? crashes[0] : undefined,
       };
     }),
   );
-  const findings = await withoutMixFaults(labOf(workspace, prepared, notes), prepared, found, "file");
+  const culprits = await withoutMixFaults(labOf(workspace, prepared, notes), prepared, found, "file");
   const text = listed(
-    findings.map((finding) => membersOf(finding, cwd).map(memberName).join(" + ")),
+    culprits.map((culprit) => membersOf(culprit, cwd).map(memberName).join(" + ")),
     3,
   );
   emit({ type: "answer", level: "file", text, runs: history.records.length - runsBefore });
   const restPasses = result.restPasses === true && result.setAside.length === 0 && !result.unfinished;
   return {
     outcome: "found",
-    findings,
+    culprits,
     restPasses,
     ruledOut: restPasses && result.closingPasses ? rateRuledOut(result.closingPasses, options.confidence) : undefined,
     smallestFailing: result.unfinished?.smallest?.map(nameOf),

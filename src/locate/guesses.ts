@@ -2,8 +2,8 @@
 
 import { readFileSync } from "node:fs";
 import { Graph } from "@dagrejs/graphlib";
-import { Builder } from "../build/builder.js";
-import { LinkGraph } from "../build/link/graph.js";
+import type { Builder } from "../build/builder.js";
+import type { LinkGraph } from "../build/link/graph.js";
 import { ENTRY_POINTS } from "../build/link/pick-objects.js";
 import { ifElf } from "../elf/file.js";
 import { linkageOf } from "../elf/linkage.js";
@@ -33,9 +33,9 @@ export async function unreachedUnits(builder: Builder, graph: LinkGraph): Promis
     const linkage = linkageOf(await badObject(builder, unit));
     // An object that cannot be read may refer to anything.
     if (!linkage || builder.plan.keepLto) return new Set();
-    const { strong, yielding, needs, initialises } = linkage;
-    for (const name of [...needs, ...yielding]) uses.setEdge(unit.id, `symbol ${name}`);
-    for (const name of [...strong, ...yielding]) uses.setEdge(`symbol ${name}`, unit.id);
+    const { strong, weak, needs, initialises } = linkage;
+    for (const name of [...needs, ...weak]) uses.setEdge(unit.id, `symbol ${name}`);
+    for (const name of [...strong, ...weak]) uses.setEdge(`symbol ${name}`, unit.id);
     if (exported.has(unit) || (initialises && linked.has(unit)) || strong.some((name) => ENTRY_POINTS.has(name)))
       reached.add(unit.id);
   }

@@ -1,25 +1,25 @@
 // Two objects that disagree, on a layout or on whether a local variable is static, make a mix fail although neither side
-// does. Such a fault cannot be all that is wrong, so it shows as one finding among several. A true finding also
+// does. Such a fault cannot be all that is wrong, so it shows as one culprit among several. A true culprit also
 // matters in the build in which everything is bad, where nothing disagrees.
 
 import { basename } from "node:path";
-import { Builder } from "../build/builder.js";
+import type { Builder } from "../build/builder.js";
+import type { Differences } from "../build/differences.js";
 import { present } from "../model/collections.js";
+import { type Culprit, unitsOf, withDebugInformation, withRecipes } from "../model/culprit.js";
 import type { Mix, Recipe } from "../model/mix.js";
 import type { Unit } from "../model/unit.js";
 import { listed } from "../model/wording.js";
+import { experiment, type Lab, passesFor } from "../session/lab.js";
 import { onlyIn } from "../toolchain/diagnosis/remedies.js";
 import { changesLayout } from "../toolchain/options.js";
-import type { Differences } from "../build/differences.js";
-import { type Finding, unitsOf, withDebugInformation, withRecipes } from "../model/culprit.js";
-import { experiment, type Lab, passesFor } from "../session/lab.js";
 import { holdsRegion, serialRun, withParallel } from "./regions.js";
 
 const MOST_SUBSETS = 30;
 
 export interface Sifted {
-  kept: Finding[];
-  dropped: Finding[];
+  kept: Culprit[];
+  dropped: Culprit[];
 }
 
 export async function sidesMayDisagree({ plan }: Builder, { units, modules }: Differences): Promise<boolean> {
@@ -30,36 +30,36 @@ export async function sidesMayDisagree({ plan }: Builder, { units, modules }: Di
   return modules.length > 0;
 }
 
-/** Keeps the findings whose own regions make the whole bad build fail. Nothing if threads are not what it fails by. */
+/** Keeps the culprits whose own regions make the whole bad build fail. Nothing if threads are not what it fails by. */
 export async function siftByThreads(
   lab: Lab,
   everything: Mix,
-  findings: readonly Finding[],
+  culprits: readonly Culprit[],
 ): Promise<Sifted | undefined> {
-  const passes = Math.max(...findings.map((finding) => passesFor(lab, finding)));
-  const base = withDebugInformation(everything, findings.flatMap(unitsOf));
+  const passes = Math.max(...culprits.map((culprit) => passesFor(lab, culprit)));
+  const base = withDebugInformation(everything, culprits.flatMap(unitsOf));
   const { run, regions } = await serialRun(lab, base, passes);
   if (run.verdict !== "pass") return undefined;
-  const kept: Finding[] = [];
-  for (const finding of findings) {
+  const kept: Culprit[] = [];
+  for (const culprit of culprits) {
     const own = regions.filter((region) =>
-      finding.parts.some((part) => holdsRegion(part, region, lab.builder.plan.cwd)),
+      culprit.members.some((member) => holdsRegion(member, region, lab.builder.plan.cwd)),
     );
-    const about = { step: "loop", mix: `everything bad, with threads only in ${nameOf(finding)}` };
+    const about = { step: "loop", mix: `everything bad, with threads only in ${nameOf(culprit)}` };
     if (own.length > 0 && (await experiment(lab, withParallel(base, own), about, passes)).verdict === "fail")
-      kept.push(finding);
+      kept.push(culprit);
   }
-  return kept.length === 0 ? undefined : { kept, dropped: findings.filter((finding) => !kept.includes(finding)) };
+  return kept.length === 0 ? undefined : { kept, dropped: culprits.filter((culprit) => !kept.includes(culprit)) };
 }
 
-/** Keeps the fewest findings without which the whole bad build passes. */
-export async function siftByNeed(lab: Lab, everything: Mix, findings: readonly Finding[]): Promise<Sifted> {
-  const passes = Math.max(...findings.map((finding) => passesFor(lab, finding)));
+/** Keeps the fewest culprits without which the whole bad build passes. */
+export async function siftByNeed(lab: Lab, everything: Mix, culprits: readonly Culprit[]): Promise<Sifted> {
+  const passes = Math.max(...culprits.map((culprit) => passesFor(lab, culprit)));
   // Grows while it is read, so the smaller subsets come first.
-  const subsets = findings.map((_, at) => [at]);
+  const subsets = culprits.map((_, at) => [at]);
   for (const [tried, subset] of subsets.entries()) {
-    if (tried === MOST_SUBSETS || subset.length === findings.length) break;
-    const kept = subset.map((at) => present(findings[at]));
+    if (tried === MOST_SUBSETS || subset.length === culprits.length) break;
+    const kept = subset.map((at) => present(culprits[at]));
     const good = kept.flatMap(unitsOf).map((unit): [Unit, Recipe] => [unit, { kind: "compile", side: "good" }]);
     const mix: Mix = {
       ...withRecipes(everything, good),
@@ -71,11 +71,11 @@ export async function siftByNeed(lab: Lab, everything: Mix, findings: readonly F
       { step: "check", mix: `everything bad but ${listed(kept.map(nameOf))}` },
       passes,
     );
-    if (run.verdict === "pass") return { kept, dropped: findings.filter((finding) => !kept.includes(finding)) };
-    for (let next = present(subset.at(-1)) + 1; next < findings.length; next++) subsets.push([...subset, next]);
+    if (run.verdict === "pass") return { kept, dropped: culprits.filter((culprit) => !kept.includes(culprit)) };
+    for (let next = present(subset.at(-1)) + 1; next < culprits.length; next++) subsets.push([...subset, next]);
   }
-  return { kept: [...findings], dropped: [] };
+  return { kept: [...culprits], dropped: [] };
 }
 
-const nameOf = ({ parts }: Finding): string =>
-  parts.map(({ unit, site }) => site.function ?? basename(unit.source)).join(" + ") || "the link";
+const nameOf = ({ members }: Culprit): string =>
+  members.map(({ unit, site }) => site.function ?? basename(unit.source)).join(" + ") || "the link";

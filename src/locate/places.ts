@@ -9,7 +9,7 @@ import { crashesIn, type Place } from "../system/probe/notes.js";
 import { runTool } from "../system/run-tool.js";
 import type { Position } from "../toolchain/check-reports.js";
 import { sourceNames } from "../toolchain/symbol-names.js";
-import { Trials } from "../trial/trials.js";
+import type { Trials } from "../trial/trials.js";
 
 const MOST_CRASHES = 8;
 
@@ -26,8 +26,8 @@ export async function framesAt(trials: Trials, mix: Mix, places: readonly Place[
   if (places.length === 0) return [];
   const { replacing, program } = await trials.bench.layOut(mix);
   const built = new Map(
-    [...replacing, ...(program ? [[program.path, program.built] as const] : [])].map(([home, path]) => [
-      basename(home),
+    [...replacing, ...(program ? [[program.path, program.built] as const] : [])].map(([location, path]) => [
+      basename(location),
       path,
     ]),
   );

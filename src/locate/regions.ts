@@ -1,20 +1,20 @@
 // The parallel regions of a mix, and the search for the guilty one. The probe gives each of the others one thread.
 
-import { Builder } from "../build/builder.js";
+import type { Builder } from "../build/builder.js";
+import { type Culprit, type Member, unitsOf, withDebugInformation, within, withLoop } from "../model/culprit.js";
 import { digest } from "../model/digest.js";
 import { OutOfRuns } from "../model/errors.js";
 import type { Mix, Space } from "../model/mix.js";
 import { shownPath } from "../model/paths.js";
 import type { Run } from "../model/run.js";
 import type { Side, Unit } from "../model/unit.js";
+import { experiment, type Lab, passesFor, searchOptionsWithin } from "../session/lab.js";
+import { type ParallelRegion, regionAt } from "../source/parallel-loops.js";
 import { regionsIn } from "../system/probe/notes.js";
 import { runTool } from "../system/run-tool.js";
 import type { Position } from "../toolchain/check-reports.js";
-import { type ParallelRegion, regionAt } from "../source/parallel-loops.js";
 import { bringsThreads } from "../toolchain/options.js";
 import { fortranForm, isCodeOf, isSameFile, isWithin, sourceText } from "./extent.js";
-import { type Finding, type Part, unitsOf, withDebugInformation, within, withLoop } from "../model/culprit.js";
-import { experiment, type Lab, passesFor, searchOptionsWithin } from "../session/lab.js";
 import { framesAt } from "./places.js";
 import { SpaceSearch } from "./search-space.js";
 
@@ -64,44 +64,47 @@ export async function serialRun(lab: Lab, mix: Mix, passes: number): Promise<{ r
   return { run, regions };
 }
 
-export function holdsRegion(part: Part, { symbol, position }: LocatedRegion, cwd: string): boolean {
-  const named = part.symbols !== undefined && !symbol.startsWith(".") && isCodeOf(symbol, part);
-  return named || (position !== undefined && isWithin(position, part, cwd));
+export function holdsRegion(member: Member, { symbol, position }: LocatedRegion, cwd: string): boolean {
+  const named = member.symbols !== undefined && !symbol.startsWith(".") && isCodeOf(symbol, member);
+  return named || (position !== undefined && isWithin(position, member, cwd));
 }
 
 function inSource(unit: Unit, symbol: string, line: number): GuiltyRegion {
   return { unit, ...regionAt(sourceText(unit), line, symbol.includes("._loopfn."), fortranForm(unit)) };
 }
 
-/** Each guilty region with the finding that it makes. If none can be singled out, the finding stands as it is. */
-export async function findRegions(lab: Lab, finding: Finding): Promise<{ finding: Finding; region?: GuiltyRegion }[]> {
+/** Each guilty region with the culprit that it makes. If none can be singled out, the culprit stands as it is. */
+export async function findRegions(lab: Lab, culprit: Culprit): Promise<{ culprit: Culprit; region?: GuiltyRegion }[]> {
   const { cwd } = lab.builder.plan;
-  const base = withDebugInformation(finding.mix, unitsOf(finding));
-  const { run, regions } = await serialRun(lab, base, passesFor(lab, finding));
-  if (run.verdict !== "pass" || regions.length === 0) return [{ finding }];
+  const base = withDebugInformation(culprit.mix, unitsOf(culprit));
+  const { run, regions } = await serialRun(lab, base, passesFor(lab, culprit));
+  if (run.verdict !== "pass" || regions.length === 0) return [{ culprit }];
 
   const space: Space<LocatedRegion> = { items: regions, mix: (parallel) => withParallel(base, parallel) };
   const nameOf = ({ position, symbol }: LocatedRegion): string =>
     position ? `the region at line ${position.line}` : symbol;
   const searcher = new SpaceSearch({ name: "loop", space, nameOf }, lab.trials, lab.emit);
-  const result = await searcher.run(searchOptionsWithin(lab, finding));
+  const result = await searcher.run(searchOptionsWithin(lab, culprit));
   if (result.outcome === "unfinished") throw new OutOfRuns(result.reason);
-  if (result.outcome !== "found") return [{ finding }];
+  if (result.outcome !== "found") return [{ culprit }];
 
-  return result.groups.map(({ members, evidence }) => {
-    const narrowed = within(finding, {
-      parts: finding.parts,
+  return result.groups.map(({ members, counts }) => {
+    const narrowed = within(culprit, {
+      members: culprit.members,
       mix: space.mix(members),
       run: searcher.failureOf(members),
-      evidence,
+      counts,
     });
     const [only] = members;
-    const part = only && (finding.parts.find((each) => holdsRegion(each, only, cwd)) ?? finding.parts[0]);
+    const member = only && (culprit.members.find((each) => holdsRegion(each, only, cwd)) ?? culprit.members[0]);
     const isInSource =
-      part && only.position && (only.position.file === "" || isSameFile(only.position.file, part.unit.source));
-    if (members.length > 1 || !only?.position || !part || !isInSource) return { finding: narrowed };
-    const region = inSource(part.unit, only.symbol, only.position.line);
-    return { finding: region.loops.length === 1 ? withLoop(narrowed, part, region.loops[0]?.line) : narrowed, region };
+      member && only.position && (only.position.file === "" || isSameFile(only.position.file, member.unit.source));
+    if (members.length > 1 || !only?.position || !member || !isInSource) return { culprit: narrowed };
+    const region = inSource(member.unit, only.symbol, only.position.line);
+    return {
+      culprit: region.loops.length === 1 ? withLoop(narrowed, member, region.loops[0]?.line) : narrowed,
+      region,
+    };
   });
 }
 

@@ -1,26 +1,26 @@
 // A search takes a test to be repeatable until a run says otherwise. The levels below build on its answer, so they
 // look again: a failure that the good build has too would make everything that they find an accident.
 
-import { UnsteadyGoodBuild } from "../model/errors.js";
+import { FlakyGoodBuild } from "../model/errors.js";
 import { GOOD_MIX } from "../model/mix.js";
 import { passesNeeded } from "../model/odds.js";
-import type { Finding } from "../model/culprit.js";
+import type { Culprit } from "../model/culprit.js";
 import { experiment, type Lab } from "../session/lab.js";
 
-/** The finding with the evidence of `repeats` more runs. Throws if one passes and the good build then fails. */
-export async function repeated(lab: Lab, finding: Finding, repeats: number): Promise<Finding> {
-  if (finding.evidence.passes > 0) return finding;
-  const evidence = { ...finding.evidence };
-  for (let runs = 0; runs < repeats && evidence.passes === 0; runs++) {
-    const { verdict } = await experiment(lab, finding.mix, { step: "check", mix: "the failing mix again" }, 1);
-    if (verdict !== "skip") evidence[verdict === "fail" ? "fails" : "passes"]++;
+/** The culprit with the evidence of `repeats` more runs. Throws if one passes and the good build then fails. */
+export async function repeated(lab: Lab, culprit: Culprit, repeats: number): Promise<Culprit> {
+  if (culprit.counts.passes > 0) return culprit;
+  const counts = { ...culprit.counts };
+  for (let runs = 0; runs < repeats && counts.passes === 0; runs++) {
+    const { verdict } = await experiment(lab, culprit.mix, { step: "check", mix: "the failing mix again" }, 1);
+    if (verdict !== "skip") counts[verdict === "fail" ? "fails" : "passes"]++;
   }
-  if (evidence.passes > 0) {
+  if (counts.passes > 0) {
     // The failures that singled it out flatter its rate, so they do not count here.
-    const own = { fails: evidence.fails - finding.evidence.fails + 1, passes: evidence.passes };
+    const own = { fails: counts.fails - culprit.counts.fails + 1, passes: counts.passes };
     const about = { step: "good build", mix: "everything good" };
     const { verdict, log } = await experiment(lab, GOOD_MIX, about, passesNeeded(own, lab.options.confidence));
-    if (verdict === "fail") throw new UnsteadyGoodBuild(`The log of a failing run is ${log}`);
+    if (verdict === "fail") throw new FlakyGoodBuild(`The log of a failing run is ${log}`);
   }
-  return { ...finding, evidence };
+  return { ...culprit, counts };
 }

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { present, stretchesOf } from "../model/collections.js";
-import { UnsteadyGoodBuild } from "../model/errors.js";
+import { FlakyGoodBuild } from "../model/errors.js";
 import type { Emit } from "../model/events.js";
 import type { Space } from "../model/mix.js";
 import type { Run, Verdict } from "../model/run.js";
@@ -58,7 +58,7 @@ export class SpaceSearch<Item> {
       hints,
     );
     if (result.outcome === "good end fails") {
-      throw new UnsteadyGoodBuild(`The log of a failing run is ${this.failureOf([]).log}`);
+      throw new FlakyGoodBuild(`The log of a failing run is ${this.failureOf([]).log}`);
     }
     // With no pass since the good run, a test that has begun to fail by itself would look the same.
     if (result.outcome === "found" && !result.unfinished && !this.history.some(({ run }) => run.verdict === "pass"))
@@ -104,7 +104,7 @@ export class SpaceSearch<Item> {
     const run = await this.trial([]);
     if (run.verdict === "pass") return;
     const detail = run.detail ? ` at ${run.detail}\nIf that line does not matter, drop it with --ignore.` : ".";
-    throw new UnsteadyGoodBuild(
+    throw new FlakyGoodBuild(
       `The good build passed at first and fails now (${run.ending})${detail}\nThe run's log is ${run.log}`,
     );
   }

@@ -1,13 +1,13 @@
 import { unique } from "./collections.js";
 import type { Mix, Recipe } from "./mix.js";
-import type { Evidence } from "./odds.js";
+import type { RunCounts } from "./odds.js";
 import type { Site } from "./report.js";
 import type { Run } from "./run.js";
 import type { Unit } from "./unit.js";
 import type { Frame } from "../locate/places.js";
 
-/** One member of a finding that is code. */
-export interface Part {
+/** One member of a culprit that is code. */
+export interface Member {
   unit: Unit;
   site: Site;
   /** The symbols whose machine code holds the fault in the bad build, with their clones and fragments. */
@@ -15,20 +15,20 @@ export interface Part {
 }
 
 /** A culprit, with all that the next level needs to go on from it. */
-export interface Finding {
-  parts: readonly Part[];
+export interface Culprit {
+  members: readonly Member[];
   /** The smallest mix that was seen to fail. Its link is bad only if that is needed. */
   mix: Mix;
   run: Run;
   inseparable?: boolean;
-  evidence: Evidence;
+  counts: RunCounts;
   /** Its bad side has threads and its good side has none, so a pass may be luck even if no run has shown that. */
   isThreaded?: boolean;
   /** Innermost first. */
   frames?: readonly Frame[];
 }
 
-export const unitsOf = ({ parts }: Finding): Unit[] => unique(parts.map(({ unit }) => unit));
+export const unitsOf = ({ members }: Culprit): Unit[] => unique(members.map(({ unit }) => unit));
 
 export function withRecipes(mix: Mix, recipes: Iterable<readonly [Unit, Recipe]>): Mix {
   return {
@@ -37,13 +37,13 @@ export function withRecipes(mix: Mix, recipes: Iterable<readonly [Unit, Recipe]>
   };
 }
 
-/** A finding of the next level down, which adds its own runs to what is known. */
+/** A culprit of the next level down, which adds its own runs to what is known. */
 export function within(
-  parent: Finding,
-  child: Pick<Finding, "parts" | "mix" | "run" | "inseparable" | "evidence">,
-): Finding {
-  const [above, own] = [parent.evidence, child.evidence];
-  return { ...parent, ...child, evidence: { fails: above.fails + own.fails, passes: above.passes + own.passes } };
+  parent: Culprit,
+  child: Pick<Culprit, "members" | "mix" | "run" | "inseparable" | "counts">,
+): Culprit {
+  const [above, own] = [parent.counts, child.counts];
+  return { ...parent, ...child, counts: { fails: above.fails + own.fails, passes: above.passes + own.passes } };
 }
 
 /** `-g` changes no code. Spliced objects have it already. */
@@ -60,9 +60,9 @@ export function withDebugInformation(mix: Mix, units: readonly Unit[]): Mix {
 
 export const isCrash = ({ ending }: Run): boolean => ending.startsWith("SIG");
 
-export function withLoop(finding: Finding, part: Part, loop: number | undefined): Finding {
+export function withLoop(culprit: Culprit, member: Member, loop: number | undefined): Culprit {
   return {
-    ...finding,
-    parts: finding.parts.map((each) => (each === part ? { ...each, site: { ...each.site, loop } } : each)),
+    ...culprit,
+    members: culprit.members.map((each) => (each === member ? { ...each, site: { ...each.site, loop } } : each)),
   };
 }

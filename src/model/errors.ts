@@ -28,7 +28,7 @@ export function messageOf(error: unknown): string {
 /** The test ran something other than the mix. Another way of placing it may still work. */
 export class MixMissed extends InputError {
   constructor(
-    readonly how: "decoy" | "rebuilt" | "never ran",
+    readonly how: "stub" | "rebuilt" | "never ran",
     message: string,
     hint: string,
   ) {
@@ -43,4 +43,4 @@ export class OutOfRuns extends Error {}
 export class Outage extends InputError {}
 
 /** The good build has both passed and failed. */
-export class UnsteadyGoodBuild extends Inconclusive {}
+export class FlakyGoodBuild extends Inconclusive {}

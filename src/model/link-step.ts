@@ -15,7 +15,7 @@ export interface LinkStep extends Invocation {
   /** Absolute. Names the step, whether or not the file exists. */
   output: string;
   /** Where in the user's tree a test can meet this file. */
-  homes: readonly string[];
+  locations: readonly string[];
   /** In order, without anything that names an output. */
   arguments: readonly LinkArgument[];
   /** The driver is `ar`, and the arguments are the members. */

@@ -7,7 +7,7 @@ import type { Env, Option, Side, UnitId } from "./unit.js";
  * - `split`: the same, without inlining.
  * - `exact`: the user's flags as they are. A direct call then never leads into the other twin.
  */
-export type TwinRound = "open" | "split" | "exact";
+export type Isolation = "open" | "split" | "exact";
 
 /** How an experiment departs from a side's own compile. */
 export interface Change {
@@ -23,7 +23,7 @@ export interface Change {
 export type Recipe =
   | { kind: "compile"; side: Side; change?: Change }
   /** Both twins, edited so that these functions come from the bad one, to which `change` applies. */
-  | { kind: "splice"; round: TwinRound; bad: readonly string[]; change?: Change }
+  | { kind: "splice"; isolation: Isolation; bad: readonly string[]; change?: Change }
   /** Each Fortran program unit compiled by itself, and these on the bad side. */
   | { kind: "pieces"; bad: readonly string[] };
 

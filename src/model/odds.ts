@@ -1,7 +1,7 @@
 // How far a pass can be trusted. A failure is proof, but a test that fails only now and then also passes by luck.
 
 /** Runs of mixes that hold a culprit. */
-export interface Evidence {
+export interface RunCounts {
   fails: number;
   passes: number;
 }
@@ -16,7 +16,7 @@ const MOST_PASSES = 300;
  * a streak is averaged over all rates, each weighted by how well it explains the evidence.
  */
 export function passesNeeded(
-  { fails, passes }: Evidence,
+  { fails, passes }: RunCounts,
   confidence = DEFAULT_CONFIDENCE,
   isFlaky = passes > 0,
 ): number {
@@ -42,7 +42,7 @@ export function passesToRuleOut(rate: number, confidence = DEFAULT_CONFIDENCE): 
  * How much better "only mixes with this culprit fail" explains the runs than "any mix fails now and then", with the
  * rate unknown in both. `elsewhere` is how often mixes without it passed, and `choices` how many it was chosen from.
  */
-export function oddsAgainstChance({ fails, passes }: Evidence, elsewhere: number, choices: number): number {
+export function oddsAgainstChance({ fails, passes }: RunCounts, elsewhere: number, choices: number): number {
   let odds = 1 / choices;
   for (let run = 1; run <= elsewhere; run++) odds *= (fails + passes + run + 1) / (passes + run);
   return odds;

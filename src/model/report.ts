@@ -114,8 +114,8 @@ export const reportSchema = z.object({
 });
 
 export type Report = z.infer<typeof reportSchema>;
-export type Culprit = z.infer<typeof culpritSchema>;
-export type Member = z.infer<typeof memberSchema>;
+export type CulpritRecord = z.infer<typeof culpritSchema>;
+export type MemberRecord = z.infer<typeof memberSchema>;
 /** Where in a unit the fault lies. A field that was not established is absent. */
 export type Site = z.infer<typeof siteSchema>;
 export type Cause = z.infer<typeof causeSchema>;

@@ -93,17 +93,17 @@ export class LinkStepList {
         const names = [named, this.originOf(named), ...(existsSync(named) ? [this.originOf(realpathSync(named))] : [])];
         return names.find((name) => name !== output && (objects.has(name) || this.pending.has(name)));
       };
-      const homes = [output, ...(copies.get(output) ?? []).map(([copy]) => copy)]
+      const locations = [output, ...(copies.get(output) ?? []).map(([copy]) => copy)]
         .filter(existsSync)
-        .map((home) => realpathSync(home));
+        .map((location) => realpathSync(location));
       all.set(output, {
         ...step,
         output,
-        homes: unique(homes),
+        locations: unique(locations),
         arguments: markInputs(options, step.directory, dialect, made),
       });
     }
-    const built = new Set([...all.values()].filter((step) => step.homes.length > 0 && inputsOf(step).length > 0));
+    const built = new Set([...all.values()].filter((step) => step.locations.length > 0 && inputsOf(step).length > 0));
     for (const step of built) {
       for (const needed of inputsOf(step).flatMap((input) => all.get(input) ?? [])) built.add(needed);
     }

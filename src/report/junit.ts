@@ -1,6 +1,6 @@
 import type { Report } from "../model/report.js";
 import { SIDES } from "../model/unit.js";
-import { markup, Markup } from "./markup.js";
+import { markup, type Markup } from "./markup.js";
 import { culpritName, headline, onSide } from "./sentences.js";
 import { culpritText, reportText } from "./text.js";
 

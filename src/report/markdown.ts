@@ -1,6 +1,6 @@
 import { pinName } from "../model/pin.js";
 import { isRecord } from "../model/record.js";
-import type { Culprit, Report } from "../model/report.js";
+import type { CulpritRecord, Report } from "../model/report.js";
 import { printable } from "../model/wording.js";
 import type { Exhibit, Exhibits } from "./exhibits.js";
 import {
@@ -35,7 +35,7 @@ const bullets = (lines: readonly string[]): string => lines.map((line) => `- ${m
 const folded = (summary: string, body: string): string =>
   `<details><summary>${summary}</summary>\n\n${body}\n\n</details>`;
 
-export function culpritMarkdown(culprit: Culprit, context: Context, exhibit: Exhibit | undefined): string[] {
+export function culpritMarkdown(culprit: CulpritRecord, context: Context, exhibit: Exhibit | undefined): string[] {
   const { cause, failure } = culprit;
   const way = wayOut(culprit, context);
   return [

@@ -3,7 +3,7 @@
 import { groupBy, unique } from "../model/collections.js";
 import { type Pin, pinName } from "../model/pin.js";
 import { isRecord, type SignoffRecord } from "../model/record.js";
-import type { Culprit, Fault, Member, Report } from "../model/report.js";
+import type { CulpritRecord, Fault, MemberRecord, Report } from "../model/report.js";
 import { count, duration, figure, listed, percent, shareOfRuns } from "../model/wording.js";
 
 export type Context = Pick<Report, "sides" | "culprits" | "restPasses">;
@@ -17,14 +17,14 @@ export const FAULTS: Record<Fault, string> = {
 };
 
 /** `mix() in src/hash.c:14`. */
-export function memberName({ kind, file = "", function: name, line, header }: Member): string {
+export function memberName({ kind, file = "", function: name, line, header }: MemberRecord): string {
   if (kind === "link") return "the link line";
   if (name === undefined) return file;
   const place = `${header ?? file}${line === undefined ? "" : `:${line}`}`;
   return `${name}() in ${place}${header === undefined ? "" : `, compiled in ${file}`}`;
 }
 
-export function culpritName({ members }: Culprit): string {
+export function culpritName({ members }: CulpritRecord): string {
   return listed(
     members.map((member) => memberName(member) + (member.loop === undefined ? "" : `, loop at line ${member.loop}`)),
     8,
@@ -50,11 +50,12 @@ export function headline(report: Report): string {
     : `Not safe to release ${bad} as it is. It passes with ${pins}`;
 }
 
-export const isNarrowed = (member: Member): boolean => member.function !== undefined || member.among !== undefined;
+export const isNarrowed = (member: MemberRecord): boolean =>
+  member.function !== undefined || member.among !== undefined;
 
 /** What the runs showed about one culprit. */
 export function findingLines(
-  { members, failure, inseparable, tests, flaky, cause }: Culprit,
+  { members, failure, inseparable, tests, flaky, cause }: CulpritRecord,
   { sides, culprits, restPasses }: Context,
 ): string[] {
   const bad = onSide(sides.bad);
@@ -98,7 +99,7 @@ export function findingLines(
   ].filter((line) => typeof line === "string");
 }
 
-function siteLines({ file, function: name, inlinedInto, inlined, among }: Member): (string | undefined)[] {
+function siteLines({ file, function: name, inlinedInto, inlined, among }: MemberRecord): (string | undefined)[] {
   return [
     inlinedInto && `In the bad build, ${name}() is inlined into ${inlinedInto}().`,
     inlined && `No function fails by itself without inlining. Inlined here: ${listed(inlined, 12)}.`,
@@ -109,7 +110,7 @@ function siteLines({ file, function: name, inlinedInto, inlined, among }: Member
 
 /** The narrowest way out that was seen to work, and the text to paste for it. */
 export function wayOut(
-  { members, cause }: Culprit,
+  { members, cause }: CulpritRecord,
   { sides, culprits, restPasses }: Context,
 ): { sentence: string; text?: string } | undefined {
   if (cause?.workaround)

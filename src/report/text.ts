@@ -1,6 +1,6 @@
 import { pinName } from "../model/pin.js";
 import { isRecord } from "../model/record.js";
-import type { Culprit, Report } from "../model/report.js";
+import type { CulpritRecord, Report } from "../model/report.js";
 import { count, printable } from "../model/wording.js";
 import {
   type Context,
@@ -57,7 +57,7 @@ export function reportText(report: Report, paint: Paint): string {
   return `${blocks.filter(Boolean).join("\n\n")}\n`;
 }
 
-export function culpritText(culprit: Culprit, context: Context, paint: Paint): string {
+export function culpritText(culprit: CulpritRecord, context: Context, paint: Paint): string {
   const { id, cause, failure } = culprit;
   const way = wayOut(culprit, context);
   const lines = [

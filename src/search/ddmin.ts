@@ -1,4 +1,4 @@
-import { type Ledger, type Selection, without } from "./verdict-cache.js";
+import { type VerdictCache, type Selection, without } from "./verdict-cache.js";
 
 function parts(items: Selection, amount: number): Selection[] {
   const edge = (part: number): number => Math.floor((part * items.length) / amount);
@@ -9,13 +9,13 @@ function parts(items: Selection, amount: number): Selection[] {
  * Zeller's delta debugging, with complements. Shrinks a failing mix until no single item can be dropped. It assumes
  * nothing about how the verdicts of different mixes relate, and treats "cannot tell" as "did not fail".
  */
-export async function ddmin(ledger: Ledger, failing: Selection): Promise<Selection> {
+export async function ddmin(cache: VerdictCache, failing: Selection): Promise<Selection> {
   let current = failing;
   let amount = 2;
   while (current.length > 1) {
     const pieces = parts(current, Math.min(amount, current.length));
     const complements = pieces.map((piece) => without(current, piece));
-    const smaller = await firstThatFails(ledger, [...pieces, ...complements]);
+    const smaller = await firstThatFails(cache, [...pieces, ...complements]);
     if (smaller) {
       amount = pieces.includes(smaller) ? 2 : Math.max(pieces.length - 1, 2);
       current = smaller;
@@ -28,7 +28,7 @@ export async function ddmin(ledger: Ledger, failing: Selection): Promise<Selecti
   return current;
 }
 
-async function firstThatFails(ledger: Ledger, mixes: readonly Selection[]): Promise<Selection | undefined> {
-  for (const mix of mixes) if ((await ledger.ask(mix)) === "fail") return mix;
+async function firstThatFails(cache: VerdictCache, mixes: readonly Selection[]): Promise<Selection | undefined> {
+  for (const mix of mixes) if ((await cache.ask(mix)) === "fail") return mix;
   return undefined;
 }

@@ -3,11 +3,11 @@
 
 import { present } from "../model/collections.js";
 import { OutOfRuns } from "../model/errors.js";
-import type { Evidence } from "../model/odds.js";
+import type { RunCounts } from "../model/odds.js";
 import type { Boundary } from "./first-failing.js";
-import { Ledger, without, type Selection } from "./verdict-cache.js";
 import { Posterior } from "./posterior.js";
-import { prefixOf, type OnNarrowed, type Prefixes } from "./prefix.js";
+import { type OnNarrowed, type Prefixes, prefixOf } from "./prefix.js";
+import { type Selection, type VerdictCache, without } from "./verdict-cache.js";
 
 /** How sure it must be that an item has partners before the search goes on to those. */
 const SURE = 0.95;
@@ -25,14 +25,14 @@ const information = (guilty: number, rate: number): number => entropy(guilty * r
 
 /** Mixes that hold one of the `known` culprits say nothing about the next. */
 export async function noisyBoundary(
-  ledger: Ledger,
+  cache: VerdictCache,
   prefixes: Prefixes,
   known: readonly Selection[],
-  { prior, onNarrowed }: { prior: Evidence; onNarrowed: OnNarrowed },
+  { prior, onNarrowed }: { prior: RunCounts; onNarrowed: OnNarrowed },
 ): Promise<Boundary> {
   const { forced, pool } = prefixes;
   const posterior = new Posterior(prefixes, prior);
-  for (const { items, fail, pass } of ledger.tallies) {
+  for (const { items, fail, pass } of cache.tallies) {
     if (known.every((group) => without(group, items).length > 0)) posterior.learn(items, { fails: fail, passes: pass });
   }
   const alone = (place: number): Selection => [...forced, ...present(pool[place])];
@@ -42,7 +42,7 @@ export async function noisyBoundary(
     const { here, last, rate } = posterior.beliefs;
     // The shortest prefix that is known to fail.
     const failing = here.findLastIndex((chance) => chance > 0) + 1 || pool.length;
-    if (failing === 1 || ledger.smallestFailure(alone(failing - 1))) return { passing: failing - 1, failing };
+    if (failing === 1 || cache.smallestFailure(alone(failing - 1))) return { passing: failing - 1, failing };
     onNarrowed(Math.ceil(2 ** -here.reduce((sum, chance) => sum + (chance && chance * Math.log2(chance)), 0)));
 
     const skipped = untestable.lengths.filter((length) => length < failing);
@@ -65,11 +65,11 @@ export async function noisyBoundary(
       if (byItself > best.gain) best = { gain: byItself, place };
     }
     if (best.gain < 0) return { passing: 0, failing };
-    if (passes >= RATE_CHECK.after && Math.floor(passes / ledger.jobs) % RATE_CHECK.every === 0)
+    if (passes >= RATE_CHECK.after && Math.floor(passes / cache.jobs) % RATE_CHECK.every === 0)
       best = { gain: 0, length: failing };
 
     const mix = best.place === undefined ? prefixOf(prefixes, present(best.length)) : alone(best.place);
-    const verdicts = await ledger.runBatch(mix);
+    const verdicts = await cache.runBatch(mix);
     const [fails, passed] = (["fail", "pass"] as const).map(
       (verdict) => verdicts.filter((each) => each === verdict).length,
     );

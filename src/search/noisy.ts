@@ -6,11 +6,11 @@
 
 import { present } from "../model/collections.js";
 import { OutOfRuns } from "../model/errors.js";
-import { DEFAULT_CONFIDENCE, oddsAgainstChance, passesNeeded, type Evidence } from "../model/odds.js";
-import { Ledger, without, type Selection } from "./verdict-cache.js";
+import { DEFAULT_CONFIDENCE, oddsAgainstChance, passesNeeded, type RunCounts } from "../model/odds.js";
 import { noisyBoundary } from "./noisy-boundary.js";
-import { prefixSearch, type OnNarrowed, type Questions } from "./prefix.js";
-import { remainders, type Findings } from "./repeatable.js";
+import { type OnNarrowed, prefixSearch, type Questions } from "./prefix.js";
+import { type Progress, remainders } from "./repeatable.js";
+import { type Selection, type VerdictCache, without } from "./verdict-cache.js";
 
 const LEAST_FAILURES = 3;
 const MOST_RUNS_OF_A_GROUP = 400;
@@ -24,54 +24,54 @@ export interface NoisyMethod {
   first: boolean;
   confidence?: number;
   /** What the level above saw of the failure rate. */
-  prior: Evidence;
+  prior: RunCounts;
   onNarrowed: OnNarrowed;
 }
 
-/** Takes over `findings` and the ledger from the repeatable search. */
+/** Takes over `progress` and the cache from the repeatable search. */
 export async function findAllNoisy(
-  ledger: Ledger,
+  cache: VerdictCache,
   all: Selection,
-  findings: Findings,
+  progress: Progress,
   method: NoisyMethod,
 ): Promise<void> {
-  ledger.trust = "none";
-  const { groups } = findings;
+  cache.trust = "none";
+  const { groups } = progress;
   // The runs that led to a group flatter its rate. Beside another culprit, that is how an innocent would get through.
-  const evidenceOf = (group: Selection): Evidence =>
-    groups.length > 1 ? repeatsOf(ledger, group) : ledger.evidenceFor(group);
+  const countsOf = (group: Selection): RunCounts =>
+    groups.length > 1 ? repeatsOf(cache, group) : cache.countsFor(group);
   const needed = (): number =>
-    Math.max(...groups.map((group) => passesNeeded(evidenceOf(group), method.confidence, true)));
+    Math.max(...groups.map((group) => passesNeeded(countsOf(group), method.confidence, true)));
   const checkGoodEnd = async (): Promise<void> => {
-    if (await ledger.everFails([], groups.length > 0 ? needed() : 0)) throw new GoodEndFails();
+    if (await cache.everFails([], groups.length > 0 ? needed() : 0)) throw new GoodEndFails();
   };
   const accept = async (failing: Selection): Promise<void> => {
-    const group = (await minimised(ledger, failing, method.confidence)).toSorted((a, b) => a - b);
+    const group = (await minimised(cache, failing, method.confidence)).toSorted((a, b) => a - b);
     if (!groups.some((other) => without(other, group).length === 0)) groups.push(group);
-    for (const each of groups) await failAgain(ledger, each, () => evidenceOf(each));
+    for (const each of groups) await failAgain(cache, each, () => countsOf(each));
   };
 
   // Several groups have had fair repeats, and a level above has made this test already.
   const failsByChance = async (other: Selection): Promise<boolean> =>
     groups.length === 1 &&
     method.prior.passes === 0 &&
-    (await contrast(ledger, present(groups[0]), other, all.length, method.confidence));
+    (await contrast(cache, present(groups[0]), other, all.length, method.confidence));
 
-  findings.restPasses = undefined;
+  progress.restPasses = undefined;
   for (const group of groups.splice(0)) await accept(group);
   while (!(method.first && groups.length > 0)) {
-    const suspects = without(all, findings.setAside);
-    const failing = await failureIn(ledger, remainders(suspects, groups), groups.length > 0 ? needed() : 1);
+    const suspects = without(all, progress.setAside);
+    const failing = await failureIn(cache, remainders(suspects, groups), groups.length > 0 ? needed() : 1);
     if (!failing) {
       const rest = without(suspects, groups.flat());
       if (await failsByChance(rest)) continue;
-      findings.restPasses = ledger.tally(rest).pass > 0;
+      progress.restPasses = cache.tally(rest).pass > 0;
       return;
     }
     await checkGoodEnd();
     const questions: Questions = {
-      boundary: (prefixes) => noisyBoundary(ledger, prefixes, groups, method),
-      failureWithin: (forced) => Promise.resolve(ledger.smallestFailure(forced)),
+      boundary: (prefixes) => noisyBoundary(cache, prefixes, groups, method),
+      failureWithin: (forced) => Promise.resolve(cache.smallestFailure(forced)),
     };
     await accept((await prefixSearch(failing, questions)).group);
   }
@@ -81,57 +81,61 @@ export async function findAllNoisy(
 
 /** Runs the group and a mix without it until chance is no likely reason for the failures. Says if that mix fails. */
 async function contrast(
-  ledger: Ledger,
+  cache: VerdictCache,
   group: Selection,
   other: Selection,
   items: number,
   confidence = DEFAULT_CONFIDENCE,
 ): Promise<boolean> {
-  const { fail, skip } = ledger.tally(other);
-  for (let runs = 0; runs < MOST_RUNS_OF_A_GROUP && ledger.tally(other).skip === skip; runs += ledger.jobs) {
-    const own = ledger.evidenceFor(group);
-    const elsewhere = ledger.evidenceFor([]).passes - own.passes;
+  const { fail, skip } = cache.tally(other);
+  for (let runs = 0; runs < MOST_RUNS_OF_A_GROUP && cache.tally(other).skip === skip; runs += cache.jobs) {
+    const own = cache.countsFor(group);
+    const elsewhere = cache.countsFor([]).passes - own.passes;
     if (oddsAgainstChance(own, elsewhere, items ** group.length) * (1 - confidence) >= CHANCE_SHARE) break;
     // One run in three on the group raises the odds fastest.
-    await ledger.runBatch(2 * (own.fails + own.passes) < elsewhere ? group : other);
-    if (ledger.tally(other).fail > fail) return true;
+    await cache.runBatch(2 * (own.fails + own.passes) < elsewhere ? group : other);
+    if (cache.tally(other).fail > fail) return true;
   }
   return false;
 }
 
-async function failureIn(ledger: Ledger, mixes: readonly Selection[], passes: number): Promise<Selection | undefined> {
+async function failureIn(
+  cache: VerdictCache,
+  mixes: readonly Selection[],
+  passes: number,
+): Promise<Selection | undefined> {
   for (const mix of mixes) {
-    if (ledger.smallestFailure(mix) ?? (await ledger.everFails(mix, passes))) return ledger.smallestFailure(mix);
+    if (cache.smallestFailure(mix) ?? (await cache.everFails(mix, passes))) return cache.smallestFailure(mix);
   }
   return undefined;
 }
 
 /** Drops each member without which the group is seen to fail. */
-async function minimised(ledger: Ledger, group: Selection, confidence: number | undefined): Promise<Selection> {
+async function minimised(cache: VerdictCache, group: Selection, confidence: number | undefined): Promise<Selection> {
   if (group.length === 0) throw new GoodEndFails();
   if (group.length === 1) return group;
-  const own = (): Evidence => repeatsOf(ledger, group);
-  await failAgain(ledger, group, own);
+  const own = (): RunCounts => repeatsOf(cache, group);
+  await failAgain(cache, group, own);
   const smaller = await failureIn(
-    ledger,
+    cache,
     group.map((member) => without(group, [member])),
     passesNeeded(own(), confidence, true),
   );
-  return smaller ? minimised(ledger, smaller, confidence) : group;
+  return smaller ? minimised(cache, smaller, confidence) : group;
 }
 
 /** Runs the group until it has failed by itself, and often enough to give a rate. */
-async function failAgain(ledger: Ledger, group: Selection, evidence: () => Evidence): Promise<void> {
-  const tally = ledger.tally(group);
-  while (tally.fail === 0 || evidence().fails < LEAST_FAILURES) {
+async function failAgain(cache: VerdictCache, group: Selection, counts: () => RunCounts): Promise<void> {
+  const tally = cache.tally(group);
+  while (tally.fail === 0 || counts().fails < LEAST_FAILURES) {
     if (tally.pass + tally.skip >= MOST_RUNS_OF_A_GROUP)
       throw new OutOfRuns("The failure is too rare to be confirmed.");
-    await ledger.runBatch(group);
+    await cache.runBatch(group);
   }
 }
 
 /** The runs of this very mix, but for the failure that singled it out. */
-function repeatsOf(ledger: Ledger, group: Selection): Evidence {
-  const { fail, pass } = ledger.tally(group);
+function repeatsOf(cache: VerdictCache, group: Selection): RunCounts {
+  const { fail, pass } = cache.tally(group);
   return { fails: Math.max(0, fail - 1), passes: pass };
 }

@@ -4,7 +4,7 @@
 // member to be found, and the failure rate. It makes each mix guilty, innocent or neither. A failure ends the hypotheses
 // under which the mix is innocent. A pass weakens those under which it is guilty.
 
-import type { Evidence } from "../model/odds.js";
+import type { RunCounts } from "../model/odds.js";
 import { type Selection, without } from "./verdict-cache.js";
 import type { Prefixes } from "./prefix.js";
 
@@ -33,7 +33,7 @@ export class Posterior {
 
   constructor(
     private readonly prefixes: Prefixes,
-    { fails, passes }: Evidence,
+    { fails, passes }: RunCounts,
   ) {
     const { pool } = prefixes;
     const scale = Math.min(1, MOST_BORROWED_RUNS / (fails + passes));
@@ -50,7 +50,7 @@ export class Posterior {
     }
   }
 
-  learn(mix: Selection, { fails, passes }: Evidence): void {
+  learn(mix: Selection, { fails, passes }: RunCounts): void {
     const { forced, pool } = this.prefixes;
     const bad = new Set(mix);
     const has = (items: Selection): boolean => items.every((item) => bad.has(item));

@@ -8,7 +8,7 @@
 // must agree on a layout. The two are glued, so that they switch together from then on.
 import { allEnded } from "../model/collections.js";
 import { type Boundary, firstFailing, type Probe } from "./first-failing.js";
-import type { Ledger, Selection } from "./verdict-cache.js";
+import type { VerdictCache, Selection } from "./verdict-cache.js";
 
 /** After this many pairs, a stretch that still cannot tell is glued whole. */
 const MOST_GLUED_PAIRS = 8;
@@ -60,37 +60,37 @@ export async function prefixSearch(
 
 /** `next` gives the mix that would be run after a confirmation. A spare job runs it at once. */
 export function repeatableQuestions(
-  ledger: Ledger,
+  cache: VerdictCache,
   scope: Selection,
   { onNarrowed, trusted }: { onNarrowed: OnNarrowed; trusted: boolean },
   next: (culprit: Selection) => Selection | undefined,
 ): Questions {
   return {
     boundary: (prefixes) => {
-      const known = knownRange(ledger, (length) => prefixOf(prefixes, length), prefixes.pool.length);
+      const known = knownRange(cache, (length) => prefixOf(prefixes, length), prefixes.pool.length);
       const probe: Probe = (length, range, signal) => {
         onNarrowed(range.failing - range.passing);
-        return ledger.ask(prefixOf(prefixes, length), signal);
+        return cache.ask(prefixOf(prefixes, length), signal);
       };
-      return firstFailing(known.passing, known.failing, probe, ledger.jobs);
+      return firstFailing(known.passing, known.failing, probe, cache.jobs);
     },
     failureWithin: async (forced) => {
       onNarrowed(1);
-      const ahead = ledger.jobs > 1 && forced.length === 1 ? next(forced) : undefined;
-      const [verdict] = await allEnded([ledger.observe(forced), ...(ahead ? [ledger.ask(ahead)] : [])]);
+      const ahead = cache.jobs > 1 && forced.length === 1 ? next(forced) : undefined;
+      const [verdict] = await allEnded([cache.observe(forced), ...(ahead ? [cache.ask(ahead)] : [])]);
       if (verdict === "fail") return forced;
       // A lucky pass explains this as well as a group does, and is better found before the search for a partner.
-      const failing = !trusted && forced.length === 1 && ledger.smallestFailure(scope);
-      if (failing) await ledger.repeat(failing, RUNS_BEFORE_A_PARTNER);
+      const failing = !trusted && forced.length === 1 && cache.smallestFailure(scope);
+      if (failing) await cache.repeat(failing, RUNS_BEFORE_A_PARTNER);
       return undefined;
     },
   };
 }
 
 /** The longest prefix known to pass and the shortest known to fail, so that earlier runs are not paid for twice. */
-function knownRange(ledger: Ledger, prefix: (length: number) => Selection, size: number): Boundary {
-  const failing = firstWhere(1, size, (length) => ledger.known(prefix(length)) === "fail");
-  const passing = firstWhere(1, failing, (length) => ledger.known(prefix(length)) !== "pass") - 1;
+function knownRange(cache: VerdictCache, prefix: (length: number) => Selection, size: number): Boundary {
+  const failing = firstWhere(1, size, (length) => cache.known(prefix(length)) === "fail");
+  const passing = firstWhere(1, failing, (length) => cache.known(prefix(length)) !== "pass") - 1;
   return { passing, failing };
 }
 

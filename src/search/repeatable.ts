@@ -1,7 +1,7 @@
 // Finds every culprit of a test that gives the same answer each time, and notices when it does not.
 import { ddmin } from "./ddmin.js";
 import { firstFailing } from "./first-failing.js";
-import { without, type Ledger, type Selection } from "./verdict-cache.js";
+import { without, type VerdictCache, type Selection } from "./verdict-cache.js";
 import { prefixSearch, repeatableQuestions, type OnNarrowed } from "./prefix.js";
 
 // One lucky pass of a flaky test puts an innocent beside the culprit, and the "pair" contradicts nothing.
@@ -14,7 +14,7 @@ const LEAST_FAILURES = 4;
 /** How many items may be set aside because the rest cannot tell with them. */
 const MOST_SET_ASIDE = 8;
 
-export interface Findings {
+export interface Progress {
   groups: Selection[];
   /** Items with which the test cannot tell. */
   setAside: number[];
@@ -29,37 +29,37 @@ export interface Method {
   onNarrowed: OnNarrowed;
 }
 
-/** Adds to `findings`, which keeps what was confirmed if a `Contradiction` is thrown. */
-export async function findAll(ledger: Ledger, all: Selection, findings: Findings, method: Method): Promise<void> {
-  const { groups } = findings;
+/** Adds to `progress`, which keeps what was confirmed if a `Contradiction` is thrown. */
+export async function findAll(cache: VerdictCache, all: Selection, progress: Progress, method: Method): Promise<void> {
+  const { groups } = progress;
   const rest = (culprit: Selection): Selection | undefined =>
-    method.first ? undefined : without(all, [...groups.flat(), ...findings.setAside, ...culprit]);
+    method.first ? undefined : without(all, [...groups.flat(), ...progress.setAside, ...culprit]);
   while (!(method.first && groups.length > 0)) {
-    const failing = await unexplainedFailure(ledger, all, findings);
+    const failing = await unexplainedFailure(cache, all, progress);
     if (!failing) break;
     const found = method.useDdmin
       ? undefined
-      : await prefixSearch(failing, repeatableQuestions(ledger, failing, method, rest));
-    const group = found && !found.glued ? found.group : await ddmin(ledger, found?.group ?? failing);
-    await (method.trusted ? ledger.observe(group) : confirm(ledger, group, method.first));
+      : await prefixSearch(failing, repeatableQuestions(cache, failing, method, rest));
+    const group = found && !found.glued ? found.group : await ddmin(cache, found?.group ?? failing);
+    await (method.trusted ? cache.observe(group) : confirm(cache, group, method.first));
     groups.push(group.toSorted((a, b) => a - b));
   }
   for (const group of groups.length > 1 && !method.trusted ? groups : []) {
-    await ledger.repeat(group, ledger.tally(group).fail + LEAST_FAILURES - ledger.evidenceFor(group, groups).fails);
+    await cache.repeat(group, cache.tally(group).fail + LEAST_FAILURES - cache.countsFor(group, groups).fails);
   }
 }
 
-async function confirm(ledger: Ledger, group: Selection, first: boolean): Promise<void> {
+async function confirm(cache: VerdictCache, group: Selection, first: boolean): Promise<void> {
   if (group.length === 1) {
-    await ledger.observe(group);
+    await cache.observe(group);
     // Only where it was the one suspect of the first run is that failure all there is.
-    if (ledger.evidenceFor(group).fails === 1) await ledger.runBatch(group, 1);
+    if (cache.countsFor(group).fails === 1) await cache.runBatch(group, 1);
     return;
   }
-  await ledger.repeat(group, GROUP_FAILURES);
+  await cache.repeat(group, GROUP_FAILURES);
   // Unless the search stops here, its closing runs are one more round of these.
   const passes = PASSES_WITHOUT_A_MEMBER + Number(first);
-  for (const member of group) await ledger.repeat(without(group, [member]), passes);
+  for (const member of group) await cache.repeat(without(group, [member]), passes);
 }
 
 /**
@@ -76,23 +76,27 @@ export function remainders(all: Selection, groups: readonly Selection[]): Select
 }
 
 /** A failing mix that holds no known culprit, if there is one. */
-async function unexplainedFailure(ledger: Ledger, all: Selection, findings: Findings): Promise<Selection | undefined> {
+async function unexplainedFailure(
+  cache: VerdictCache,
+  all: Selection,
+  progress: Progress,
+): Promise<Selection | undefined> {
   for (;;) {
-    const suspects = without(all, findings.setAside);
-    const mixes = remainders(suspects, findings.groups);
+    const suspects = without(all, progress.setAside);
+    const mixes = remainders(suspects, progress.groups);
     for (const mix of mixes) {
-      const seen = ledger.smallestFailure(mix);
+      const seen = cache.smallestFailure(mix);
       if (seen) return seen;
-      if ((await ledger.ask(mix)) === "fail") return mix;
+      if ((await cache.ask(mix)) === "fail") return mix;
     }
-    const rest = without(suspects, findings.groups.flat());
-    findings.restPasses = ledger.known(rest) === "pass";
-    if (findings.restPasses || findings.setAside.length >= MOST_SET_ASIDE) return undefined;
+    const rest = without(suspects, progress.groups.flat());
+    progress.restPasses = cache.known(rest) === "pass";
+    if (progress.restPasses || progress.setAside.length >= MOST_SET_ASIDE) return undefined;
 
     // Some item breaks the test in another way, and could hide a culprit behind it.
     const { failing } = await firstFailing(0, rest.length, async (length) =>
-      (await ledger.ask(rest.slice(0, length))) === "pass" ? "pass" : "fail",
+      (await cache.ask(rest.slice(0, length))) === "pass" ? "pass" : "fail",
     );
-    if (!ledger.smallestFailure(rest)) findings.setAside.push(...rest.slice(failing - 1, failing));
+    if (!cache.smallestFailure(rest)) progress.setAside.push(...rest.slice(failing - 1, failing));
   }
 }

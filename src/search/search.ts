@@ -7,12 +7,12 @@
 // on from the runs made so far.
 import { allEnded, present } from "../model/collections.js";
 import { OutOfRuns } from "../model/errors.js";
-import type { Evidence } from "../model/odds.js";
+import type { RunCounts } from "../model/odds.js";
 import type { Verdict } from "../model/run.js";
 import { evenlyBetween } from "./first-failing.js";
-import { Contradiction, Ledger, type Selection, without } from "./verdict-cache.js";
+import { Contradiction, VerdictCache, type Selection, without } from "./verdict-cache.js";
 import { findAllNoisy, GoodEndFails } from "./noisy.js";
-import { findAll, type Findings } from "./repeatable.js";
+import { findAll, type Progress } from "./repeatable.js";
 
 /** All that the search knows of the world. Each call is a real run, which rejects with the signal's reason if cancelled. */
 export type Oracle<Item> = (bad: readonly Item[], signal?: AbortSignal) => Promise<Verdict>;
@@ -24,7 +24,7 @@ export interface SearchOptions {
   /** Runs at once. */
   jobs?: number;
   /** What the level above saw of this failure. */
-  prior?: Evidence;
+  prior?: RunCounts;
   /** Groups need no repeats, since the oracle makes sure of each verdict itself. */
   trusted?: boolean;
   /** Whether a bad end that has passed `passes` times should be tried again. */
@@ -44,7 +44,7 @@ export interface Group<Item> {
   members: Item[];
   /** The test cannot tell without one of the members, so that one may be innocent. */
   inseparable: boolean;
-  evidence: Evidence;
+  counts: RunCounts;
 }
 
 /** The search ran out of runs. */
@@ -87,41 +87,41 @@ export async function search<Item>(
   { unlikely, likely }: Hints<Item> = {},
 ): Promise<SearchResult<Item>> {
   const named = (selection: Selection): Item[] => selection.map((index) => present(items[index]));
-  const ledger = new Ledger((selection, signal) => oracle(named(selection), signal), options.jobs);
+  const cache = new VerdictCache((selection, signal) => oracle(named(selection), signal), options.jobs);
   const all = [...items.keys()];
-  const findings: Findings = { groups: [], setAside: [] };
-  const { groups, setAside } = findings;
+  const progress: Progress = { groups: [], setAside: [] };
+  const { groups, setAside } = progress;
   const { first = false, prior = { fails: 0, passes: 0 }, confidence, onNarrowed = () => {} } = options;
   let unfinished: Unfinished<Item> | undefined;
 
   const guess = async (): Promise<void> => {
     const ranked = ((await likely?.()) ?? []).map((item) => items.indexOf(item));
-    if (ranked.length > 0 && (await ledger.ask(ranked.slice(0, 1))) !== "fail" && 2 * ranked.length <= all.length)
-      await ledger.ask(ranked);
+    if (ranked.length > 0 && (await cache.ask(ranked.slice(0, 1))) !== "fail" && 2 * ranked.length <= all.length)
+      await cache.ask(ranked);
   };
 
   try {
     try {
-      if (prior.passes > 0) ledger.trust = "none";
+      if (prior.passes > 0) cache.trust = "none";
       const kept = all.filter((index) => !unlikely?.has(present(items[index])));
-      if (await badEndPasses(ledger, kept.length > 0 ? kept : all, all, options))
-        return { outcome: "clean", passes: ledger.tally(all).pass };
+      if (await badEndPasses(cache, kept.length > 0 ? kept : all, all, options))
+        return { outcome: "clean", passes: cache.tally(all).pass };
       await guess();
-      if (ledger.trust !== "none" && !(await findRepeatable(ledger, all, findings, options)))
+      if (cache.trust !== "none" && !(await findRepeatable(cache, all, progress, options)))
         return { outcome: "not monotone" };
     } catch (error) {
       if (!(error instanceof Contradiction)) throw error;
-      ledger.trust = "none";
+      cache.trust = "none";
     }
-    if (ledger.trust === "none") await findAllNoisy(ledger, all, findings, { first, confidence, prior, onNarrowed });
+    if (cache.trust === "none") await findAllNoisy(cache, all, progress, { first, confidence, prior, onNarrowed });
   } catch (error) {
     if (error instanceof GoodEndFails) return { outcome: "good end fails" };
     if (!(error instanceof OutOfRuns)) throw error;
-    const smallest = ledger.smallestFailure(without(all, groups.flat()));
+    const smallest = cache.smallestFailure(without(all, groups.flat()));
     unfinished = { reason: error.message, smallest: smallest && named(smallest) };
   }
 
-  const confirmed = groups.filter((group) => ledger.tally(group).fail > 0);
+  const confirmed = groups.filter((group) => cache.tally(group).fail > 0);
   if (confirmed.length === 0) return unfinished ? { outcome: "unfinished", ...unfinished } : { outcome: "untestable" };
   return {
     outcome: "found",
@@ -129,63 +129,61 @@ export async function search<Item>(
       .toSorted((a, b) => (a.at(-1) ?? 0) - (b.at(-1) ?? 0))
       .map((group) => ({
         members: named(group),
-        inseparable: group.some((member) => ledger.tally(without(group, [member])).skip > 0),
+        inseparable: group.some((member) => cache.tally(without(group, [member])).skip > 0),
         // Where one item hides another's fault, a pass of a larger mix is no sign of luck.
-        evidence: { ...ledger.evidenceFor(group, groups), ...(ledger.trust === "repeatable" && { passes: 0 }) },
+        counts: { ...cache.countsFor(group, groups), ...(cache.trust === "repeatable" && { passes: 0 }) },
       })),
-    restPasses: findings.restPasses,
+    restPasses: progress.restPasses,
     setAside: named(setAside),
-    monotone: ledger.trust !== "repeatable",
+    monotone: cache.trust !== "repeatable",
     closingPasses:
-      ledger.trust === "none"
-        ? ledger.tally(first ? [] : without(all, [...groups.flat(), ...setAside])).pass
-        : undefined,
+      cache.trust === "none" ? cache.tally(first ? [] : without(all, [...groups.flat(), ...setAside])).pass : undefined,
     unfinished,
   };
 }
 
 /** Spare jobs already split `kept`, so that the first round is not spent on one run. */
 async function badEndPasses(
-  ledger: Ledger,
+  cache: VerdictCache,
   kept: Selection,
   all: Selection,
   { repeatBadEnd }: SearchOptions,
 ): Promise<boolean> {
-  const lengths = [kept.length, ...evenlyBetween(0, kept.length, ledger.jobs - 1)];
-  const [verdict] = await allEnded(lengths.map((length) => ledger.observe(kept.slice(0, length))));
-  if (verdict === "fail" || (await ledger.observe(all)) !== "pass") return false;
-  const tally = ledger.tally(all);
+  const lengths = [kept.length, ...evenlyBetween(0, kept.length, cache.jobs - 1)];
+  const [verdict] = await allEnded(lengths.map((length) => cache.observe(kept.slice(0, length))));
+  if (verdict === "fail" || (await cache.observe(all)) !== "pass") return false;
+  const tally = cache.tally(all);
   while (all.length > 0 && tally.fail === 0 && tally.skip <= tally.pass && repeatBadEnd?.(tally.pass))
-    await ledger.runBatch(all);
-  return ledger.smallestFailure(all) === undefined;
+    await cache.runBatch(all);
+  return cache.smallestFailure(all) === undefined;
 }
 
 /** False if only delta debugging could go on, and may not. Throws a `Contradiction` if the test is flaky. */
 async function findRepeatable(
-  ledger: Ledger,
+  cache: VerdictCache,
   all: Selection,
-  findings: Findings,
+  progress: Progress,
   options: SearchOptions,
 ): Promise<boolean> {
   const { strategy, first = false, trusted = false, onNarrowed = () => {} } = options;
   try {
-    await findAll(ledger, all, findings, { useDdmin: strategy === "ddmin", first, trusted, onNarrowed });
+    await findAll(cache, all, progress, { useDdmin: strategy === "ddmin", first, trusted, onNarrowed });
   } catch (error) {
     if (!(error instanceof Contradiction)) throw error;
-    if (trusted) ledger.trust = "repeatable";
-    else await proveRepeatable(ledger, error);
+    if (trusted) cache.trust = "repeatable";
+    else await proveRepeatable(cache, error);
     if (strategy === "bisect") return false;
-    await findAll(ledger, all, findings, { useDdmin: true, first, trusted, onNarrowed });
+    await findAll(cache, all, progress, { useDdmin: true, first, trusted, onNarrowed });
   }
   return true;
 }
 
 /** Throws a `Contradiction` if the test is flaky. */
-async function proveRepeatable(ledger: Ledger, contradiction: Contradiction): Promise<void> {
+async function proveRepeatable(cache: VerdictCache, contradiction: Contradiction): Promise<void> {
   if (contradiction.passed === contradiction.failed) throw contradiction;
-  ledger.trust = "repeatable";
+  cache.trust = "repeatable";
   for (let runs = 2; runs <= CONTRADICTION_RUNS; runs++) {
-    await ledger.repeat(contradiction.passed, runs);
-    await ledger.repeat(contradiction.failed, runs);
+    await cache.repeat(contradiction.passed, runs);
+    await cache.repeat(contradiction.failed, runs);
   }
 }

@@ -1,5 +1,5 @@
 import { allEnded, remember } from "../model/collections.js";
-import type { Evidence } from "../model/odds.js";
+import type { RunCounts } from "../model/odds.js";
 import type { Verdict } from "../model/run.js";
 
 /** Items by their position in the search's list. */
@@ -40,7 +40,7 @@ const holds = (outer: bigint, inner: bigint): boolean => (outer & inner) === inn
  * Every verdict so far. While the answers are monotone, a subset of a passing mix passes and a superset of a
  * failing mix fails, so neither costs a run.
  */
-export class Ledger {
+export class VerdictCache {
   /** What the answers have shown themselves to be. Each step down trusts them less. */
   trust: "monotone" | "repeatable" | "none" = "monotone";
   private readonly entries = new Map<bigint, Entry>();
@@ -100,7 +100,7 @@ export class Ledger {
   }
 
   /** The runs of all mixes that hold `group` and none of `others`. */
-  evidenceFor(group: Selection, others: readonly Selection[] = []): Evidence {
+  countsFor(group: Selection, others: readonly Selection[] = []): RunCounts {
     const [mask, otherMasks] = [maskOf(group), others.map(maskOf).filter((other) => other !== maskOf(group))];
     const entries = [...this.entries.values()].filter(
       (entry) => holds(entry.mask, mask) && !otherMasks.some((other) => holds(entry.mask, other)),

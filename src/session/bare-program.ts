@@ -8,7 +8,7 @@ import { unique } from "../model/collections.js";
 import { InputError } from "../model/errors.js";
 import { shownPath } from "../model/paths.js";
 import type { Unit } from "../model/unit.js";
-import type { Test } from "../trial/judges/judge.js";
+import type { Test } from "../trial/judges/test.js";
 import { LinkInference } from "../build/link/inference.js";
 import { type Scope, scopeOf } from "../build/link/scope.js";
 import type { Workspace } from "./workspace.js";
@@ -49,7 +49,7 @@ export async function bareProgram(
   const inference = new LinkInference(workspace, builder, linkages);
   if (!test.takesProgram && options.link === undefined) {
     const graph = await inference.allInTree();
-    if (graph.steps.some(({ homes }) => homes.length > 0))
+    if (graph.steps.some(({ locations }) => locations.length > 0))
       return scopeOf(graph, test, options.target, cwd, everyProgram);
     // The test may link the programs itself, as `make check` does.
     if (graph.programs.length > 1 && options.target === undefined) return { graph, spared: [] };

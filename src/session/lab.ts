@@ -1,17 +1,17 @@
-import { Builder } from "../build/builder.js";
+import type { Builder } from "../build/builder.js";
 import type { Options } from "../config/schema.js";
+import { outcomeOf } from "../locate/search-space.js";
 import { allEnded, present } from "../model/collections.js";
+import type { Culprit } from "../model/culprit.js";
 import type { Emit } from "../model/events.js";
 import type { Mix } from "../model/mix.js";
 import { passesNeeded } from "../model/odds.js";
 import type { Run } from "../model/run.js";
 import type { SearchOptions } from "../search/search.js";
-import { Scratch } from "../store/scratch.js";
-import { type About, Trials } from "../trial/trials.js";
-import type { Finding } from "../model/culprit.js";
-import { outcomeOf } from "../locate/search-space.js";
+import type { Scratch } from "../store/scratch.js";
+import type { About, Trials } from "../trial/trials.js";
 
-/** What a level needs to go on from a finding. */
+/** What a level needs to go on from a culprit. */
 export interface Lab {
   builder: Builder;
   trials: Trials;
@@ -26,15 +26,15 @@ export function searchOptionsOf({ strategy, first, confidence, testJobs }: Optio
   return { strategy, first, confidence, jobs: testJobs };
 }
 
-/** How often a mix must pass to show that it lacks this finding's fault. */
-export function passesFor({ options }: Lab, { evidence, isThreaded }: Finding): number {
-  return passesNeeded(evidence, options.confidence, evidence.passes > 0 || isThreaded === true);
+/** How often a mix must pass to show that it lacks this culprit's fault. */
+export function passesFor({ options }: Lab, { counts, isThreaded }: Culprit): number {
+  return passesNeeded(counts, options.confidence, counts.passes > 0 || isThreaded === true);
 }
 
-/** For a search inside a finding, whose failure may be known to be flaky. */
-export function searchOptionsWithin(lab: Lab, finding: Finding): SearchOptions {
-  const needed = passesFor(lab, finding);
-  return { ...searchOptionsOf(lab.options), prior: finding.evidence, repeatBadEnd: (passes) => passes < needed };
+/** For a search inside a culprit, whose failure may be known to be flaky. */
+export function searchOptionsWithin(lab: Lab, culprit: Culprit): SearchOptions {
+  const needed = passesFor(lab, culprit);
+  return { ...searchOptionsOf(lab.options), prior: culprit.counts, repeatBadEnd: (passes) => passes < needed };
 }
 
 /** One experiment: runs the mix until it fails, or has passed `passes` times. */

@@ -3,7 +3,7 @@
 import { BuildError, Inconclusive, InputError, MixMissed, Outage } from "../model/errors.js";
 import type { Pin } from "../model/pin.js";
 
-export interface Approach {
+export interface Mode {
   /** A D command that compiles several sources is one unit. */
   whole?: boolean;
   keepLto?: boolean;
@@ -18,10 +18,10 @@ export interface Approach {
 }
 
 /** Which of the changes would make a difference to this search. */
-export type Openings = Readonly<Record<Exclude<keyof Approach, "tests" | "pins">, boolean>>;
+export type Openings = Readonly<Record<Exclude<keyof Mode, "tests" | "pins">, boolean>>;
 
 export interface Retry {
-  approach: Approach;
+  mode: Mode;
   why: string;
 }
 
@@ -40,13 +40,13 @@ function changesFor(setback: unknown): Change[] {
   if (setback instanceof Outage) return [];
   if (setback instanceof BuildError) return ["whole"];
   if (setback instanceof MixMissed) return setback.how === "rebuilt" ? ["postdated"] : ["everyProgram", "postdated"];
-  // A decoy that is not run as a script, but by an emulator or a debugger, only makes the good build fail.
+  // A stub that is not run as a script, but by an emulator or a debugger, only makes the good build fail.
   return setback instanceof Inconclusive || setback instanceof InputError ? ["everyProgram", "tests"] : [];
 }
 
 /** `setback` is an error of the build or the test, or "clean" when the bad build passes. */
-export function nextApproach(approach: Approach, open: Openings, setback: unknown): Retry | undefined {
-  const change = changesFor(setback).find((key) => (key === "tests" ? approach.tests : open[key] && !approach[key]));
+export function nextMode(mode: Mode, open: Openings, setback: unknown): Retry | undefined {
+  const change = changesFor(setback).find((key) => (key === "tests" ? mode.tests : open[key] && !mode[key]));
   if (!change) return undefined;
-  return { approach: { ...approach, [change]: change === "tests" ? undefined : true }, why: WHY[change] };
+  return { mode: { ...mode, [change]: change === "tests" ? undefined : true }, why: WHY[change] };
 }

@@ -7,9 +7,9 @@ import { BuildError, MixMissed } from "../model/errors.js";
 import { GOOD_MIX, type Space } from "../model/mix.js";
 import type { Side, Unit } from "../model/unit.js";
 import { count } from "../model/wording.js";
-import type { Test } from "../trial/judges/judge.js";
+import type { Test } from "../trial/judges/test.js";
 import { Trials } from "../trial/trials.js";
-import type { Approach } from "./mode.js";
+import type { Mode } from "./mode.js";
 import { bareProgram } from "./bare-program.js";
 import { Layouts } from "../trial/layouts.js";
 import { mixKeys } from "../trial/mix-key.js";
@@ -32,24 +32,23 @@ export function scopeInBuild(
   { project, options, cwd }: Workspace,
   units: readonly Unit[],
   test: Test,
-  approach: Approach,
+  mode: Mode,
 ): Scope | undefined {
   if (project.links.length === 0 || options.link !== undefined) return undefined;
-  return scopeOf(new LinkGraph(units, project.links), test, options.target, cwd, approach.everyProgram);
+  return scopeOf(new LinkGraph(units, project.links), test, options.target, cwd, mode.everyProgram);
 }
 
-export async function prepare(workspace: Workspace, workshop: Workshop, approach: Approach): Promise<Prepared> {
+export async function prepare(workspace: Workspace, workshop: Workshop, mode: Mode): Promise<Prepared> {
   const { options, work, emit } = workspace;
-  const { placement } = workshop.stage;
-  const builder = workshop.builder(approach);
-  const test = workshop.stage.newTest(approach.tests);
-  const known = scopeInBuild(workspace, builder.plan.units, test, approach);
+  const { sandbox } = workshop.stage;
+  const builder = workshop.builder(mode);
+  const test = workshop.stage.newTest(mode.tests);
+  const known = scopeInBuild(workspace, builder.plan.units, test, mode);
   await compile(workspace, builder, known?.graph.units ?? builder.plan.units);
 
   emit({ type: "working", text: "linking" });
-  const plain = workshop.builder({ ...approach, keepLto: false });
-  const scope =
-    known ?? (await onSide("good", () => bareProgram(workspace, builder, plain, test, approach.everyProgram)));
+  const plain = workshop.builder({ ...mode, keepLto: false });
+  const scope = known ?? (await onSide("good", () => bareProgram(workspace, builder, plain, test, mode.everyProgram)));
   const { graph } = scope;
   const differences = await compareUnits(builder, graph.units, () => {});
   await onSide("good", () => builder.build(GOOD_MIX, graph));
@@ -60,29 +59,29 @@ export async function prepare(workspace: Workspace, workshop: Workshop, approach
   const { sides } = builder.plan;
   const differing = differences.units.length;
   const link = linksDiffer ? `; ${differing > 0 ? "so does the link" : "the link does"}` : "";
-  const units = `${count(graph.units.length, "unit")}${approach.tests ? ` in ${approach.tests.length === 1 ? "that test" : "those tests"}` : ""}`;
+  const units = `${count(graph.units.length, "unit")}${mode.tests ? ` in ${mode.tests.length === 1 ? "that test" : "those tests"}` : ""}`;
   emit({
     type: "done",
-    text: `${units}, ${count(differing, "differs", "differ")} between ${sides.good.name} and ${sides.bad.name}${approach.pins?.length ? " with the pins" : ""}${link}`,
+    text: `${units}, ${count(differing, "differs", "differ")} between ${sides.good.name} and ${sides.bad.name}${mode.pins?.length ? " with the pins" : ""}${link}`,
   });
 
   const layouts = new Layouts({
     builder,
     scope,
     test,
-    placement,
+    sandbox,
     differing: differences.units,
     linkDiffers: linksDiffer,
-    postdated: approach.postdated ?? false,
+    postdated: mode.postdated ?? false,
     folder: work.scratch.folder(),
   });
   const trials = new Trials(
     {
       test,
-      placement,
+      sandbox,
       runner: workshop.runner,
       history: workshop.history,
-      keyOf: mixKeys(builder, graph, test, approach),
+      keyOf: mixKeys(builder, graph, test, mode),
       tidy: () => builder.forgetOld(),
       layOut: (mix) => layouts.of(mix),
       verify: (run) => layouts.verify(run),
@@ -113,8 +112,8 @@ async function onSide<T>(side: Side, link: () => Promise<T>): Promise<T> {
 
 /** After a passing bad build: throws unless the test notices when the mixed files are broken on purpose. */
 export async function requireMixToRun({ layouts, trials }: Prepared): Promise<void> {
-  const decoys = await layouts.withDecoys();
-  if (!decoys || (await trials.notices(decoys, "decoys in place of all that differs"))) return;
+  const stubs = await layouts.withStubs();
+  if (!stubs || (await trials.notices(stubs, "stubs in place of all that differs"))) return;
   throw new MixMissed(
     "never ran",
     `the test never ran the mixed code: it still passes when ${trials.bench.test.takesProgram ? "the libraries are" : "every mixed file is"} broken on purpose`,

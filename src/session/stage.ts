@@ -7,21 +7,21 @@ import { SwapJournal } from "../store/swap-journal.js";
 import { allowsSuite, chooseTest } from "../trial/judges/choose.js";
 import { Copies } from "../trial/sandbox/copies.js";
 import { InPlace } from "../trial/sandbox/in-place.js";
-import type { Placement } from "../trial/sandbox/sandbox.js";
+import type { Sandbox } from "../trial/sandbox/sandbox.js";
 import { SuiteTest } from "../trial/judges/suite.js";
-import type { Test } from "../trial/judges/judge.js";
+import type { Test } from "../trial/judges/test.js";
 import { openView, type ViewAttempt } from "../trial/sandbox/view.js";
 import type { Workspace } from "./workspace.js";
 
 export interface Stage {
-  placement: Placement;
+  sandbox: Sandbox;
   /** A new test, which has learnt nothing yet. `only` names some of the build's own tests. */
   newTest(only?: readonly string[]): Test;
 }
 
 export async function openStage(workspace: Workspace): Promise<Stage> {
   const { options, project, cwd, work, signal } = workspace;
-  const build = [project.root, ...project.links.flatMap(({ homes }) => homes.map(dirname))];
+  const build = [project.root, ...project.links.flatMap(({ locations }) => locations.map(dirname))];
   const usesSuite = project.links.length > 0 && allowsSuite(options);
   const suiteFolder = work.scratch.folder();
   // Runs side by side must not share the files in which the suite's tool leaves its results.
@@ -35,9 +35,9 @@ export async function openStage(workspace: Workspace): Promise<Stage> {
   if (attempt.view) workspace.atEnd(attempt.scratch.remove.bind(attempt.scratch));
 
   const ask = async (command: string[]): Promise<string> => {
-    const placed = await view?.enter({ replacing: new Map() }, []);
-    const { ok, stdout, stderr } = await runTool([...(placed?.prefix ?? []), ...command], { cwd, signal });
-    placed?.leave();
+    const entered = await view?.enter({ replacing: new Map() }, []);
+    const { ok, stdout, stderr } = await runTool([...(entered?.prefix ?? []), ...command], { cwd, signal });
+    entered?.leave();
     if (!ok) throw new InputError("the build's tests cannot be listed", "Give the command to run with --test.", stderr);
     return stdout;
   };
@@ -45,7 +45,7 @@ export async function openStage(workspace: Workspace): Promise<Stage> {
   const newTest = (only?: readonly string[]): Test =>
     suite ? new SuiteTest(suite, options.timeout, only) : chooseTest(options);
 
-  if (attempt.view) return { placement: attempt.view, newTest };
+  if (attempt.view) return { sandbox: attempt.view, newTest };
   if ((options.testJobs ?? 1) > 1 && (options.inPlace || options.compareFile?.length)) {
     throw new InputError(
       "without a private view, runs side by side would share their files",
@@ -56,9 +56,9 @@ export async function openStage(workspace: Workspace): Promise<Stage> {
   if (options.inPlace && !options.dryRun) {
     const journal = new SwapJournal(project.root, work.path);
     workspace.atEnd(() => journal.close());
-    return { placement: new InPlace(journal, work.scratch), newTest };
+    return { sandbox: new InPlace(journal, work.scratch), newTest };
   }
-  if (newTest().takesProgram || options.dryRun) return { placement: new Copies(work.scratch), newTest };
+  if (newTest().takesProgram || options.dryRun) return { sandbox: new Copies(work.scratch), newTest };
   throw new InputError(
     "this machine allows no private view of the build, so the test would run your programs and not the mixed ones",
     "Add --in-place to swap the mixed programs into the build for each run, or write {} for the program in --test.",

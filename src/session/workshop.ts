@@ -9,13 +9,13 @@ import { remember } from "../model/collections.js";
 import { digest } from "../model/digest.js";
 import { InputError } from "../model/errors.js";
 import type { Stats } from "../model/report.js";
+import type { Journal } from "../store/journal.js";
 import { findProgram } from "../system/find-program.js";
 import { shellWords } from "../system/shell.js";
-import { Journal } from "../store/journal.js";
 import { History } from "../trial/history.js";
 import { Runner } from "../trial/runner.js";
 import { Watching } from "../trial/watching.js";
-import type { Approach } from "./mode.js";
+import type { Mode } from "./mode.js";
 import type { Stage } from "./stage.js";
 import type { Workspace } from "./workspace.js";
 
@@ -50,7 +50,7 @@ export class Workshop {
     );
   }
 
-  builder({ whole = false, keepLto = false, pins = [] }: Approach): Builder {
+  builder({ whole = false, keepLto = false, pins = [] }: Mode): Builder {
     const { options, toolchains, cwd, signal, project, work } = this.workspace;
     return remember(this.builders, digest(whole, keepLto, pins), () => {
       const plan = new Plan((whole && project.wholeUnits) || project.units, options, toolchains, cwd, keepLto, pins);

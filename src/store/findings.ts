@@ -7,6 +7,7 @@ import { optionsSchema } from "../config/schema.js";
 import { unique } from "../model/collections.js";
 import { digest } from "../model/digest.js";
 import { InputError } from "../model/errors.js";
+import type { Mix, Recipe } from "../model/mix.js";
 import { isInside } from "../model/paths.js";
 import { pinSchema } from "../model/pin.js";
 import { culpritSchema, reportSchema } from "../model/report.js";
@@ -112,4 +113,17 @@ function readFinding(path: string): StoredFinding | undefined {
   } catch {
     return undefined;
   }
+}
+
+/** Version 1 of the format calls a splice's isolation `round`. */
+export function storedMix({ objects, link }: Mix): StoredFinding["mix"] {
+  const stored = (recipe: Recipe): z.infer<typeof recipeSchema> =>
+    recipeSchema.parse(recipe.kind === "splice" ? { ...recipe, round: recipe.isolation } : recipe);
+  return { objects: [...objects].map(([id, recipe]) => [id, stored(recipe)]), link };
+}
+
+export function mixOfFinding({ mix }: StoredFinding): Mix {
+  const recipeOf = (stored: z.infer<typeof recipeSchema>): Recipe =>
+    stored.kind === "splice" ? { kind: "splice", isolation: stored.round, bad: stored.bad } : stored;
+  return { objects: new Map(mix.objects.map(([id, recipe]) => [id, recipeOf(recipe)])), link: mix.link };
 }

@@ -21,7 +21,7 @@ export const clang: Family = {
   withoutLto: [["-fno-lto"]],
   pretendDirectory: (actual, directory) => [`-fdebug-prefix-map=${actual}=${directory}`],
   twins: {
-    options: (round) => (round === "exact" ? SECTION_OPTIONS : undefined),
+    options: (isolation) => (isolation === "exact" ? SECTION_OPTIONS : undefined),
     ir: {
       emit: [["-S"], ["-emit-llvm"]],
       unoptimised: WITHOUT_PASSES,

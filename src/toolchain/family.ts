@@ -1,4 +1,4 @@
-import type { TwinRound } from "../model/mix.js";
+import type { Isolation } from "../model/mix.js";
 import type { Command, Language, Option } from "../model/unit.js";
 import type { Diagnosis } from "./diagnosis/diagnosis.js";
 import type { Dialect } from "./dialect.js";
@@ -25,8 +25,8 @@ export interface Family {
 }
 
 export interface TwinMethod {
-  /** Options that compile a twin straight from its source. Nothing if that round must go through `ir`. */
-  options(round: TwinRound): readonly Option[] | undefined;
+  /** Options that compile a twin straight from its source. Nothing if it must go through `ir`. */
+  options(isolation: Isolation): readonly Option[] | undefined;
   /** Makes the driver list its options, if some version may lack one of those. */
   listOptions?: readonly string[];
   ir?: IrRoute;

@@ -24,10 +24,10 @@ export const gcc: Family = {
   moduleFile: (module, file) => [`-fmodule-file=${module}=${file}`],
   backends: ["cc1", "cc1plus", "f951", "d21", "as"],
   twins: {
-    options: (round) => [
+    options: (isolation) => [
       ...SECTION_OPTIONS,
-      ...(round === "exact" ? [] : BARRIER),
-      ...(round === "split" ? NO_INLINING : []),
+      ...(isolation === "exact" ? [] : BARRIER),
+      ...(isolation === "split" ? NO_INLINING : []),
     ],
     listOptions: ["--help=common", "--help=optimizers"],
   },

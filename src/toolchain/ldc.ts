@@ -14,7 +14,7 @@ export const ldc: Family = {
   withoutLto: [],
   moduleFile: (module, file) => [`-mv=${module}=${file}`],
   twins: {
-    options: (round) => (round === "exact" ? SECTIONS : undefined),
+    options: (isolation) => (isolation === "exact" ? SECTIONS : undefined),
     ir: {
       emit: [["--output-ll"]],
       unoptimised: [["--opt-bisect-limit=0"]],

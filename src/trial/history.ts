@@ -2,7 +2,7 @@ import { OutOfRuns } from "../model/errors.js";
 import type { RunRecord } from "../model/report.js";
 import type { Run } from "../model/run.js";
 import { count } from "../model/wording.js";
-import { Journal } from "../store/journal.js";
+import type { Journal } from "../store/journal.js";
 
 /** Every run of one search, in all its rounds and levels, and the limit on their number. */
 export class History {

@@ -11,8 +11,8 @@ import { shownPath } from "../model/paths.js";
 import type { Unit } from "../model/unit.js";
 import { listed } from "../model/wording.js";
 import { isFile } from "../store/file-hashes.js";
-import type { Layout, Placement } from "./sandbox/sandbox.js";
-import type { Observation, Test } from "./judges/judge.js";
+import type { Layout, Sandbox } from "./sandbox/sandbox.js";
+import type { Execution, Test } from "./judges/test.js";
 import { pathOf, type Scope } from "../build/link/scope.js";
 
 const DAY = 24 * 60 * 60;
@@ -21,7 +21,7 @@ export interface Staging {
   builder: Builder;
   scope: Scope;
   test: Test;
-  placement: Placement;
+  sandbox: Sandbox;
   /** The units that differ between the sides. */
   differing: readonly Unit[];
   /** Whether the link lines differ in a way that matters. */
@@ -32,7 +32,7 @@ export interface Staging {
 }
 
 export class Layouts {
-  private readonly decoy: string;
+  private readonly stub: string;
   private readonly tripwire: string;
   private readonly modified?: number;
   /** A test that runs a build tool may link more programs from these. */
@@ -40,14 +40,14 @@ export class Layouts {
   private readonly steps: readonly LinkStep[];
 
   constructor(private readonly staging: Staging) {
-    const { folder, postdated, placement, test, scope } = staging;
-    [this.decoy, this.tripwire] = [join(folder, "decoy"), join(folder, "tripwire")];
-    writeFileSync(this.decoy, `#!/bin/sh\necho >>${quote(this.tripwire)}\nexit 1\n`, { mode: 0o755 });
+    const { folder, postdated, sandbox, test, scope } = staging;
+    [this.stub, this.tripwire] = [join(folder, "stub"), join(folder, "tripwire")];
+    writeFileSync(this.stub, `#!/bin/sh\necho >>${quote(this.tripwire)}\nexit 1\n`, { mode: 0o755 });
     this.modified = postdated ? Math.round(Date.now() / 1000) + 30 * DAY : undefined;
     // Outside a view, whatever the test built from mixed parts would stay in the tree.
-    const parts = placement.kind === "view" && test.mayBuild;
-    const isObject = ({ id, object }: Unit): boolean => id === object && !homes.has(object) && isFile(object);
-    const homes = new Set(scope.graph.steps.flatMap((step) => step.homes));
+    const parts = sandbox.kind === "view" && test.mayBuild;
+    const isObject = ({ id, object }: Unit): boolean => id === object && !locations.has(object) && isFile(object);
+    const locations = new Set(scope.graph.steps.flatMap((step) => step.locations));
     this.objects = new Set(parts ? scope.graph.units.filter(isObject) : []);
     this.steps = scope.graph.steps.filter(({ kind }) => parts || kind === "program" || kind === "library");
   }
@@ -59,40 +59,40 @@ export class Layouts {
     const builtOf = (step: LinkStep): string => present(outputs.get(step)).path;
     const replacing = new Map<string, string>();
     for (const unit of this.objects) replacing.set(unit.object, (await builder.objectOf(mix, unit)).path);
-    for (const step of this.steps) for (const home of step.homes) replacing.set(home, builtOf(step));
-    for (const home of scope.spared.flatMap(({ homes }) => homes)) replacing.set(home, this.decoy);
+    for (const step of this.steps) for (const location of step.locations) replacing.set(location, builtOf(step));
+    for (const location of scope.spared.flatMap(({ locations }) => locations)) replacing.set(location, this.stub);
     return {
       replacing,
       program: scope.program && { path: pathOf(scope.program), built: builtOf(scope.program) },
-      libraries: this.steps.flatMap(({ kind, homes }) => (kind === "library" ? homes : [])),
+      libraries: this.steps.flatMap(({ kind, locations }) => (kind === "library" ? locations : [])),
       modified: this.modified,
       tripwire: this.tripwire,
     };
   }
 
-  /** The good build, with a decoy for each file that holds differing code. Nothing if the test cannot miss those. */
-  async withDecoys(): Promise<Layout | undefined> {
+  /** The good build, with a stub for each file that holds differing code. Nothing if the test cannot miss those. */
+  async withStubs(): Promise<Layout | undefined> {
     const { scope, test, differing, linkDiffers } = this.staging;
     const hasLibraries = this.steps.some(({ kind }) => kind === "library");
     if ((differing.length === 0 && !linkDiffers) || (test.takesProgram && !hasLibraries)) return undefined;
     const layout = await this.of(GOOD_MIX);
     const changed = this.steps.filter((step) => linkDiffers || this.differingIn(step).length > 0);
-    const homes = [
-      ...changed.flatMap((step) => step.homes),
+    const locations = [
+      ...changed.flatMap((step) => step.locations),
       ...differing.filter((unit) => this.objects.has(unit)).map(({ object }) => object),
     ];
     return {
       ...layout,
-      replacing: new Map([...layout.replacing, ...homes.map((home) => [home, this.decoy] as const)]),
+      replacing: new Map([...layout.replacing, ...locations.map((location) => [location, this.stub] as const)]),
       program:
         layout.program && scope.program && changed.includes(scope.program)
-          ? { ...layout.program, built: this.decoy }
+          ? { ...layout.program, built: this.stub }
           : layout.program,
     };
   }
 
-  verify({ tripped, overwritten, log }: Observation): void {
-    if (tripped) throw new MixMissed("decoy", "the test runs a program that was not mixed", `The run's log is ${log}`);
+  verify({ tripped, overwritten, log }: Execution): void {
+    if (tripped) throw new MixMissed("stub", "the test runs a program that was not mixed", `The run's log is ${log}`);
     if (overwritten.length === 0) return;
     const { differing, linkDiffers, postdated, builder } = this.staging;
     // A build tool that links again takes the mixed objects, but its own flags.
@@ -101,8 +101,8 @@ export class Layouts {
     const holdsMix = new Set([
       ...differing.map(({ object }) => object),
       ...this.steps
-        .filter((step) => step.homes.some((home) => overwritten.includes(home)) && !survives(step))
-        .flatMap(({ homes }) => homes),
+        .filter((step) => step.locations.some((location) => overwritten.includes(location)) && !survives(step))
+        .flatMap(({ locations }) => locations),
     ]);
     const lost = overwritten.filter((path) => holdsMix.has(path)).map((path) => shownPath(path, builder.plan.cwd));
     if (lost.length === 0) return;

@@ -1,19 +1,22 @@
 import { resolve } from "node:path";
-import { Builder } from "../build/builder.js";
-import { LinkGraph } from "../build/link/graph.js";
+import type { Builder } from "../build/builder.js";
+import type { LinkGraph } from "../build/link/graph.js";
 import { allEnded, unique } from "../model/collections.js";
 import { digest } from "../model/digest.js";
 import { GOOD_MIX, type Mix } from "../model/mix.js";
 import { isInside } from "../model/paths.js";
 import { type Side, SIDES, type Unit } from "../model/unit.js";
-import { findProgram } from "../system/find-program.js";
+import type { Mode } from "../session/mode.js";
 import { hashFile, isFile } from "../store/file-hashes.js";
-import type { Test } from "./judges/judge.js";
-import type { Approach } from "../session/mode.js";
+import { findProgram } from "../system/find-program.js";
+import type { Test } from "./judges/test.js";
 
 /** The scripts and data that a test command names. What it redirects its output to, or finds elsewhere, may be its own. */
 export function filesOfTest({ mentions, files }: Test, graph: LinkGraph, cwd: string): string[] {
-  const built = new Set([...graph.steps.flatMap(({ homes }) => homes), ...files.map((file) => resolve(cwd, file))]);
+  const built = new Set([
+    ...graph.steps.flatMap(({ locations }) => locations),
+    ...files.map((file) => resolve(cwd, file)),
+  ]);
   const words = mentions.flatMap((text) => text.replace(/>>?\s*\S+/g, "").split(/[\s;&|()<"'`=,]+/));
   const isScript = (path: string): boolean => findProgram(path, cwd) !== undefined || /\.(sh|py|pl)$/.test(path);
   return unique(words.map((word) => resolve(cwd, word))).filter(
@@ -22,12 +25,7 @@ export function filesOfTest({ mentions, files }: Test, graph: LinkGraph, cwd: st
 }
 
 /** Gives each mix a hash of its code, its links and the test, under which the journal files its runs. */
-export function mixKeys(
-  builder: Builder,
-  graph: LinkGraph,
-  test: Test,
-  approach: Approach,
-): (mix: Mix) => Promise<string> {
+export function mixKeys(builder: Builder, graph: LinkGraph, test: Test, mode: Mode): (mix: Mix) => Promise<string> {
   const units = new Map(graph.units.map((unit) => [unit.id, unit]));
   const hashesOf = async (mix: Mix, unit: Unit | undefined): Promise<string[]> =>
     unit ? (await builder.objectsOf(mix, unit)).map(({ hash }) => hash) : [];
@@ -39,7 +37,7 @@ export function mixKeys(
     );
   const common = async (): Promise<string> =>
     digest(
-      approach,
+      mode,
       filesOfTest(test, graph, builder.plan.cwd).map(hashFile),
       await allEnded(graph.units.map((unit) => hashesOf(GOOD_MIX, unit))),
       await allEnded(SIDES.map(linksOn)),

@@ -5,14 +5,14 @@ import { join as shellLine } from "shlex";
 import { InputError, Outage } from "../model/errors.js";
 import type { Mix } from "../model/mix.js";
 import { times } from "../model/wording.js";
-import { supervise, type Supervision } from "../system/supervise.js";
 import { requireRoom } from "../store/disk-room.js";
 import { hashFile, statusOf } from "../store/file-hashes.js";
+import { supervise, type Supervision } from "../system/supervise.js";
 import { Capture } from "./capture.js";
+import type { Execution, Test } from "./judges/test.js";
 import { launch, LaunchFault } from "./launcher.js";
-import type { Layout, Placement } from "./sandbox/sandbox.js";
-import type { Observation, Test } from "./judges/judge.js";
-import { Watching } from "./watching.js";
+import type { Layout, Sandbox } from "./sandbox/sandbox.js";
+import type { Watching } from "./watching.js";
 
 const MOST_COMPARED_FILE_MEGABYTES = 1024;
 const LAUNCH_ATTEMPTS = 4;
@@ -44,13 +44,13 @@ export class Runner {
 
   constructor(readonly setting: RunnerSetting) {}
 
-  async observe(test: Test, placement: Placement, layout: Layout, job: Job): Promise<Observation> {
+  async observe(test: Test, sandbox: Sandbox, layout: Layout, job: Job): Promise<Execution> {
     const signal = AbortSignal.any([this.setting.signal, ...(job.signal ? [job.signal] : [])]);
     signal.throwIfAborted();
     const log = join(this.setting.logs, `run-${String(++this.runs).padStart(3, "0")}.log`);
     for (let attempt = 1; ; attempt++) {
       try {
-        return await this.attempt(test, placement, layout, { ...job, signal }, log);
+        return await this.attempt(test, sandbox, layout, { ...job, signal }, log);
       } catch (error) {
         if (!(error instanceof LaunchFault)) throw error;
         if (attempt === LAUNCH_ATTEMPTS) {
@@ -65,41 +65,45 @@ export class Runner {
     }
   }
 
-  private async attempt(test: Test, placement: Placement, layout: Layout, job: Job, log: string): Promise<Observation> {
+  private async attempt(test: Test, sandbox: Sandbox, layout: Layout, job: Job, log: string): Promise<Execution> {
     const { cwd, failMatch, launcher, watching } = this.setting;
     const { label, runEnv, watch, ...limits } = job;
     const { tripwire, replacing } = layout;
     const watched = test.files.map((file) => resolve(cwd, file));
-    const placed = await placement.enter(layout, tripwire === undefined ? watched : [...watched, tripwire]);
+    const entered = await sandbox.enter(layout, tripwire === undefined ? watched : [...watched, tripwire]);
     try {
-      const command = test.command(placed.program);
-      const env = { ...placed.env, ...runEnv, ...(placed.program !== undefined && { OPTBISECT_EXE: placed.program }) };
-      if (watch) Object.assign(env, await watching.environment(watch, env, placed.folder));
+      const command = test.command(entered.program);
+      const env = {
+        ...entered.env,
+        ...runEnv,
+        ...(entered.program !== undefined && { OPTBISECT_EXE: entered.program }),
+      };
+      if (watch) Object.assign(env, await watching.environment(watch, env, entered.folder));
       const capture = new Capture(log, `# ${label}\n$ ${shellLine([...command])}\n`, test.keepsStdout, failMatch);
-      const line = [...placed.prefix, ...command];
+      const line = [...entered.prefix, ...command];
       const supervision: Supervision = { cwd, env, ...limits, onOutput: (chunk, stream) => capture.add(chunk, stream) };
       const exit = await (
-        launcher ? launch(launcher, line, placed.folder, supervision) : supervise(line, supervision)
+        launcher ? launch(launcher, line, entered.folder, supervision) : supervise(line, supervision)
       ).catch((error: unknown) => {
         capture.close();
         throw error;
       });
       const captured = capture.close();
-      if (exit.status !== 0) requireRoom(placed.folder);
-      if (placed.wasEntered?.() === false)
+      if (exit.status !== 0) requireRoom(entered.folder);
+      if (entered.wasEntered?.() === false)
         throw new InputError(
           "the private view could not be set up for a run",
           `The run's log is ${log}`,
           captured.tail,
         );
-      const steady = (bytes: Buffer): Buffer => withoutFolder(bytes, placed.folder);
+      const steady = (bytes: Buffer): Buffer => withoutFolder(bytes, entered.folder);
       const files = test.files.flatMap((file) => {
-        const path = placed.written(resolve(cwd, file));
+        const path = entered.written(resolve(cwd, file));
         return path === undefined ? [] : [[file, steady(readWritten(path, file))] as const];
       });
-      const overwritten = [...replacing].flatMap(([home, built]) => {
-        const now = placed.written(home);
-        return now !== undefined && hashFile(now) !== hashFile(built) ? home : [];
+      const overwritten = [...replacing].flatMap(([location, built]) => {
+        const now = entered.written(location);
+        return now !== undefined && hashFile(now) !== hashFile(built) ? location : [];
       });
       return {
         ...exit,
@@ -107,13 +111,13 @@ export class Runner {
         stdout: captured.stdout && steady(captured.stdout),
         files: new Map(files),
         tail: steady(Buffer.from(captured.tail)).toString(),
-        notes: watch && watching.notesIn(placed.folder),
+        notes: watch && watching.notesIn(entered.folder),
         log,
         overwritten,
-        tripped: tripwire !== undefined && placed.written(tripwire) !== undefined,
+        tripped: tripwire !== undefined && entered.written(tripwire) !== undefined,
       };
     } finally {
-      placed.leave();
+      entered.leave();
     }
   }
 }

@@ -1,7 +1,8 @@
 // A run of the good build is journaled whole, since later runs are compared with its output.
+
 import { z } from "zod";
-import { Journal } from "../store/journal.js";
-import type { Observation } from "./judges/judge.js";
+import type { Journal } from "../store/journal.js";
+import type { Execution } from "./judges/test.js";
 
 const MOST_STORED_BYTES = 2 ** 27;
 
@@ -16,11 +17,11 @@ const storedSchema = z.object({
   log: z.string(),
 });
 
-export async function journaledObservation(
+export async function journaledExecution(
   journal: Journal | undefined,
   key: string,
-  observe: () => Promise<Observation>,
-): Promise<Observation> {
+  observe: () => Promise<Execution>,
+): Promise<Execution> {
   const old = journal?.take(key, storedSchema);
   if (old) {
     const bytes = (text: string): Buffer => Buffer.from(text, "base64");

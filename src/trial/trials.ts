@@ -3,15 +3,15 @@ import { join } from "node:path";
 import { z } from "zod";
 import type { Options } from "../config/schema.js";
 import { digest, digestBytes } from "../model/digest.js";
-import { BuildError, Inconclusive, InputError, UnsteadyGoodBuild } from "../model/errors.js";
+import { BuildError, FlakyGoodBuild, Inconclusive, InputError } from "../model/errors.js";
 import { GOOD_MIX, type Mix } from "../model/mix.js";
 import type { RunRecord } from "../model/report.js";
 import { type Run, runSchema } from "../model/run.js";
-import { History } from "./history.js";
-import type { Layout, Placement } from "./sandbox/sandbox.js";
+import type { History } from "./history.js";
+import { endingOf, type Execution, lastWords, type Test } from "./judges/test.js";
 import type { Job, Limits, Runner } from "./runner.js";
-import { journaledObservation } from "./stored-execution.js";
-import { endingOf, lastWords, type Observation, type Test } from "./judges/judge.js";
+import type { Layout, Sandbox } from "./sandbox/sandbox.js";
+import { journaledExecution } from "./stored-execution.js";
 
 /** Keeps an endless loop from filling the disk. Lifted if the good build needs more. */
 const MOST_FILE_BYTES = 2 ** 30;
@@ -29,7 +29,7 @@ export function derivedTimeout(goodSeconds: number): number {
 
 export interface Bench {
   test: Test;
-  placement: Placement;
+  sandbox: Sandbox;
   runner: Runner;
   history: History;
   layOut(mix: Mix): Promise<Layout>;
@@ -38,7 +38,7 @@ export interface Bench {
   /** Called while no mix is in use. */
   tidy(): void;
   /** Throws if what ran was not the mix. */
-  verify(run: Observation): void;
+  verify(run: Execution): void;
 }
 
 /** What a run is for. */
@@ -74,12 +74,12 @@ export class Trials {
 
   /** Runs the test on files that are no mix, and says whether it notices. */
   async notices(layout: Layout, label: string): Promise<boolean> {
-    const { test, placement, runner, history } = this.bench;
+    const { test, sandbox, runner, history } = this.bench;
     history.claim();
     const key = digest("decoys", await this.bench.keyOf(GOOD_MIX));
     const noticed = history.journal?.take(key, z.boolean());
     if (noticed !== undefined) return noticed;
-    const run = await runner.observe(test, placement, layout, { ...this.limits, label });
+    const run = await runner.observe(test, sandbox, layout, { ...this.limits, label });
     const judgement = test.judge(run);
     history.add({ step: "decoys", mix: label }, { ...judgement, seconds: run.seconds });
     history.journal?.add(key, run.tripped || judgement.verdict !== "pass");
@@ -110,11 +110,11 @@ export class Trials {
   private async runGood(): Promise<GoodEnd> {
     const { test } = this.bench;
     let good = await this.observeGood();
-    if (test.objection(good) !== undefined) good = await this.secondChance(good);
+    if (test.goodFailure(good) !== undefined) good = await this.secondChance(good);
     return this.learn(good);
   }
 
-  private async learn(good: Observation): Promise<GoodEnd> {
+  private async learn(good: Execution): Promise<GoodEnd> {
     this.limits.seconds ??= derivedTimeout(good.seconds);
     return { seconds: good.seconds, notes: (await this.bench.test.learn?.(good, () => this.observeGood())) ?? [] };
   }
@@ -159,27 +159,27 @@ export class Trials {
     };
   }
 
-  private async observeGood(limits = this.limits): Promise<Observation> {
+  private async observeGood(limits = this.limits): Promise<Execution> {
     const { history, test } = this.bench;
     history.claim();
     const key = history.journal ? digest("good", await this.bench.keyOf(GOOD_MIX)) : "";
-    const run = await journaledObservation(history.journal, key, () =>
+    const run = await journaledExecution(history.journal, key, () =>
       this.observe(GOOD_MIX, { ...limits, label: GOOD.mix }),
     );
     history.add(GOOD, {
-      verdict: test.objection(run) === undefined ? "pass" : "fail",
+      verdict: test.goodFailure(run) === undefined ? "pass" : "fail",
       ending: endingOf(run),
       seconds: run.seconds,
     });
     return run;
   }
 
-  private async observe(mix: Mix, job: Job): Promise<Observation> {
-    const { test, placement, runner } = this.bench;
+  private async observe(mix: Mix, job: Job): Promise<Execution> {
+    const { test, sandbox, runner } = this.bench;
     const seconds = job.seconds && (test.timeLimit?.(job.seconds) ?? job.seconds);
     if (this.mixesInUse++ === 0) this.bench.tidy();
     try {
-      const run = await runner.observe(test, placement, await this.bench.layOut(mix), {
+      const run = await runner.observe(test, sandbox, await this.bench.layOut(mix), {
         ...job,
         seconds,
         runEnv: mix.runEnv,
@@ -193,7 +193,7 @@ export class Trials {
   }
 
   /** The good build has failed. Tells the limit on file size from a flaky test and from a real failure. */
-  private async secondChance(failed: Observation): Promise<Observation> {
+  private async secondChance(failed: Execution): Promise<Execution> {
     const { test } = this.bench;
     const said = lastWords(failed);
     if (SHELL_CANNOT_RUN.includes(failed.status)) {
@@ -204,7 +204,7 @@ export class Trials {
       );
     }
     const failure = `${endingOf(failed)}${said ? `: "${said}"` : ""}`;
-    const passes = (run: Observation): boolean => test.objection(run) === undefined;
+    const passes = (run: Execution): boolean => test.goodFailure(run) === undefined;
     const tries = failed.stopped
       ? 1
       : GOOD_FAILURES.runs * failed.seconds < GOOD_FAILURES.seconds
@@ -222,7 +222,7 @@ export class Trials {
       if (!passes(await this.observeGood()) && passes(await this.observeGood({ seconds: this.limits.seconds })))
         continue;
       await this.learn(unlimited);
-      throw new UnsteadyGoodBuild(`The log of a failing run (${failure}) is ${failed.log}`);
+      throw new FlakyGoodBuild(`The log of a failing run (${failure}) is ${failed.log}`);
     }
     this.limits.mostFileBytes = undefined;
     return unlimited;

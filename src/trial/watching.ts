@@ -6,10 +6,10 @@ import { fileURLToPath } from "node:url";
 import { digest } from "../model/digest.js";
 import type { Watch } from "../model/mix.js";
 import type { Env } from "../model/unit.js";
+import { hashFile, isFile } from "../store/file-hashes.js";
+import type { WorkFolder } from "../store/work-folder.js";
 import { findProgram } from "../system/find-program.js";
 import { runTool } from "../system/run-tool.js";
-import { hashFile, isFile } from "../store/file-hashes.js";
-import { WorkFolder } from "../store/work-folder.js";
 
 const PROBE_SOURCE = fileURLToPath(new URL("../../src/system/probe/probe.c", import.meta.url));
 export const PROBE_NAME = "optbisect-probe.so";

@@ -43,20 +43,22 @@ describe("a mix of functions", () => {
       return withMixes(root, { good: "-O0", bad: `-O3 ${marker}` }, async ({ mixer, program }) => {
         const expected = run(await program({ kind: "compile", side: "good" }));
         const random = seeded(1);
-        for (const round of ["open", "exact", "split"]) {
-          const { all } = await mixer(round);
+        for (const isolation of ["open", "exact", "split"]) {
+          const { all } = await mixer(isolation);
           for (let mix = 0; mix < 4; mix++) {
             const bad = all.filter(() => random() < 0.5);
-            const { results, twins } = run(await program({ kind: "splice", round, bad: bad.map(({ key }) => key) }));
-            expect(results, `${round}: ${bad.map(({ key }) => key)}`).to.deep.equal(expected.results);
-            if (round !== "split") continue;
+            const { results, twins } = run(
+              await program({ kind: "splice", isolation, bad: bad.map(({ key }) => key) }),
+            );
+            expect(results, `${isolation}: ${bad.map(({ key }) => key)}`).to.deep.equal(expected.results);
+            if (isolation !== "split") continue;
             const chosen = expected.twins.map(([name]) => [
               name,
               bad.some((item) => isNamed(item, name)) ? "bad" : "good",
             ]);
             expect(twins).to.deep.equal(chosen);
           }
-          if (round !== "split") continue;
+          if (isolation !== "split") continue;
           const tied = expected.twins.filter(
             ([name]) => !all.some((item) => isNamed(item, name) && item.names.length === 1),
           );
@@ -97,7 +99,7 @@ int main(int argc, char **argv) { return argc > 1 ? caller(argc) : caller(0) - 1
         }
         return withMixes(root, { good: "-O0", bad, linkFlags: "-T far.ld" }, async ({ mixer, program }) => {
           expect((await mixer("open")).all.flatMap(({ names }) => names).join()).to.not.include("cold");
-          const path = await program({ kind: "splice", round: "open", bad: ["checked"] });
+          const path = await program({ kind: "splice", isolation: "open", bad: ["checked"] });
           const script = "-ex 'break abort' -ex run -ex bt -ex 'frame 2' -ex 'info symbol $pc'";
           const said = sh(`gdb -nx -q -batch -ex 'set breakpoint pending on' ${script} --args ${path} go`, root);
           const frames = [...said.matchAll(/^#\d+ +(?:0x\w+ in )?(\w+)/gm)].map(([, name]) => name);

@@ -1,9 +1,9 @@
-import { expect } from "chai";
 import { spawn, spawnSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Report } from "../../src/index.js";
+import { expect } from "chai";
+import type { Report } from "../../src/model/report.js";
 import { ROOT, scratch, snapshot } from "./project.js";
 
 // Node would read these certificates at each of the hundreds of starts.

@@ -16,7 +16,7 @@ export async function withMixes(root: string, options, test) {
       const { builder, scope } = await prepare(workspace, new Workshop(workspace, await openStage(workspace)), {});
       const [unit] = builder.plan.units;
       await test({
-        mixer: (round) => ObjectMixer.open(builder, unit, round, workspace.work.scratch),
+        mixer: (isolation) => ObjectMixer.open(builder, unit, isolation, workspace.work.scratch),
         program: async (recipe) =>
           (await builder.build(withRecipes(GOOD_MIX, [[unit, recipe]]), scope.graph)).outputs.get(scope.program).path,
       });

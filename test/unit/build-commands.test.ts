@@ -2,7 +2,6 @@ import { expect } from "chai";
 import { quote } from "shlex";
 import { archiveAction, fileActions } from "../../src/project/file-commands.js";
 import { commandsOfLine } from "../../src/project/shell-line.js";
-import { fc } from "../support/random.js";
 
 const name = fc.stringMatching(/^[a-z][a-z0-9 $'"_]{0,6}\.[oa]$/);
 const names = fc.array(name, { minLength: 1, maxLength: 4 });

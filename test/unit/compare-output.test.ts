@@ -1,6 +1,5 @@
 import { expect } from "chai";
 import { firstDifference } from "../../src/trial/judges/compare-output.js";
-import { fc } from "../support/random.js";
 
 const differs = (a: string, b: string, comparison = {}) =>
   firstDifference(Buffer.from(a), Buffer.from(b), { ignore: [], ...comparison });

@@ -6,7 +6,6 @@ import { ElfError, ElfFile } from "../../src/elf/file.js";
 import { linkageOf } from "../../src/elf/linkage.js";
 import { itWith } from "../support/command.js";
 import { sh, write } from "../support/project.js";
-import { fc } from "../support/random.js";
 
 const SOURCE =
   "extern int used(void); int table[] = {1, 2}; __attribute__((weak)) int soft; int f(void) { return used(); }";
@@ -31,7 +30,7 @@ describe("ELF files", () => {
     itWith(["clang"], `gives the linkage of an object for ${target}`, () => {
       const linkage = linkageOf(compiled(`--target=${target}-linux-gnu -fno-pic`, SOURCE, "clang"));
       expect(linkage?.strong).to.have.members(["f", "table"]);
-      expect(linkage).to.deep.include({ yielding: ["soft"], needs: ["used"] });
+      expect(linkage).to.deep.include({ weak: ["soft"], needs: ["used"] });
     });
   }
 

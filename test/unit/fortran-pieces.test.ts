@@ -2,7 +2,6 @@ import { expect } from "chai";
 import { isolatedPiece, linesOf, piecesOf } from "../../src/source/fortran-pieces.js";
 import { formOf } from "../../src/source/fortran-statements.js";
 import { weakenDefinitions } from "../../src/source/llvm-ir.js";
-import { fc } from "../support/random.js";
 
 const BODIES = [
   ["end = 1", "print *, 'end subroutine'"],

@@ -4,7 +4,6 @@ import { formOf, type SourceForm } from "../../src/source/fortran-statements.js"
 import { loopsOf, regionAt } from "../../src/source/parallel-loops.js";
 import { itWith } from "../support/command.js";
 import { sh, write } from "../support/project.js";
-import { fc } from "../support/random.js";
 import { range } from "../support/target.js";
 
 const bound = fc.integer({ min: -6, max: 9 });

@@ -1,6 +1,6 @@
 import { expect } from "chai";
 import { passesNeeded, passesToRuleOut } from "../../src/model/odds.js";
-import { fc, seeded } from "../support/random.js";
+import { seeded } from "../support/random.js";
 import { guilty, place, range, simulate, spelled } from "../support/target.js";
 
 const repeatBadEnd = (passes: number) => passes < passesToRuleOut(0.1);

@@ -1,7 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { expect } from "chai";
 import { join } from "shlex";
-import { fillTemplate, shellWords } from "../../src/system/shell.js";
 import { withoutLaunchers } from "../../src/project/invocation.js";
 import { simpleCommands } from "../../src/project/shell-line.js";
 import { declaredModule } from "../../src/source/d-module.js";
@@ -9,7 +8,7 @@ import { scanModules } from "../../src/source/fortran-modules.js";
 import { formOf, fortranStatements } from "../../src/source/fortran-statements.js";
 import { includedNames } from "../../src/source/includes.js";
 import { prerequisites } from "../../src/source/make-rule.js";
-import { fc } from "../support/random.js";
+import { fillTemplate, shellWords } from "../../src/system/shell.js";
 
 const awkward = fc.string({ unit: fc.constantFrom(..."ab é'\"\\$`;&*{}#"), minLength: 1 });
 const name = fc.stringMatching(/^[a-z][a-z0-9_]{0,12}$/);

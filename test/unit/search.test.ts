@@ -1,7 +1,7 @@
 import { expect } from "chai";
 import { firstFailing } from "../../src/search/first-failing.js";
 import { fewestHitting } from "../../src/search/hitting-set.js";
-import { fc, seeded } from "../support/random.js";
+import { seeded } from "../support/random.js";
 import { guilty, place, range, simulate, spelled } from "../support/target.js";
 
 const programs = fc

@@ -1,10 +1,9 @@
 import { expect } from "chai";
+import { functionsIn, renumbered } from "../../src/source/ir-text.js";
 import { crashesIn, startsIn } from "../../src/system/probe/notes.js";
 import { checkReports, diagnostics } from "../../src/toolchain/check-reports.js";
-import { functionsIn, renumbered } from "../../src/source/ir-text.js";
 import { optionStates } from "../../src/toolchain/diagnosis/gcc-switches.js";
 import { bisectedPasses } from "../../src/toolchain/diagnosis/llvm-passes.js";
-import { fc } from "../support/random.js";
 
 const word = fc.stringMatching(/^[a-z][a-z_]{0,8}$/);
 const position = fc.record(

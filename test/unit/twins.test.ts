@@ -6,7 +6,6 @@ import { TwinPair } from "../../src/elf/twins/twin-pair.js";
 import { Twin } from "../../src/elf/twins/twin.js";
 import { itWith } from "../support/command.js";
 import { sh, write } from "../support/project.js";
-import { fc } from "../support/random.js";
 import { range } from "../support/target.js";
 
 const SOURCE =
@@ -19,7 +18,7 @@ function compiled(flags: string, compiler = "gcc") {
 }
 
 const pairOf = (good: Buffer, bad: Buffer) =>
-  new TwinPair({ good: new Twin(good), bad: new Twin(bad) }, { round: "open", backEnd: "gcc" });
+  new TwinPair({ good: new Twin(good), bad: new Twin(bad) }, { isolation: "open", backEnd: "gcc" });
 
 describe("twins", () => {
   itWith(["gcc"], "differ only where code or a constant does", () => {

@@ -29,12 +29,12 @@ export class LinkInference {
     this.mains = this.picker.mains;
   }
 
-  /** One program that holds all the code it needs. `atHome` has it replace the user's own, if that can be found. */
-  async oneProgram(main: Unit | undefined, atHome: boolean): Promise<LinkStep> {
+  /** One program that holds all the code it needs. `inTree` has it replace the user's own, if that can be found. */
+  async oneProgram(main: Unit | undefined, inTree: boolean): Promise<LinkStep> {
     const programs = (): Existing[] => (main ? this.existing.programsOf(main, this.mains) : []);
     try {
       const step = await this.firstThatLinks(this.picker, main, (inferred) => Promise.resolve(inferred));
-      return atHome ? { ...step, homes: programs().map(({ path }) => path) } : step;
+      return inTree ? { ...step, locations: programs().map(({ path }) => path) } : step;
     } catch (error) {
       // The user's own program shows which libraries it needs.
       const [model] = error instanceof BuildError && this.workspace.options.link === undefined ? programs() : [];

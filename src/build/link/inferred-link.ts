@@ -58,7 +58,7 @@ export async function inferLink(
   return {
     kind: "program",
     output: join(project.root, `${parse(main.source).name}`),
-    homes: [],
+    locations: [],
     directory: template === undefined ? lead.directory : plan.cwd,
     driver: lead.driver,
     env: lead.env,
@@ -105,7 +105,7 @@ export async function likeExisting(
   return {
     ...step,
     output: stepNameOf(existing),
-    homes: [existing.path],
+    locations: [existing.path],
     arguments: [...step.arguments, ...settings.map(toLinker), ...libraries],
   };
 }

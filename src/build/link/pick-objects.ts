@@ -9,20 +9,20 @@ export const ENTRY_POINTS = new Set(["main", "_Dmain", "MAIN__", "MAIN_", "_QQma
 /** Decides from their symbols which objects of a bare database make one program. */
 export class ObjectPicker {
   readonly mains: readonly Unit[];
-  private readonly definers: Record<"strong" | "yielding", Map<string, { unit: Unit }[]>>;
+  private readonly definers: Record<"strong" | "weak", Map<string, { unit: Unit }[]>>;
 
   /** A unit without a linkage has an object that cannot be read. It goes into every program. */
   constructor(private readonly linkages: ReadonlyMap<Unit, Linkage | undefined>) {
     const hasMain = (linkage?: Linkage): boolean => linkage?.strong.some((name) => ENTRY_POINTS.has(name)) ?? false;
     this.mains = [...linkages].filter(([, linkage]) => hasMain(linkage)).map(([unit]) => unit);
-    const index = (kind: "strong" | "yielding"): Map<string, { unit: Unit }[]> =>
+    const index = (kind: "strong" | "weak"): Map<string, { unit: Unit }[]> =>
       groupBy(
         [...linkages]
           .filter(([, linkage]) => !hasMain(linkage))
           .flatMap(([unit, linkage]) => linkage?.[kind].map((name) => ({ name, unit })) ?? []),
         ({ name }) => name,
       );
-    this.definers = { strong: index("strong"), yielding: index("yielding") };
+    this.definers = { strong: index("strong"), weak: index("weak") };
   }
 
   /** What `main` reaches, as a linker picks from an archive. In the database's order, since the first weak copy wins. */
@@ -51,14 +51,14 @@ export class ObjectPicker {
     const fits = ({ unit }: { unit: Unit }): boolean =>
       !this.linkages.get(unit)?.strong.some((name) => defined.has(name));
     for (const user of picked) {
-      const { needs = [], yielding = [] } = this.linkages.get(user) ?? {};
-      // A strong definition replaces a yielding one, which is how BLOCK DATA fills a COMMON block.
-      for (const name of [...needs, ...yielding]) {
+      const { needs = [], weak = [] } = this.linkages.get(user) ?? {};
+      // A strong definition replaces a weak one, which is how BLOCK DATA fills a COMMON block.
+      for (const name of [...needs, ...weak]) {
         if (defined.has(name)) continue;
-        const weak = this.definers.yielding.get(name) ?? [];
+        const weakOffers = this.definers.weak.get(name) ?? [];
         const offers =
           this.definers.strong.get(name) ??
-          (weak.some(({ unit }) => picked.has(unit)) || yielding.includes(name) ? [] : weak);
+          (weakOffers.some(({ unit }) => picked.has(unit)) || weak.includes(name) ? [] : weakOffers);
         const chosen = nearest(user.object, offers.filter(fits), ({ unit }) => unit.object)?.unit;
         if (!chosen) continue;
         picked.add(chosen);

@@ -4,7 +4,7 @@ import type { LinkGraph } from "./graph.js";
 import { InputError } from "../../model/errors.js";
 import type { LinkStep } from "../../model/link-step.js";
 import { shownPath } from "../../model/paths.js";
-import type { Test } from "../../trial/judges/judge.js";
+import type { Test } from "../../trial/judges/test.js";
 
 const MOST_CHOICES = 25;
 
@@ -12,11 +12,11 @@ export interface Scope {
   graph: LinkGraph;
   /** What `{}` stands for. */
   program?: LinkStep;
-  /** Programs that the test is not thought to run. Decoys stand in their places, to show if it does. */
+  /** Programs that the test is not thought to run. Stubs stand in their places, to show if it does. */
   spared: readonly LinkStep[];
 }
 
-export const pathOf = ({ homes, output }: LinkStep): string => homes[0] ?? output;
+export const pathOf = ({ locations, output }: LinkStep): string => locations[0] ?? output;
 
 /** Every shared library is in scope, since nothing shows which are loaded by `dlopen`. */
 export function scopeOf(
@@ -26,10 +26,12 @@ export function scopeOf(
   cwd: string,
   everyProgram = false,
 ): Scope {
-  const programs = whole.programs.filter(({ homes }) => homes.length > 0);
+  const programs = whole.programs.filter(({ locations }) => locations.length > 0);
   const program = chooseProgram(programs, test, target, cwd);
   const words = new Set(test.mentions.flatMap((text) => text.split(/[\s;&|()<>"'`=,]+/)).map((word) => basename(word)));
-  const named = programs.filter((step) => step === program || step.homes.some((home) => words.has(basename(home))));
+  const named = programs.filter(
+    (step) => step === program || step.locations.some((location) => words.has(basename(location))),
+  );
   if (target === undefined && (everyProgram || named.length === 0)) return { graph: whole, program, spared: [] };
   const graph = whole.needs([...named, ...whole.steps.filter(({ kind }) => kind === "library")]);
   return { graph, program, spared: target === undefined ? programs.filter((step) => !named.includes(step)) : [] };
@@ -41,8 +43,8 @@ function chooseProgram(
   target: string | undefined,
   cwd: string,
 ): LinkStep | undefined {
-  const pathsOf = ({ output, homes }: LinkStep): string[] =>
-    [output, ...homes].flatMap((path) => [path, path.replace("/.libs/", "/")]);
+  const pathsOf = ({ output, locations }: LinkStep): string[] =>
+    [output, ...locations].flatMap((path) => [path, path.replace("/.libs/", "/")]);
   const exact = programs.filter((step) => target === undefined || pathsOf(step).includes(resolve(cwd, target)));
   const matching =
     exact.length > 0 ? exact : programs.filter((step) => pathsOf(step).some((path) => path.endsWith(`/${target}`)));

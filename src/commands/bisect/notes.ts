@@ -8,7 +8,7 @@ import type { Unit } from "../../model/unit.js";
 import { count, listed, percent, times } from "../../model/wording.js";
 import type { Found } from "../../search/search.js";
 import { OutputTest } from "../../trial/judges/output.js";
-import type { Test } from "../../trial/judges/judge.js";
+import type { Test } from "../../trial/judges/test.js";
 import type { Round } from "./rounds.js";
 
 const NEEDS_LTO =
@@ -53,23 +53,23 @@ export function searchNotes<Item>(
   ].filter((note) => typeof note === "string");
 }
 
-export function roundNotes({ approach, prepared, answer, suite }: Round): string[] {
+export function roundNotes({ mode, prepared, answer, suite }: Round): string[] {
   const { builder, scope, differences, trials } = prepared;
   const found = answer.outcome === "found";
   const leftOut = suite?.leftOut ?? [];
   return [
-    found && approach.keepLto && NEEDS_LTO,
-    found && approach.whole && NEEDS_WHOLE,
+    found && mode.keepLto && NEEDS_LTO,
+    found && mode.whole && NEEDS_WHOLE,
     leftOut.length > 0 &&
       `Left out, since ${leftOut.length === 1 ? "it fails" : "they fail"} in the good build too: ${listed(leftOut, 12)}.`,
-    trials.bench.placement.kind === "copies" && scope.graph.steps.some(({ kind }) => kind === "library") && COPIES,
+    trials.bench.sandbox.kind === "copies" && scope.graph.steps.some(({ kind }) => kind === "library") && COPIES,
     trials.bench.runner.setting.launcher &&
       !trials.bench.test.takesProgram &&
       trials.bench.test.mentions.some((text) => /\b(mpirun|mpiexec|srun)\b/.test(text)) &&
       MPI,
     ...planNotes(builder.plan, scope.graph.units),
     // A sole culprit without which the bad build passes is no fault of mixing.
-    ...(found && !(answer.findings.length === 1 && answer.restPasses) ? moduleNotes(differences.modules) : []),
+    ...(found && !(answer.culprits.length === 1 && answer.restPasses) ? moduleNotes(differences.modules) : []),
   ].filter((note) => typeof note === "string");
 }
 

@@ -1,8 +1,8 @@
-import { Inconclusive, OutOfRuns, UnsteadyGoodBuild } from "../../model/errors.js";
+import { Inconclusive, OutOfRuns, FlakyGoodBuild } from "../../model/errors.js";
 import type { SuiteSummary } from "../../model/report.js";
 import { count, listed } from "../../model/wording.js";
 import { SuiteTest } from "../../trial/judges/suite.js";
-import { type Approach, nextApproach, type Openings } from "../../session/mode.js";
+import { type Mode, nextMode, type Openings } from "../../session/mode.js";
 import { type Answer, findFiles } from "../../locate/files.js";
 import { prepare, type Prepared } from "../../session/prepare.js";
 import { unsteadyAnswer } from "../../locate/failure-rates.js";
@@ -10,22 +10,22 @@ import type { Workshop } from "../../session/workshop.js";
 import type { Workspace } from "../../session/workspace.js";
 
 export interface Round {
-  approach: Approach;
+  mode: Mode;
   prepared: Prepared;
   answer: Answer;
   suite?: SuiteSummary;
 }
 
-/** Searches for files in one approach after another, until one gives an answer that no other could change. */
+/** Searches for files in one mode after another, until one gives an answer that no other could change. */
 export async function searchRounds(
   workspace: Workspace,
   workshop: Workshop,
-  start: Partial<Pick<Round, "approach" | "suite">> = {},
+  start: Partial<Pick<Round, "mode" | "suite">> = {},
 ): Promise<Round> {
   const { project, emit } = workspace;
-  let { approach = {}, suite } = start;
-  const { plan } = workshop.builder(approach);
-  if (!approach.pins?.length) await plan.requireDifference();
+  let { mode = {}, suite } = start;
+  const { plan } = workshop.builder(mode);
+  if (!mode.pins?.length) await plan.requireDifference();
 
   for (;;) {
     let prepared: Prepared | undefined;
@@ -33,33 +33,33 @@ export async function searchRounds(
       whole: project.wholeUnits !== undefined,
       keepLto: plan.usesLto,
       everyProgram: Boolean(prepared?.scope.spared.length),
-      postdated: workshop.stage.placement.kind === "view" && Boolean(prepared?.trials.bench.test.mayBuild),
+      postdated: workshop.stage.sandbox.kind === "view" && Boolean(prepared?.trials.bench.test.mayBuild),
     });
     let setback: unknown = "clean";
     let answer: Answer | undefined;
     try {
-      prepared = await prepare(workspace, workshop, approach);
+      prepared = await prepare(workspace, workshop, mode);
       if (!suite?.regressing.length) {
         suite = await survey(workspace, prepared);
         if (suite?.regressing.length && suite.regressing.length + suite.leftOut.length < suite.tests) {
-          approach = { ...approach, tests: suite.regressing };
+          mode = { ...mode, tests: suite.regressing };
           continue;
         }
       }
-      answer = await findFiles(workspace, prepared, !nextApproach(approach, open(), "clean"));
-      if (answer.outcome !== "clean") return { approach, prepared, answer, suite };
+      answer = await findFiles(workspace, prepared, !nextMode(mode, open(), "clean"));
+      if (answer.outcome !== "clean") return { mode, prepared, answer, suite };
     } catch (error) {
       setback = error;
-      if (prepared && error instanceof UnsteadyGoodBuild)
-        return { approach, prepared, suite, answer: await unsteadyAnswer(workspace, prepared, error) };
+      if (prepared && error instanceof FlakyGoodBuild)
+        return { mode, prepared, suite, answer: await unsteadyAnswer(workspace, prepared, error) };
       if (error instanceof Inconclusive || error instanceof OutOfRuns)
-        answer = { outcome: "inconclusive", reason: error.message, findings: [], notes: [] };
+        answer = { outcome: "inconclusive", reason: error.message, culprits: [], notes: [] };
     }
-    const retry = nextApproach(approach, open(), setback);
-    if (!retry && prepared && answer) return { approach, prepared, answer, suite };
+    const retry = nextMode(mode, open(), setback);
+    if (!retry && prepared && answer) return { mode, prepared, answer, suite };
     if (!retry) throw setback;
     emit({ type: "done", text: retry.why });
-    approach = retry.approach;
+    mode = retry.mode;
   }
 }
 

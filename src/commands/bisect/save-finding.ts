@@ -2,18 +2,18 @@ import { join } from "node:path";
 import type { Case } from "../../diagnose/diagnose.js";
 import { passesNeeded } from "../../model/odds.js";
 import { commonFolder } from "../../model/paths.js";
-import type { Culprit } from "../../model/report.js";
-import type { StoredFinding } from "../../store/findings.js";
-import type { Approach } from "../../session/mode.js";
+import type { CulpritRecord } from "../../model/report.js";
+import type { Mode } from "../../session/mode.js";
 import type { Workspace } from "../../session/workspace.js";
+import { type StoredFinding, storedMix } from "../../store/findings.js";
 
-/** Stores a finding with its IR, and returns the culprit with the paths of those files. */
+/** Stores a culprit with its IR, and returns the culprit with the paths of those files. */
 export function saveFinding(
   workspace: Workspace,
-  approach: Approach,
-  { finding, facts }: Case,
+  mode: Mode,
+  { culprit: found, facts }: Case,
   shown: Pick<StoredFinding, "culprit" | "sides" | "test">,
-): Culprit {
+): CulpritRecord {
   const { work, project, cwd, options } = workspace;
   const { culprit } = shown;
   const folder = work.findings.folderOf(project.root, culprit.id);
@@ -24,7 +24,7 @@ export function saveFinding(
       after: join(folder, "after.txt"),
       diff: join(folder, "change.diff"),
     };
-  const { evidence, isThreaded, mix } = finding;
+  const { counts, isThreaded, mix } = found;
   work.findings.save(
     project.root,
     {
@@ -33,10 +33,10 @@ export function saveFinding(
       cwd,
       folders: [project.root, commonFolder(project.units.map(({ source }) => source))].filter((each) => each !== "/"),
       options,
-      approach,
+      approach: mode,
       ...shown,
-      mix: { objects: [...mix.objects], link: mix.link },
-      passes: passesNeeded(evidence, options.confidence, evidence.passes > 0 || isThreaded === true),
+      mix: storedMix(mix),
+      passes: passesNeeded(counts, options.confidence, counts.passes > 0 || isThreaded === true),
     },
     before && after && diff ? { "before.txt": before, "after.txt": after, "change.diff": diff } : {},
   );

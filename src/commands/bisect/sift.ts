@@ -1,4 +1,4 @@
-import type { Finding } from "../../model/culprit.js";
+import type { Culprit } from "../../model/culprit.js";
 import type { Lab } from "../../session/lab.js";
 import { sidesMayDisagree, siftByNeed, siftByThreads } from "../../locate/mix-faults.js";
 import { unique } from "../../model/collections.js";
@@ -8,22 +8,22 @@ import { memberName } from "../../report/sentences.js";
 import { membersOf } from "./culprits.js";
 import type { Prepared } from "../../session/prepare.js";
 
-/** Drops the findings that fail only because they were mixed with code of the other side. */
+/** Drops the culprits that fail only because they were mixed with code of the other side. */
 export async function withoutMixFaults(
   lab: Lab,
   { builder, differences, space }: Prepared,
-  findings: Finding[],
+  culprits: Culprit[],
   level: "file" | "function",
-): Promise<Finding[]> {
-  if (findings.length < 2 || !(await sidesMayDisagree(builder, differences))) return findings;
+): Promise<Culprit[]> {
+  if (culprits.length < 2 || !(await sidesMayDisagree(builder, differences))) return culprits;
   const everything = space.mix(space.items);
   try {
-    const byThreads = findings.every(({ isThreaded }) => isThreaded)
-      ? await siftByThreads(lab, everything, findings)
+    const byThreads = culprits.every(({ isThreaded }) => isThreaded)
+      ? await siftByThreads(lab, everything, culprits)
       : undefined;
     const { kept, dropped } =
-      byThreads ?? (level === "file" ? await siftByNeed(lab, everything, findings) : { kept: findings, dropped: [] });
-    const names = unique(dropped.map((finding) => membersOf(finding, builder.plan.cwd).map(memberName).join(" + ")));
+      byThreads ?? (level === "file" ? await siftByNeed(lab, everything, culprits) : { kept: culprits, dropped: [] });
+    const names = unique(dropped.map((culprit) => membersOf(culprit, builder.plan.cwd).map(memberName).join(" + ")));
     if (names.length > 0) {
       lab.note(
         `Not blamed, since only a mix fails by them and the bad build does not: ${listed(names, 12)}. The sides disagree there on a layout, or on whether a variable is static.`,
@@ -33,6 +33,6 @@ export async function withoutMixFaults(
   } catch (error) {
     if (!(error instanceof OutOfRuns)) throw error;
     lab.note("No runs were left to check whether some of these culprits fail only in a mix.");
-    return findings;
+    return culprits;
   }
 }

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { present } from "../../model/collections.js";
 import type { Env } from "../../model/unit.js";
 import { supervise } from "../../system/supervise.js";
-import type { Placement } from "../../trial/sandbox/sandbox.js";
+import type { Sandbox } from "../../trial/sandbox/sandbox.js";
 import type { Workspace } from "../../session/workspace.js";
 import { interestingness, SCRIPT, type ScriptParts } from "./script.js";
 import type { Form } from "./sources.js";
@@ -18,7 +18,7 @@ export class Draft {
   constructor(
     private readonly staging: string,
     private readonly workspace: Workspace,
-    private readonly placement: Placement,
+    private readonly sandbox: Sandbox,
   ) {
     mkdirSync(join(staging, "expected"));
   }
@@ -67,7 +67,7 @@ export class Draft {
   /** In the view, since the script may run the program in the user's tree. */
   private async accepts(parts: ScriptParts, source: string, env: Env = {}): Promise<boolean> {
     this.write(parts);
-    const view = this.placement.kind === "view" ? await this.placement.enter({ replacing: new Map() }, []) : undefined;
+    const view = this.sandbox.kind === "view" ? await this.sandbox.enter({ replacing: new Map() }, []) : undefined;
     let said = "";
     try {
       const { status } = await supervise(

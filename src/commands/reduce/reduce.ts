@@ -2,21 +2,21 @@ import { copyFileSync, cpSync, readdirSync, statSync, writeFileSync } from "node
 import { tmpdir } from "node:os";
 import { basename, join, resolve } from "node:path";
 import { join as shellLine, quote } from "shlex";
-import { Builder } from "../../build/builder.js";
+import type { Builder } from "../../build/builder.js";
 import type { PlannedCompile } from "../../build/plan.js";
 import { unlessRefused } from "../../diagnose/subject.js";
 import { digest } from "../../model/digest.js";
 import { InputError } from "../../model/errors.js";
 import type { Unit } from "../../model/unit.js";
-import { findProgram } from "../../system/find-program.js";
+import type { Control } from "../../session/workspace.js";
 import { isFile, statusOf } from "../../store/file-hashes.js";
 import { Scratch } from "../../store/scratch.js";
+import { findProgram } from "../../system/find-program.js";
 import { spelling } from "../../toolchain/dialect.js";
 import { isLevel } from "../../toolchain/options.js";
 import { derivedTimeout } from "../../trial/trials.js";
 import { programStart, type ProgramStart } from "../program-start.js";
 import { revisit, type Revisit } from "../revisit.js";
-import type { Control } from "../../session/workspace.js";
 import { bugReport } from "./bug-report.js";
 import { Draft } from "./draft.js";
 import { CULPRIT_OBJECT, exportLinks } from "./links.js";
@@ -68,7 +68,7 @@ export function reduce(
       links: await exportLinks(prepared, files, unit, start.step, staging),
       seconds: stored.options.timeout ?? derivedTimeout((await prepared.trials.establish()).seconds),
     };
-    const script = new Draft(staging, workspace, prepared.trials.bench.placement);
+    const script = new Draft(staging, workspace, prepared.trials.bench.sandbox);
     const parts = await script.firstThatWorks(
       formsOf(prepared.builder, unit, staging),
       runsOf(visit, start, staging),

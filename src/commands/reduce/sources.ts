@@ -2,7 +2,7 @@
 
 import { copyFileSync, cpSync, mkdirSync, readFileSync } from "node:fs";
 import { basename, dirname, extname, join, relative, resolve } from "node:path";
-import { Builder } from "../../build/builder.js";
+import type { Builder } from "../../build/builder.js";
 import { foldersSearched } from "../../build/source-inputs.js";
 import { unlessRefused } from "../../diagnose/subject.js";
 import { isInside } from "../../model/paths.js";

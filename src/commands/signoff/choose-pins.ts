@@ -3,12 +3,12 @@
 
 import { resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { Builder } from "../../build/builder.js";
+import type { Builder } from "../../build/builder.js";
 import { spelled } from "../../diagnose/cause.js";
 import type { Case } from "../../diagnose/diagnose.js";
 import { unlessRefused } from "../../diagnose/subject.js";
-import { unitsOf } from "../../model/culprit.js";
 import { present, unique } from "../../model/collections.js";
+import { unitsOf } from "../../model/culprit.js";
 import { shownPath } from "../../model/paths.js";
 import { type Pin, pinName } from "../../model/pin.js";
 import type { Unit } from "../../model/unit.js";
@@ -26,19 +26,19 @@ export async function choosePins(
   cases: readonly Case[],
 ): Promise<Pin[] | undefined> {
   const { cwd } = builder.plan;
-  const filesOf = ({ finding }: Case): string[] => unique(membersOf(finding, cwd).map(({ file }) => file ?? LINK_LINE));
+  const filesOf = ({ culprit }: Case): string[] => unique(membersOf(culprit, cwd).map(({ file }) => file ?? LINK_LINE));
   const heldPin = (file: string): Pin | undefined =>
     held.find((pin) => (pin.file === undefined ? LINK_LINE : shownPath(resolve(cwd, pin.file), cwd)) === file);
   const pins = new Set(held);
   for (const file of fewestHitting(cases.map(filesOf))) {
     const own = cases.filter((each) => filesOf(each).includes(file));
-    const unit = own.flatMap(({ finding }) => unitsOf(finding)).find(({ source }) => shownPath(source, cwd) === file);
+    const unit = own.flatMap(({ culprit }) => unitsOf(culprit)).find(({ source }) => shownPath(source, cwd) === file);
     const place = unit ? { file } : { kind: "link" as const };
     const old = heldPin(file);
     if (old?.goodSide) return undefined;
     if (old) pins.delete(old);
     // The cure of a group was tested on its files, and says nothing of the link.
-    const cures = own.map(({ facts, finding }) => (unit || finding.parts.length === 0 ? facts?.cure : undefined));
+    const cures = own.map(({ facts, culprit }) => (unit || culprit.members.length === 0 ? facts?.cure : undefined));
     const flags = old && !old.cure ? undefined : await goodFlags(builder, unit);
     if (!old && cures.every((cure) => cure !== undefined))
       pins.add({ ...place, flags: unique(cures.map(spelled)).join(" "), cure: true });

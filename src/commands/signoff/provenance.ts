@@ -1,25 +1,26 @@
 // What a record says about the tree and the toolchain. `--verify` computes the same again.
+
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import { join as shellLine } from "shlex";
 import { linkLine } from "../../build/link/line.js";
-import { Plan } from "../../build/plan.js";
+import { pathOf } from "../../build/link/scope.js";
+import type { Plan } from "../../build/plan.js";
 import type { Options } from "../../config/schema.js";
 import { digest } from "../../model/digest.js";
 import { isInside, shownPath } from "../../model/paths.js";
 import type { Pin } from "../../model/pin.js";
 import type { SignoffRecord } from "../../model/record.js";
 import type { Unit } from "../../model/unit.js";
-import { runTool, type ToolResult } from "../../system/run-tool.js";
 import { layoutOfBuild } from "../../project/build-layout.js";
 import type { Project } from "../../project/project.js";
+import type { Workshop } from "../../session/workshop.js";
+import type { Workspace } from "../../session/workspace.js";
 import { FileHashes, hashFile } from "../../store/file-hashes.js";
+import { runTool, type ToolResult } from "../../system/run-tool.js";
 import type { Toolchain } from "../../toolchain/toolchains.js";
 import { filesOfTest } from "../../trial/mix-key.js";
-import { pathOf } from "../../build/link/scope.js";
-import { Workshop } from "../../session/workshop.js";
-import type { Workspace } from "../../session/workspace.js";
-import { Release } from "./release.js";
+import type { Release } from "./release.js";
 
 /** The options that decide what is built and tested. */
 const RECORDED =
@@ -101,10 +102,7 @@ export async function provenanceOf(
   const { cwd, project, options } = workspace;
   const { builder, scope, trials } = release.prepared;
   const mix = release.mixOf(pins);
-  const { compilers, links, commands } = await commandsOf(
-    workshop.builder({ ...release.approach, pins }).plan,
-    project,
-  );
+  const { compilers, links, commands } = await commandsOf(workshop.builder({ ...release.mode, pins }).plan, project);
   const sources = new Map(
     filesOfTest(trials.bench.test, scope.graph, cwd)
       .filter((path) => isInside(path, cwd) || statSync(path).size < 2 ** 20)

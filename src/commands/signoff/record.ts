@@ -1,6 +1,8 @@
 import { basename } from "node:path";
-import { LinkGraph } from "../../build/link/graph.js";
 import { compareUnits } from "../../build/differences.js";
+import { LinkGraph } from "../../build/link/graph.js";
+import { scopeOf } from "../../build/link/scope.js";
+import type { Answer } from "../../locate/files.js";
 import { unreachedUnits } from "../../locate/guesses.js";
 import { unique } from "../../model/collections.js";
 import { DEFAULT_CONFIDENCE, rateRuledOut } from "../../model/odds.js";
@@ -8,14 +10,12 @@ import { shownPath } from "../../model/paths.js";
 import type { SignoffRecord } from "../../model/record.js";
 import type { Report } from "../../model/report.js";
 import type { Unit } from "../../model/unit.js";
-import { isFile } from "../../store/file-hashes.js";
-import type { Answer } from "../../locate/files.js";
-import { planNotes } from "../bisect/notes.js";
-import { scopeOf } from "../../build/link/scope.js";
-import { Workshop } from "../../session/workshop.js";
+import type { Workshop } from "../../session/workshop.js";
 import type { Workspace } from "../../session/workspace.js";
+import { isFile } from "../../store/file-hashes.js";
+import { planNotes } from "../bisect/notes.js";
 import { provenanceOf } from "./provenance.js";
-import { Release } from "./release.js";
+import type { Release } from "./release.js";
 
 export interface Outcome extends Pick<SignoffRecord, "verdict" | "pins" | "stalePins"> {
   /** One for each search. */
@@ -28,7 +28,7 @@ export interface Outcome extends Pick<SignoffRecord, "verdict" | "pins" | "stale
 /** Sources that differ between the sides and lie in no program that the test names, or that nothing there refers to. */
 async function untestedSources({ options, cwd, project }: Workspace, { prepared }: Release): Promise<string[]> {
   const { builder, scope, trials } = prepared;
-  const tested = scope.graph.programs.some(({ homes }) => homes.length > 0)
+  const tested = scope.graph.programs.some(({ locations }) => locations.length > 0)
     ? scopeOf(scope.graph, trials.bench.test, options.target, cwd).graph
     : scope.graph;
   const unreached = await unreachedUnits(builder, tested);

@@ -3,18 +3,18 @@
 import pLimit from "p-limit";
 import { pinOptions } from "../../build/plan.js";
 import { allEnded, unique } from "../../model/collections.js";
-import { Inconclusive, MixMissed, UnsteadyGoodBuild } from "../../model/errors.js";
+import { FlakyGoodBuild, Inconclusive, MixMissed } from "../../model/errors.js";
 import { GOOD_MIX, type Mix, type Recipe } from "../../model/mix.js";
 import { type Pin, pinName } from "../../model/pin.js";
 import type { SignoffRecord } from "../../model/record.js";
 import type { SuiteSummary } from "../../model/report.js";
 import type { Run } from "../../model/run.js";
 import { listed } from "../../model/wording.js";
-import { SuiteTest } from "../../trial/judges/suite.js";
-import type { Approach } from "../../session/mode.js";
+import type { Mode } from "../../session/mode.js";
 import { prepare, type Prepared, requireMixToRun } from "../../session/prepare.js";
-import { Workshop } from "../../session/workshop.js";
+import type { Workshop } from "../../session/workshop.js";
 import type { Workspace } from "../../session/workspace.js";
+import { SuiteTest } from "../../trial/judges/suite.js";
 
 const DEFAULT_REPEAT = 3;
 
@@ -29,7 +29,7 @@ export class Release {
   constructor(
     private readonly workspace: Workspace,
     readonly prepared: Prepared,
-    readonly approach: Approach,
+    readonly mode: Mode,
     private readonly repeat = DEFAULT_REPEAT,
   ) {}
 
@@ -42,7 +42,7 @@ export class Release {
     const repeats = await this.test("good build", "everything good", GOOD_MIX, this.repeat - 1);
     this.runs.good = [{ verdict: "pass", seconds }, ...repeats];
     const odd = repeats.find(({ verdict, tests }) => verdict !== "pass" && !tests);
-    if (odd) throw new UnsteadyGoodBuild(`The log of a failing run (${odd.ending}) is ${odd.log}`);
+    if (odd) throw new FlakyGoodBuild(`The log of a failing run (${odd.ending}) is ${odd.log}`);
     if (!(test instanceof SuiteTest)) return;
     const seen = unique([...test.leftOut, ...repeats.flatMap(({ tests = [] }) => tests)]).sort();
     for (const name of seen)
@@ -113,13 +113,13 @@ export async function openRelease(
   const { plan } = workshop.builder({});
   await plan.requireDifference();
   const attempt = async (postdated: boolean): Promise<boolean> => {
-    const approach: Approach = {
+    const mode: Mode = {
       everyProgram: true,
       keepLto: plan.usesLto,
       whole: workspace.project.wholeUnits !== undefined,
       postdated,
     };
-    const release = new Release(workspace, await prepare(workspace, workshop, approach), approach, repeat);
+    const release = new Release(workspace, await prepare(workspace, workshop, mode), mode, repeat);
     onOpened(release);
     await release.testGood();
     const passes = await release.passes([], "bad");
@@ -127,7 +127,7 @@ export async function openRelease(
     return passes;
   };
   return attempt(false).catch((error: unknown) => {
-    if (error instanceof MixMissed && workshop.stage.placement.kind === "view") return attempt(true);
+    if (error instanceof MixMissed && workshop.stage.sandbox.kind === "view") return attempt(true);
     throw error;
   });
 }

@@ -1,20 +1,20 @@
 import { resolve } from "node:path";
 import { searchOptionsIn, type SignoffOptions } from "../../config/schema.js";
+import { unsteadyAnswer } from "../../locate/failure-rates.js";
 import { present } from "../../model/collections.js";
-import { Inconclusive, InputError, OutOfRuns, UnsteadyGoodBuild } from "../../model/errors.js";
+import { FlakyGoodBuild, Inconclusive, InputError, OutOfRuns } from "../../model/errors.js";
 import { pinName } from "../../model/pin.js";
 import type { SignoffRecord } from "../../model/record.js";
 import { count, listed } from "../../model/wording.js";
-import { Investigation } from "../bisect/investigation.js";
-import { exhibitsOf, reportWriter, requireWritable } from "../report-files.js";
 import { openStage } from "../../session/stage.js";
-import { unsteadyAnswer } from "../../locate/failure-rates.js";
 import { Workshop } from "../../session/workshop.js";
 import { type Control, withWorkspace, type Workspace } from "../../session/workspace.js";
+import { Investigation } from "../bisect/investigation.js";
+import { exhibitsOf, reportWriter, requireWritable } from "../report-files.js";
 import { choosePins } from "./choose-pins.js";
 import { readPins, writePins } from "./pins-file.js";
 import { type Outcome, recordOf, withoutWorkPaths } from "./record.js";
-import { openRelease, Release } from "./release.js";
+import { openRelease, type Release } from "./release.js";
 
 const MOST_SEARCHES = 10;
 
@@ -44,7 +44,7 @@ export function signoff(given: SignoffOptions, control: Control = {}): Promise<S
     } catch (error) {
       if (!release || !(error instanceof Inconclusive || error instanceof OutOfRuns)) throw error;
       const { reason, rates } =
-        error instanceof UnsteadyGoodBuild
+        error instanceof FlakyGoodBuild
           ? await unsteadyAnswer(workspace, release.prepared, error)
           : { reason: error.message, rates: undefined };
       Object.assign(outcome, { verdict: "unsafe", trouble: { reason, rates } });
@@ -105,9 +105,9 @@ async function decide(
   for (let searches = 0; searches < MOST_SEARCHES; searches++) {
     const suite = release.suiteAfter(outcome.pins.length > 0 ? "candidate" : "bad");
     const investigation = new Investigation(workspace, workshop);
-    const { postdated } = release.approach;
+    const { postdated } = release.mode;
     await investigation.run({
-      approach: { pins: outcome.pins, postdated, tests: suite?.regressing.length ? suite.regressing : undefined },
+      mode: { pins: outcome.pins, postdated, tests: suite?.regressing.length ? suite.regressing : undefined },
       suite,
     });
     const report = investigation.report();
@@ -118,7 +118,7 @@ async function decide(
       );
     outcome.reports.push(report);
     const pins = await choosePins(
-      workshop.builder({ ...investigation.round?.approach, pins: [] }),
+      workshop.builder({ ...investigation.round?.mode, pins: [] }),
       outcome.pins,
       investigation.cases,
     );

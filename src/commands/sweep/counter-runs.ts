@@ -7,14 +7,14 @@ import type { SweepOptions } from "../../config/command-schemas.js";
 import { InputError } from "../../model/errors.js";
 import type { Run } from "../../model/run.js";
 import { duration } from "../../model/wording.js";
-import { findProgram } from "../../system/find-program.js";
-import { describeStatus, supervise } from "../../system/supervise.js";
 import { requireRoom } from "../../store/disk-room.js";
 import { isFile, statusOf } from "../../store/file-hashes.js";
 import { removeTree } from "../../store/remove-tree.js";
-import { WorkFolder } from "../../store/work-folder.js";
+import type { WorkFolder } from "../../store/work-folder.js";
+import { findProgram } from "../../system/find-program.js";
+import { describeStatus, supervise } from "../../system/supervise.js";
 import { Capture } from "../../trial/capture.js";
-import { CANNOT_TELL } from "../../trial/judges/judge.js";
+import { CANNOT_TELL } from "../../trial/judges/test.js";
 import { derivedTimeout } from "../../trial/trials.js";
 
 /** Until a run has passed, nothing says how long one may take. */

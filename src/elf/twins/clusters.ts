@@ -42,7 +42,7 @@ export function formClusters(routes: Routes): Cluster[] {
     // Functions that reach one private variable would each use their own twin's copy of it.
     const users = new Map<Section, string>();
     for (const [start, key] of owners[side]) {
-      if (routes.rules.round === "split" && isLibraryFunction(key)) continue;
+      if (routes.rules.isolation === "split" && isLibraryFunction(key)) continue;
       for (const section of reachedFrom(routes, side, [start])) {
         if (holdsState(twin, section))
           graph.setEdge(key, owners[side].get(section) ?? remember(users, section, () => key));

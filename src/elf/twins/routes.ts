@@ -55,13 +55,15 @@ export class Routes {
     const shared = this.sharedAs(entered);
     if (!entered || !shared) return undefined;
     if (!twin.isCall(reference)) return { shared, switches: true, staysInUnit: false };
-    const { round } = this.rules;
+    const { isolation } = this.rules;
     // No compiler relies on the inside of a weak function, since the linker may take another copy.
     const isWeak = entered.binding === BINDING.weak;
     const stays =
-      from === target.section || (round === "exact" && !isWeak) || (round === "split" && isLibraryFunction(shared.key));
+      from === target.section ||
+      (isolation === "exact" && !isWeak) ||
+      (isolation === "split" && isLibraryFunction(shared.key));
     // Without inlining, a call stands for code that the bad build has in this very unit.
-    return { shared, switches: !stays, staysInUnit: round === "split" && isWeak };
+    return { shared, switches: !stays, staysInUnit: isolation === "split" && isWeak };
   }
 
   /** A reference through a section may lie before or past its variable, so the whole section must be alike in both twins. */

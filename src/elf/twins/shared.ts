@@ -2,7 +2,7 @@
 // uses its own copy, which costs precision and not correctness.
 
 import { groupBy } from "../../model/collections.js";
-import type { TwinRound } from "../../model/mix.js";
+import type { Isolation } from "../../model/mix.js";
 import { otherSide, type Side, SIDES } from "../../model/unit.js";
 import { BINDING, SYMBOL_TYPE } from "../constants.js";
 import { ElfError, type ElfSymbol } from "../file.js";
@@ -11,7 +11,7 @@ import { type Group, hasFlag, isFunction, isRelative, isWritable, type Reference
 export type Twins = Readonly<Record<Side, Twin>>;
 
 export interface Rules {
-  round: TwinRound;
+  isolation: Isolation;
   /** GCC numbers its local names, and LLVM may recode a variable of one byte. */
   backEnd: "gcc" | "llvm";
 }
@@ -97,13 +97,13 @@ function matchLocals(twins: Twins, rules: Rules): Shared[] {
       const symbol = pair[side];
       if (twins[side].groupOf(symbol.section)) return false;
       if (!isFunction(symbol)) return variableFits(twins[side], symbol, pair[otherSide(side)], rules);
-      return (key === symbol.name || sameFrames) && (rules.round !== "exact" || addressed[side].has(symbol));
+      return (key === symbol.name || sameFrames) && (rules.isolation !== "exact" || addressed[side].has(symbol));
     };
     return SIDES.every(fits) ? [{ key, isFunction: isFunction(good), ...pair }] : [];
   });
 }
 
-function variableFits(twin: Twin, symbol: ElfSymbol, other: ElfSymbol, { round, backEnd }: Rules): boolean {
+function variableFits(twin: Twin, symbol: ElfSymbol, other: ElfSymbol, { isolation, backEnd }: Rules): boolean {
   const { section } = symbol;
   if (!section || !other.section || hasFlag(section, "merge")) return false;
   const shape = ({ type, size, value, section }: ElfSymbol): string =>
@@ -113,7 +113,7 @@ function variableFits(twin: Twin, symbol: ElfSymbol, other: ElfSymbol, { round, 
     .referencesFrom(section)
     .some((reference) => isFunction(reference.target) && !enteredBy(twin, reference));
   return (
-    shape(symbol) === shape(other) && !holdsLabel && !(round === "exact" && backEnd === "llvm" && symbol.size === 1)
+    shape(symbol) === shape(other) && !holdsLabel && !(isolation === "exact" && backEnd === "llvm" && symbol.size === 1)
   );
 }
 

@@ -72,7 +72,7 @@ class Splice {
     const [twin, editor] = [this.routes.twins[side], this.editors[side]];
     for (const { section, members } of twin.groups) {
       const calledHere =
-        this.routes.rules.round === "split" &&
+        this.routes.rules.isolation === "split" &&
         members.flatMap((member) => twin.definedIn(member)).every(isFunction) &&
         !members.some(isInit);
       if (calledHere || members.some((member) => this.lost.has(member))) editor.dissolveComdat(section);

@@ -54,7 +54,7 @@ export class TwinPair {
     const keys = this.badSections(cluster)
       .flatMap((section) => this.twins.bad.referencesFrom(section))
       .flatMap((reference) => this.routes.bySide.bad.get(reference) ?? [])
-      .filter(({ shared, switches }) => shared.isFunction && (switches || this.routes.rules.round === "exact"))
+      .filter(({ shared, switches }) => shared.isFunction && (switches || this.routes.rules.isolation === "exact"))
       .map(({ shared }) => shared.key);
     return new Map([...groupBy(keys, (key) => key)].map(([key, { length }]) => [key, length]));
   }

@@ -2,7 +2,7 @@ import { allEnded, present } from "../../model/collections.js";
 import { shownPath } from "../../model/paths.js";
 import type { Unit } from "../../model/unit.js";
 import { listed } from "../../model/wording.js";
-import { type Finding, isCrash, unitsOf } from "../../model/culprit.js";
+import { type Culprit, isCrash, unitsOf } from "../../model/culprit.js";
 import type { Lab } from "../../session/lab.js";
 import { type FunctionResult, searchFunctions } from "./function-search.js";
 import { type FunctionItem, functionSpace, type Mixer } from "./mixer.js";
@@ -12,10 +12,10 @@ import { refine } from "./refine.js";
 /** The flags that make mixing safe can hide a failure, so there are several ways, the most telling first. */
 const ATTEMPTS: readonly Attempt[] = ["open", "exact", "split", "pieces"];
 
-/** Narrows a finding of files to functions. If no way of mixing them can be trusted, the finding stands, with a note. */
-export async function findFunctions(lab: Lab, finding: Finding): Promise<Finding[]> {
-  const units = unitsOf(finding);
-  if (units.length === 0) return [finding];
+/** Narrows a culprit of files to functions. If no way of mixing them can be trusted, the culprit stands, with a note. */
+export async function findFunctions(lab: Lab, culprit: Culprit): Promise<Culprit[]> {
+  const units = unitsOf(culprit);
+  if (units.length === 0) return [culprit];
   const fileOf = ({ source }: Unit): string => shownPath(source, lab.builder.plan.cwd);
   const files = listed(units.map(fileOf));
   const mixers = new Mixers(lab, lab.options.functionMethod ?? "auto");
@@ -29,7 +29,7 @@ export async function findFunctions(lab: Lab, finding: Finding): Promise<Finding
     for (const mixer of chosen) tried.add(mixer);
 
     const search = (items: readonly FunctionItem[]): Promise<FunctionResult> =>
-      searchFunctions(lab, finding, functionSpace(finding.mix, chosen, items));
+      searchFunctions(lab, culprit, functionSpace(culprit.mix, chosen, items));
     const [differing, all] = [chosen.flatMap((mixer) => mixer.differing), chosen.flatMap((mixer) => mixer.all)];
     let result = await search(differing);
     // Unwind tables are not compared, so a function that looks the same may not be.
@@ -40,21 +40,21 @@ export async function findFunctions(lab: Lab, finding: Finding): Promise<Finding
       continue;
     }
 
-    const held = finding.parts.filter(({ unit }) => !chosen.some((mixer) => mixer.unit === unit));
+    const held = culprit.members.filter(({ unit }) => !chosen.some((mixer) => mixer.unit === unit));
     for (const { unit } of held) lab.note(`No function is named in ${fileOf(unit)}: ${mixers.refusalOf(unit)}.`);
     if (!result.complete && !lab.options.first)
       lab.note(`It is not known whether the other functions of ${files} pass.`);
-    const findings = await refine(lab, finding, result.groups, held, (unit) => mixers.edited(unit, "split"));
-    const odd = findings.find(({ run }) => isCrash(run) !== isCrash(finding.run));
-    if (odd && findings.length === 1)
+    const culprits = await refine(lab, culprit, result.groups, held, (unit) => mixers.edited(unit, "split"));
+    const odd = culprits.find(({ run }) => isCrash(run) !== isCrash(culprit.run));
+    if (odd && culprits.length === 1)
       lab.note(
-        `With only the culprit bad, the failure is ${odd.run.ending}; with all of ${files} bad, it is ${finding.run.ending}. They may be different faults.`,
+        `With only the culprit bad, the failure is ${odd.run.ending}; with all of ${files} bad, it is ${culprit.run.ending}. They may be different faults.`,
       );
-    return findings;
+    return culprits;
   }
   const why = lab.builder.plan.keepLto
     ? "link-time optimisation makes the code only at the link"
     : (problem ?? mixers.refusalOf(present(units[0])));
   lab.note(`No function is named in ${files}: ${why}.`);
-  return [finding];
+  return [culprit];
 }

@@ -1,11 +1,11 @@
 import { unique } from "../../model/collections.js";
 import { OutOfRuns } from "../../model/errors.js";
 import type { Mix, Space } from "../../model/mix.js";
-import type { Evidence } from "../../model/odds.js";
+import type { RunCounts } from "../../model/odds.js";
 import type { Run } from "../../model/run.js";
 import { listed } from "../../model/wording.js";
 import { withoutSuffix } from "../../toolchain/symbol-names.js";
-import type { Finding } from "../../model/culprit.js";
+import type { Culprit } from "../../model/culprit.js";
 import { type Lab, searchOptionsWithin } from "../../session/lab.js";
 import { SpaceSearch } from "../search-space.js";
 import { type FunctionItem, itemName } from "./mixer.js";
@@ -15,7 +15,7 @@ export interface FunctionGroup {
   mix: Mix;
   run: Run;
   inseparable: boolean;
-  evidence: Evidence;
+  counts: RunCounts;
 }
 
 export type FunctionResult =
@@ -29,8 +29,8 @@ const PROBLEMS = {
 } as const;
 
 /** Checks both ends of one way of mixing, and then searches it. */
-export async function searchFunctions(lab: Lab, finding: Finding, space: Space<FunctionItem>): Promise<FunctionResult> {
-  const crashed = unique((finding.frames ?? []).map(({ symbol }) => withoutSuffix(symbol)));
+export async function searchFunctions(lab: Lab, culprit: Culprit, space: Space<FunctionItem>): Promise<FunctionResult> {
+  const crashed = unique((culprit.frames ?? []).map(({ symbol }) => withoutSuffix(symbol)));
   const likely = crashed.flatMap((symbol) => space.items.filter(({ key }) => withoutSuffix(key) === symbol));
   const hints = { likely: () => Promise.resolve(likely) };
   const searcher = new SpaceSearch({ name: "function", space, nameOf: itemName, hints }, lab.trials, lab.emit);
@@ -38,7 +38,7 @@ export async function searchFunctions(lab: Lab, finding: Finding, space: Space<F
   const good = await searcher.goodEnd();
   if (good.verdict !== "pass")
     return { problem: `built for mixing functions, the good side does not pass (${good.ending})` };
-  const result = await searcher.run(searchOptionsWithin(lab, finding));
+  const result = await searcher.run(searchOptionsWithin(lab, culprit));
   if (result.outcome === "unfinished") {
     const smallest =
       result.smallest && ` The smallest mix seen to fail has ${listed(result.smallest.map(itemName), 12)} bad.`;

@@ -1,6 +1,6 @@
 import type { Mix, Recipe, Space } from "../../model/mix.js";
 import type { Unit } from "../../model/unit.js";
-import { type Part, withRecipes } from "../../model/culprit.js";
+import { type Member, withRecipes } from "../../model/culprit.js";
 
 /** What the function search switches: one function, or several that cannot be parted. */
 export interface FunctionItem {
@@ -17,7 +17,7 @@ export interface Mixer {
   differing: readonly FunctionItem[];
   all: readonly FunctionItem[];
   recipe(bad: readonly string[]): Recipe;
-  partOf(item: FunctionItem): Promise<Part>;
+  memberOf(item: FunctionItem): Promise<Member>;
 }
 
 /** `base` holds all else fixed. */

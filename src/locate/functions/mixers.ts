@@ -1,14 +1,14 @@
 import type { Options } from "../../config/schema.js";
 import { present, remember } from "../../model/collections.js";
 import { BuildError } from "../../model/errors.js";
-import type { TwinRound } from "../../model/mix.js";
+import type { Isolation } from "../../model/mix.js";
 import type { Unit } from "../../model/unit.js";
 import type { Lab } from "../../session/lab.js";
 import type { Mixer } from "./mixer.js";
 import { ObjectMixer } from "./object-mixer.js";
 import { pieceMixer } from "./piece-mixer.js";
 
-export type Attempt = TwinRound | "pieces";
+export type Attempt = Isolation | "pieces";
 export type FunctionMethod = NonNullable<Options["functionMethod"]>;
 
 /** Opens each way of mixing a unit once, and remembers why one could not be opened. */
@@ -29,8 +29,8 @@ export class Mixers {
     return (await this.edited(unit, attempt === "pieces" ? "open" : attempt)) ?? (splits ? pieces() : undefined);
   }
 
-  edited(unit: Unit, round: TwinRound): Promise<ObjectMixer | undefined> {
-    return this.open(unit, round, () => ObjectMixer.open(this.lab.builder, unit, round, this.lab.scratch));
+  edited(unit: Unit, isolation: Isolation): Promise<ObjectMixer | undefined> {
+    return this.open(unit, isolation, () => ObjectMixer.open(this.lab.builder, unit, isolation, this.lab.scratch));
   }
 
   refusalOf(unit: Unit): string {

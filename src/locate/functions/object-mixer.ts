@@ -4,13 +4,13 @@ import { isLibraryFunction } from "../../elf/twins/routes.js";
 import type { TwinPair } from "../../elf/twins/twin-pair.js";
 import { isFunction } from "../../elf/twins/twin.js";
 import { groupBy, present, unique } from "../../model/collections.js";
-import type { Recipe, TwinRound } from "../../model/mix.js";
+import type { Recipe, Isolation } from "../../model/mix.js";
 import { shownPath } from "../../model/paths.js";
 import type { Site } from "../../model/report.js";
 import { SIDES, type Unit } from "../../model/unit.js";
 import type { Scratch } from "../../store/scratch.js";
 import { isFortranMain, sourceNames, withoutSuffix } from "../../toolchain/symbol-names.js";
-import type { Part } from "../../model/culprit.js";
+import type { Member } from "../../model/culprit.js";
 import { type Definition, definitionsOf, fortranProcedures } from "./definitions.js";
 import type { FunctionItem, Mixer } from "./mixer.js";
 
@@ -24,7 +24,7 @@ export class ObjectMixer implements Mixer {
 
   private constructor(
     readonly unit: Unit,
-    readonly round: TwinRound,
+    readonly isolation: Isolation,
     readonly pair: TwinPair,
     private readonly names: ReadonlyMap<string, string>,
     private readonly place: { cwd: string; scratch: Scratch },
@@ -39,18 +39,18 @@ export class ObjectMixer implements Mixer {
     this.differing = pair.differing.map((cluster) => present(this.itemsByCluster.get(cluster)));
   }
 
-  static async open(builder: Builder, unit: Unit, round: TwinRound, scratch: Scratch): Promise<ObjectMixer> {
-    const pair = await builder.splicer.pair(unit, round);
+  static async open(builder: Builder, unit: Unit, isolation: Isolation, scratch: Scratch): Promise<ObjectMixer> {
+    const pair = await builder.splicer.pair(unit, isolation);
     const symbols = SIDES.flatMap((side) => pair.twins[side].defined.filter(isFunction).map(({ name }) => name));
     const names = await sourceNames(unique([...symbols, ...pair.clusters.flatMap(({ keys }) => keys)]), unit.language);
     const program = unit.language === "fortran" && fortranProcedures(unit).find(({ kind }) => kind === "program");
     if (program)
       for (const symbol of names.keys()) if (isFortranMain(withoutSuffix(symbol))) names.set(symbol, program.name);
-    return new ObjectMixer(unit, round, pair, names.set(DATA, VARIABLES), { cwd: builder.plan.cwd, scratch });
+    return new ObjectMixer(unit, isolation, pair, names.set(DATA, VARIABLES), { cwd: builder.plan.cwd, scratch });
   }
 
   recipe(bad: readonly string[]): Recipe {
-    return { kind: "splice", round: this.round, bad };
+    return { kind: "splice", isolation: this.isolation, bad };
   }
 
   itemOf(key: string): FunctionItem | undefined {
@@ -65,16 +65,16 @@ export class ObjectMixer implements Mixer {
     return unique(symbols.map((symbol) => this.names.get(symbol) ?? symbol));
   }
 
-  async partOf(item: FunctionItem): Promise<Part> {
+  async memberOf(item: FunctionItem): Promise<Member> {
     const { unit, pair } = this;
     const cluster = this.clusterOf(item);
     const symbols = pair.codeOf(cluster).map(({ name }) => name);
-    // Aliases share their code. In the exact round, all that a function calls in its file switches with it.
+    // Aliases share their code. With exact flags, all that a function calls in its file switches with it.
     const bodies = [
       ...groupBy(cluster.keys, (key) => (pair.symbolOf(key, "bad") ?? pair.symbolOf(key, "good"))?.section).values(),
     ];
     const called =
-      this.round === "exact"
+      this.isolation === "exact"
         ? symbols.filter(
             (symbol) =>
               !isLibraryFunction(symbol) && !cluster.keys.includes(symbol) && !/^\.|\.omp_outlined/.test(symbol),

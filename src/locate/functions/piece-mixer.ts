@@ -26,7 +26,7 @@ export async function pieceMixer(builder: Builder, unit: Unit): Promise<Mixer> {
     differing: [],
     all: [],
     recipe: (bad) => ({ kind: "pieces", bad }),
-    partOf: async ({ key, names }) => {
+    memberOf: async ({ key, names }) => {
       const compiled = present(pieces.find(({ piece }) => piece.name === key));
       const [only, ...more] = proceduresOf(compiled);
       if (!only || more.length > 0) return { unit, site: { among: [...names] } };

@@ -3,7 +3,7 @@
 
 import { allEnded, unique } from "../../model/collections.js";
 import type { Unit } from "../../model/unit.js";
-import { type Finding, type Part, within } from "../../model/culprit.js";
+import { type Culprit, type Member, within } from "../../model/culprit.js";
 import type { Lab } from "../../session/lab.js";
 import { type FunctionGroup, searchFunctions } from "./function-search.js";
 import { contentsOf } from "./inlining.js";
@@ -12,7 +12,7 @@ import { ObjectMixer } from "./object-mixer.js";
 
 interface Host {
   item: FunctionItem;
-  part: Part;
+  member: Member;
   own: FunctionItem[];
   inlined: FunctionItem[];
 }
@@ -20,16 +20,16 @@ interface Host {
 /** `apartOf` gives a unit's mixer without inlining, if it has one. `held` are the members that were not mixed. */
 export async function refine(
   lab: Lab,
-  parent: Finding,
+  parent: Culprit,
   groups: readonly FunctionGroup[],
-  held: readonly Part[],
+  held: readonly Member[],
   apartOf: (unit: Unit) => Promise<ObjectMixer | undefined>,
-): Promise<Finding[]> {
+): Promise<Culprit[]> {
   const hostOf = async (item: FunctionItem): Promise<Host> => {
     const { mixer } = item;
-    const apart = mixer instanceof ObjectMixer && mixer.round !== "split" ? await apartOf(mixer.unit) : undefined;
+    const apart = mixer instanceof ObjectMixer && mixer.isolation !== "split" ? await apartOf(mixer.unit) : undefined;
     const contents = apart ? contentsOf(item, mixer as ObjectMixer, apart) : { own: [], inlined: [] };
-    return { item, part: await mixer.partOf(item), ...contents };
+    return { item, member: await mixer.memberOf(item), ...contents };
   };
   const hostsOf = new Map<FunctionGroup, Host[]>();
   for (const group of groups) hostsOf.set(group, await allEnded(group.items.map(hostOf)));
@@ -44,33 +44,33 @@ export async function refine(
   const items = mixers.flatMap(({ differing }) => differing).filter((item) => suspects.has(item));
   const { groups: finer = [] } = await searchFunctions(lab, parent, functionSpace(parent.mix, mixers, items));
 
-  const findings: Finding[] = [];
+  const culprits: Culprit[] = [];
   const explained = new Set<readonly Host[]>();
-  for (const { items: guilty, ...evidence } of finer) {
+  for (const { items: guilty, ...counts } of finer) {
     const holders = [...hostsOf.values()].filter((hosts) =>
       guilty.every((item) => hosts.some((host) => insideOf(host).includes(item))),
     );
     if (holders.length === 0) continue;
     for (const hosts of holders) explained.add(hosts);
-    const partOf = async (item: FunctionItem): Promise<Part> => {
+    const memberOf = async (item: FunctionItem): Promise<Member> => {
       const around = holders.flat().filter((host) => insideOf(host).includes(item));
-      const { unit, site } = await item.mixer.partOf(item);
-      const host = around.find(({ own }) => !own.includes(item))?.part.site.function;
+      const { unit, site } = await item.mixer.memberOf(item);
+      const host = around.find(({ own }) => !own.includes(item))?.member.site.function;
       return {
         unit,
         site: { ...site, inlinedInto: host === site.function ? undefined : host },
-        symbols: unique(around.flatMap(({ part }) => part.symbols ?? [])),
+        symbols: unique(around.flatMap(({ member }) => member.symbols ?? [])),
       };
     };
-    findings.push(within(parent, { ...evidence, parts: [...(await allEnded(guilty.map(partOf))), ...held] }));
+    culprits.push(within(parent, { ...counts, members: [...(await allEnded(guilty.map(memberOf))), ...held] }));
   }
-  for (const [{ mix, run, inseparable, evidence }, hosts] of hostsOf) {
+  for (const [{ mix, run, inseparable, counts }, hosts] of hostsOf) {
     if (explained.has(hosts)) continue;
-    const parts = hosts.map(({ part, inlined }) => {
-      const names = unique(inlined.flatMap((item) => item.names)).filter((name) => name !== part.site.function);
-      return { ...part, site: { ...part.site, inlined: names.length > 0 ? names : undefined } };
+    const members = hosts.map(({ member, inlined }) => {
+      const names = unique(inlined.flatMap((item) => item.names)).filter((name) => name !== member.site.function);
+      return { ...member, site: { ...member.site, inlined: names.length > 0 ? names : undefined } };
     });
-    findings.push(within(parent, { mix, run, inseparable, evidence, parts: [...parts, ...held] }));
+    culprits.push(within(parent, { mix, run, inseparable, counts, members: [...members, ...held] }));
   }
-  return findings;
+  return culprits;
 }

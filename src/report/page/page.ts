@@ -2,7 +2,7 @@
 
 import { pinName } from "../../model/pin.js";
 import { isRecord, type SignoffRecord } from "../../model/record.js";
-import type { Culprit, Report } from "../../model/report.js";
+import type { CulpritRecord, Report } from "../../model/report.js";
 import type { Excerpt, Exhibit, Exhibits } from "../exhibits.js";
 import { markup, Markup } from "../markup.js";
 import { culpritName, FAULTS, findingLines, headline, pinHow, signoffLines, statsLine, wayOut } from "../sentences.js";
@@ -27,7 +27,7 @@ function source({ file, first, lines, marked }: Excerpt): Markup {
   return markup`<h3>${file}</h3><pre>${rows}</pre>`;
 }
 
-function culpritSection(culprit: Culprit, report: Report, exhibit: Exhibit | undefined): Markup {
+function culpritSection(culprit: CulpritRecord, report: Report, exhibit: Exhibit | undefined): Markup {
   const { id, cause, failure } = culprit;
   const way = wayOut(culprit, report);
   const change = (line: string): string => (line.startsWith("+") ? "added" : line.startsWith("-") ? "removed" : "");

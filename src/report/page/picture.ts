@@ -3,7 +3,7 @@
 import type { RunRecord } from "../../model/report.js";
 import type { Verdict } from "../../model/run.js";
 import { count, duration } from "../../model/wording.js";
-import { markup, Markup } from "../markup.js";
+import { markup, type Markup } from "../markup.js";
 
 const WIDTH = 1000;
 /** One item among thousands must still be seen. */

@@ -12,7 +12,7 @@ export interface Diagnosis {
   passes: PassMethod;
   checks(language: Language): Check[];
   /** Builds that fill local variables with different values. A correct program cannot tell them apart. */
-  fillings(language: Language): Option[];
+  initialisers(language: Language): Option[];
   /** Warnings that point to undefined behaviour. */
   warnings(language: Language): Option[];
   /** Lines that may switch off for one function what `cure` does for a file, the narrowest first. */

@@ -16,7 +16,7 @@ const CHECKS: Partial<Record<Language, Check[]>> = {
   ],
 };
 
-const FILLINGS: Partial<Record<Language, Option[]>> = {
+const INITIALISERS: Partial<Record<Language, Option[]>> = {
   fortran: [["-finit-real=nan", "-finit-integer=-2139062144", "-finit-logical=true"], ["-finit-local-zero"]],
   d: [],
 };
@@ -26,8 +26,8 @@ export const gccDiagnosis: Diagnosis = {
   passes: gccPasses,
   checks: (language) =>
     CHECKS[language] ?? [sanitizer("UBSan", "undefined,float-cast-overflow"), sanitizer("ASan", "address")],
-  fillings: (language) =>
-    FILLINGS[language] ?? optionsFrom("-ftrivial-auto-var-init=pattern -ftrivial-auto-var-init=zero"),
+  initialisers: (language) =>
+    INITIALISERS[language] ?? optionsFrom("-ftrivial-auto-var-init=pattern -ftrivial-auto-var-init=zero"),
   warnings: (language) =>
     optionsFrom(
       `-Wuninitialized -Wmaybe-uninitialized -Warray-bounds ${language.startsWith("c") ? "-Wstrict-aliasing=2 -Wreturn-type -Wsequence-point -Wclobbered" : ""}`,

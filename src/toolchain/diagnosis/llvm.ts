@@ -49,7 +49,7 @@ export const clangDiagnosis: Diagnosis = {
   passes: driverPasses("-S -emit-llvm -fno-discard-value-names"),
   // The check of function types needs every caller to be built with it.
   checks: () => [sanitizer("UBSan", "undefined", "-fno-sanitize=function,vptr"), sanitizer("ASan", "address")],
-  fillings: () => [
+  initialisers: () => [
     ["-ftrivial-auto-var-init=pattern"],
     ["-ftrivial-auto-var-init=zero", "-enable-trivial-auto-var-init-zero-knowing-it-will-be-removed-from-clang"],
     ["-ftrivial-auto-var-init=zero"],
@@ -83,7 +83,7 @@ export const flangDiagnosis: Diagnosis = {
   ),
   passes: driverPasses("-S -emit-llvm"),
   checks: () => [],
-  fillings: () => [],
+  initialisers: () => [],
   warnings: () => [],
   annotations: () => [],
 };
@@ -103,7 +103,7 @@ export const ldcDiagnosis: Diagnosis = {
     { name: "-boundscheck", options: [["-boundscheck=on"]], linkOptions: [], bounds: true },
     sanitizer("ASan", "address"),
   ],
-  fillings: () => [],
+  initialisers: () => [],
   warnings: () => [],
   annotations: (_, cure) =>
     [...(cure.length === 0 ? ['@llvmFastMathFlag("clear")'] : []), '@optStrategy("none")'].map((text) => ({

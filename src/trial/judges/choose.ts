@@ -3,7 +3,7 @@ import type { Options } from "../../config/schema.js";
 import { InputError } from "../../model/errors.js";
 import { ExitTest } from "./exit-status.js";
 import { OutputTest } from "./output.js";
-import type { Test } from "./judge.js";
+import type { Test } from "./test.js";
 
 const OUTPUT_OPTIONS = ["compareFile", "tolerance", "absTolerance", "ignore"] as const;
 

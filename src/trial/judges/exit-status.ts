@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { present } from "../../model/collections.js";
 import { fillTemplate } from "../../system/shell.js";
 import { isFile, statusOf } from "../../store/file-hashes.js";
-import { CANNOT_TELL, endingOf, type Judgement, type Observation, type Test } from "./judge.js";
+import { CANNOT_TELL, endingOf, type Judgement, type Execution, type Test } from "./test.js";
 
 const MOST_SCRIPT_BYTES = 2 ** 20;
 
@@ -27,16 +27,16 @@ export class ExitTest implements Test {
     return ["sh", "-c", fillTemplate(this.shellCommand, program === undefined ? {} : { "": [program] })];
   }
 
-  objection(good: Observation): string | undefined {
+  goodFailure(good: Execution): string | undefined {
     return good.status === 0 && !good.stopped ? undefined : endingOf(good);
   }
 
-  judge(run: Observation): Judgement {
+  judge(run: Execution): Judgement {
     const verdict = this.cannotTell(run) ? "skip" : run.status === 0 && !run.stopped ? "pass" : "fail";
     return { verdict, ending: endingOf(run) };
   }
 
-  protected cannotTell({ status, stopped }: Observation): boolean {
+  protected cannotTell({ status, stopped }: Execution): boolean {
     return this.shellCommand !== undefined && status === CANNOT_TELL && !stopped;
   }
 }

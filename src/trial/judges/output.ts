@@ -1,19 +1,19 @@
 import { quote } from "shlex";
 import { present } from "../../model/collections.js";
-import { Inconclusive, InputError, UnsteadyGoodBuild } from "../../model/errors.js";
+import { Inconclusive, InputError, FlakyGoodBuild } from "../../model/errors.js";
 import { count, excerpt } from "../../model/wording.js";
 import { signalOf } from "../../system/supervise.js";
 import { MOST_COMPARED_MEGABYTES } from "../capture.js";
 import { type Comparison, type Difference, firstDifference, largestDeviation } from "./compare-output.js";
 import { ExitTest } from "./exit-status.js";
-import { endingOf, type Judgement, lastWords, type Observation } from "./judge.js";
+import { endingOf, type Judgement, lastWords, type Execution } from "./test.js";
 
 const NOT_RUN = [126, 127];
 
 /** Judges a run by its exit status, stdout and files against those of the good build. */
 export class OutputTest extends ExitTest {
   override readonly keepsStdout: boolean = true;
-  private reference?: Observation;
+  private reference?: Execution;
 
   constructor(
     shellCommand: string | undefined,
@@ -23,7 +23,7 @@ export class OutputTest extends ExitTest {
     super(shellCommand);
   }
 
-  override objection(good: Observation): string | undefined {
+  override goodFailure(good: Execution): string | undefined {
     if (good.stopped === "output") {
       throw new InputError(
         `the good build prints more than ${MOST_COMPARED_MEGABYTES} MB, the most that can be compared`,
@@ -34,7 +34,7 @@ export class OutputTest extends ExitTest {
     return broken ? endingOf(good) : undefined;
   }
 
-  async learn(good: Observation, again: () => Promise<Observation>): Promise<string[]> {
+  async learn(good: Execution, again: () => Promise<Execution>): Promise<string[]> {
     const unwritten = this.files.find((file) => !good.files.has(file));
     if (unwritten !== undefined) {
       throw new InputError(
@@ -46,7 +46,7 @@ export class OutputTest extends ExitTest {
     const second = await again();
     if (second.status !== good.status || second.stopped) {
       if (second.status === 0 && !second.stopped) this.reference = second;
-      throw new UnsteadyGoodBuild(
+      throw new FlakyGoodBuild(
         `The good build ended with ${endingOf(good)} in one run and ${endingOf(second)} in the next.`,
       );
     }
@@ -64,7 +64,7 @@ export class OutputTest extends ExitTest {
     ];
   }
 
-  override judge(run: Observation): Judgement {
+  override judge(run: Execution): Judgement {
     const reference = present(this.reference);
     if (this.cannotTell(run)) return { verdict: "skip", ending: endingOf(run) };
     const { where, difference } = (!run.stopped && this.compare(run)) || {};
@@ -87,7 +87,7 @@ export class OutputTest extends ExitTest {
     return text ? `${count(text.split("\n").length, "line")}, starting "${excerpt(first, 60)}"` : "nothing on stdout";
   }
 
-  private outputsOf(run: Observation): (readonly [where: string, expected?: Buffer, actual?: Buffer])[] {
+  private outputsOf(run: Execution): (readonly [where: string, expected?: Buffer, actual?: Buffer])[] {
     const reference = present(this.reference);
     return [
       ["stdout", reference.stdout, run.stdout],
@@ -95,14 +95,14 @@ export class OutputTest extends ExitTest {
     ];
   }
 
-  private deviationOf(run: Observation): number | undefined {
+  private deviationOf(run: Execution): number | undefined {
     const deviations = this.outputsOf(run).map(
       ([, expected, actual]) => (expected && actual && largestDeviation(expected, actual, this.comparison)) ?? NaN,
     );
     return Math.max(...deviations) || undefined;
   }
 
-  private compare(run: Observation): { where: string; difference: Difference } | undefined {
+  private compare(run: Execution): { where: string; difference: Difference } | undefined {
     for (const [where, expected = Buffer.alloc(0), actual] of this.outputsOf(run)) {
       const difference = actual
         ? firstDifference(expected, actual, this.comparison)

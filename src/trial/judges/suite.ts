@@ -1,7 +1,7 @@
 import { Inconclusive } from "../../model/errors.js";
 import { count, listed } from "../../model/wording.js";
 import type { Suite, SuiteCase } from "../../project/suites/suite.js";
-import { endingOf, type Judgement, type Observation, type Test } from "./judge.js";
+import { endingOf, type Judgement, type Execution, type Test } from "./test.js";
 import { derivedTimeout } from "../trials.js";
 
 /** The build's own tests, or those of them that are `wanted`. Only a test that passes in the good build counts. */
@@ -39,12 +39,12 @@ export class SuiteTest implements Test {
     return forOne * (1 + (this.cases ?? this.suite.cases).length);
   }
 
-  objection(good: Observation): string | undefined {
+  goodFailure(good: Execution): string | undefined {
     const failed = this.failuresOf(good);
     return !failed || this.wanted?.some((name) => failed.has(name)) ? endingOf(good) : undefined;
   }
 
-  learn(good: Observation): Promise<string[]> {
+  learn(good: Execution): Promise<string[]> {
     this.leftOut = this.failuresOf(good) ?? new Set();
     if (this.suite.cases.every(({ name }) => this.leftOut.has(name))) {
       throw new Inconclusive(
@@ -55,7 +55,7 @@ export class SuiteTest implements Test {
     return Promise.resolve([]);
   }
 
-  judge(run: Observation): Judgement {
+  judge(run: Execution): Judgement {
     const failed = this.failuresOf(run);
     if (!failed) return { verdict: run.stopped ? "fail" : "skip", ending: `${this.suite.tool}: ${endingOf(run)}` };
     const counts = (name: string): boolean => !this.leftOut.has(name) && (this.wanted?.includes(name) ?? true);
@@ -65,7 +65,7 @@ export class SuiteTest implements Test {
     return { verdict: "fail", ending: `${tests.length === 1 ? "test" : "tests"} ${listed(tests, 3)}`, tests, ignored };
   }
 
-  failuresOf({ files, status, stopped }: Observation): Set<string> | undefined {
+  failuresOf({ files, status, stopped }: Execution): Set<string> | undefined {
     return stopped ? undefined : this.suite.failures(files.get(this.suite.resultFile)?.toString(), status);
   }
 }

@@ -4,26 +4,29 @@ import { withoutRpath } from "../../elf/dynamic.js";
 import { unique } from "../../model/collections.js";
 import { removeTree } from "../../store/remove-tree.js";
 import type { Scratch } from "../../store/scratch.js";
-import { type Layout, libraryPath, type Placed, placeFile, type Placement, watchFiles } from "./sandbox.js";
+import { type Layout, libraryPath, type Entered, placeFile, type Sandbox, watchFiles } from "./sandbox.js";
 
 /** Without a private view the mixed files stand in a mirror of the user's tree, and only `{}` leads there. */
-export class Copies implements Placement {
+export class Copies implements Sandbox {
   readonly kind = "copies";
 
   constructor(private readonly scratch: Pick<Scratch, "folder">) {}
 
-  enter({ program, replacing, libraries = [] }: Layout, watched: readonly string[]): Promise<Placed> {
+  enter({ program, replacing, libraries = [] }: Layout, watched: readonly string[]): Promise<Entered> {
     const folder = this.scratch.folder();
-    const files = new Map([...replacing].filter(([home]) => libraries.includes(home)));
+    const files = new Map([...replacing].filter(([location]) => libraries.includes(location)));
     if (program) files.set(program.path, program.built);
     const rpaths: string[] = [];
-    for (const [home, built] of files) {
-      const [to, edited] = [join(folder, home), libraries.length > 0 ? withoutRpath(readFileSync(built)) : undefined];
+    for (const [location, built] of files) {
+      const [to, edited] = [
+        join(folder, location),
+        libraries.length > 0 ? withoutRpath(readFileSync(built)) : undefined,
+      ];
       mkdirSync(dirname(to), { recursive: true });
       if (edited) writeFileSync(to, edited.bytes, { mode: 0o755 });
       else placeFile(built, to);
       // Unlike a RUNPATH, an RPATH also served the libraries' own needs.
-      rpaths.push(...(edited?.folders.map((path) => path.replace(/\$\{?ORIGIN\}?/, () => dirname(home))) ?? []));
+      rpaths.push(...(edited?.folders.map((path) => path.replace(/\$\{?ORIGIN\}?/, () => dirname(location))) ?? []));
     }
     const libraryFolders = unique(libraries.map(dirname));
     for (const from of libraryFolders) mirrorAliases(from, new Set(libraries), folder);

@@ -7,15 +7,15 @@ import { originalOf, type SwapJournal } from "../../store/swap-journal.js";
 import {
   copyTime,
   type Layout,
-  type Placed,
+  type Entered,
   placeFile,
-  type Placement,
+  type Sandbox,
   watchFiles,
   wrapperEnvironment,
 } from "./sandbox.js";
 
 /** Swaps the mixed files into the user's tree for the length of one run. */
-export class InPlace implements Placement {
+export class InPlace implements Sandbox {
   readonly kind = "in place";
 
   constructor(
@@ -23,15 +23,15 @@ export class InPlace implements Placement {
     private readonly scratch: Scratch,
   ) {}
 
-  enter(layout: Layout, watched: readonly string[]): Promise<Placed> {
+  enter(layout: Layout, watched: readonly string[]): Promise<Entered> {
     const { program } = layout;
     const folder = this.scratch.folder();
-    const swapped = new Map([...layout.replacing].filter(([home]) => isFile(home)));
+    const swapped = new Map([...layout.replacing].filter(([location]) => isFile(location)));
     this.journal.moveAside([...swapped.keys()]);
-    for (const [home, built] of swapped) {
+    for (const [location, built] of swapped) {
       // Through a hard link, the test could change a file that later mixes reuse.
-      copyFileSync(built, home, constants.COPYFILE_FICLONE);
-      copyTime(originalOf(home), home);
+      copyFileSync(built, location, constants.COPYFILE_FICLONE);
+      copyTime(originalOf(location), location);
     }
     const elsewhere = program && !swapped.has(program.path) ? join(folder, basename(program.path)) : undefined;
     if (program && elsewhere) placeFile(program.built, elsewhere);

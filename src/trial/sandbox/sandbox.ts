@@ -12,12 +12,12 @@ export interface Layout {
   libraries?: readonly string[];
   /** One time in seconds for all of them. Otherwise each has its original's, so that a build tool sees no change. */
   modified?: number;
-  /** The file that a decoy writes when it is run. */
+  /** The file that a stub writes when it is run. */
   tripwire?: string;
 }
 
 /** A mix made ready for one run. */
-export interface Placed {
+export interface Entered {
   /** Goes before the test's command. */
   prefix: readonly string[];
   env: Env;
@@ -32,10 +32,10 @@ export interface Placed {
 }
 
 /** A way to bring the mixed files and the test together. */
-export interface Placement {
+export interface Sandbox {
   kind: "view" | "copies" | "in place";
   /** `written` will be asked about the `watched` files and the replaced ones. */
-  enter(layout: Layout, watched: readonly string[]): Promise<Placed>;
+  enter(layout: Layout, watched: readonly string[]): Promise<Entered>;
 }
 
 /** A hard link where that is possible. A file that is linked already is copied, since links share their time. */
@@ -68,7 +68,7 @@ export function wrapperEnvironment({ program, libraries = [] }: Layout): Env {
 }
 
 /** For files outside a private view: a run has written one if it has changed since now. */
-export function watchFiles(paths: readonly string[]): Placed["written"] {
+export function watchFiles(paths: readonly string[]): Entered["written"] {
   const stamp = (path: string): bigint | undefined => statSync(path, { bigint: true, throwIfNoEntry: false })?.ctimeNs;
   const before = new Map(paths.map((path) => [path, stamp(path)]));
   return (path) =>

@@ -16,13 +16,13 @@ import {
   watchFiles,
   wrapperEnvironment,
   type Layout,
-  type Placed,
-  type Placement,
+  type Entered,
+  type Sandbox,
 } from "./sandbox.js";
 
 const ENTERED = "entered";
 
-export class View implements Placement {
+export class View implements Sandbox {
   readonly kind = "view";
   private readonly mountsInside: readonly string[];
 
@@ -39,7 +39,7 @@ export class View implements Placement {
     this.mountsInside = outermost(inside);
   }
 
-  enter(layout: Layout, watched: readonly string[]): Promise<Placed> {
+  enter(layout: Layout, watched: readonly string[]): Promise<Entered> {
     const { replacing, program } = layout;
     const folder = this.scratch.folder();
     for (const [at, root] of this.roots.entries()) {
@@ -48,14 +48,14 @@ export class View implements Placement {
       // Mount options cannot hold a path with a comma or a colon.
       symlinkSync(root, join(folder, `user${at}`));
     }
-    for (const [home, built] of replacing) {
-      const to = this.inLayer(folder, "mix", home);
+    for (const [location, built] of replacing) {
+      const to = this.inLayer(folder, "mix", location);
       if (to === undefined) continue;
       placeFile(built, to);
-      copyTime(home, to, layout.modified);
+      copyTime(location, to, layout.modified);
     }
-    const atHome = program !== undefined && replacing.has(program.path) && this.inLayer(folder, "mix", program.path);
-    if (program && !atHome) placeFile(program.built, join(folder, "bin", basename(program.path)));
+    const inTree = program !== undefined && replacing.has(program.path) && this.inLayer(folder, "mix", program.path);
+    if (program && !inTree) placeFile(program.built, join(folder, "bin", basename(program.path)));
 
     const outside = watchFiles(watched);
     return Promise.resolve({
@@ -70,7 +70,7 @@ export class View implements Placement {
         "sh",
       ],
       env: wrapperEnvironment(layout),
-      program: program && (atHome ? program.path : join(folder, "bin", basename(program.path))),
+      program: program && (inTree ? program.path : join(folder, "bin", basename(program.path))),
       folder,
       written: (path) => {
         const upper = this.inLayer(folder, "upper", path);

@@ -4,13 +4,13 @@ import { describeStatus, type Exit } from "../../system/supervise.js";
 import { type Captured, MOST_COMPARED_MEGABYTES } from "../capture.js";
 
 /** All that was seen of one run, before it is judged. */
-export interface Observation extends Exit, Captured {
+export interface Execution extends Exit, Captured {
   /** Of the files that the test asked for, those that this run wrote. */
   files: ReadonlyMap<string, Buffer>;
   log: string;
   /** The mixed files that the test replaced with others. */
   overwritten: readonly string[];
-  /** It ran a decoy. */
+  /** It ran a stub. */
   tripped: boolean;
   notes?: string;
 }
@@ -34,19 +34,19 @@ export interface Test {
   /** How long a whole run may take, if that is more than the limit for one test. */
   timeLimit?(forOne: number): number;
   /** Why this run cannot stand for a good build, if it cannot. */
-  objection(good: Observation): string | undefined;
+  goodFailure(good: Execution): string | undefined;
   /** Learns from a good run what passing looks like. `again` is another run of it. Returns notes for the report. */
-  learn?(good: Observation, again: () => Promise<Observation>): Promise<string[]>;
-  judge(run: Observation): Judgement;
+  learn?(good: Execution, again: () => Promise<Execution>): Promise<string[]>;
+  judge(run: Execution): Judgement;
 }
 
 export const CANNOT_TELL = 125;
 
-export function endingOf({ stopped, seconds, status }: Observation): string {
+export function endingOf({ stopped, seconds, status }: Execution): string {
   if (stopped === "timeout") return `hang, stopped after ${duration(seconds)}`;
   return stopped === "output" ? `more than ${MOST_COMPARED_MEGABYTES} MB of output` : describeStatus(status);
 }
 
-export function lastWords({ tail }: Observation): string | undefined {
+export function lastWords({ tail }: Execution): string | undefined {
   return excerpt(tail.trimEnd().split("\n").at(-1) ?? "", 160) || undefined;
 }
