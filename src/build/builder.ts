@@ -94,8 +94,7 @@ export class Builder {
   private async merged(unit: Unit, files: readonly BuiltFile[]): Promise<BuiltFile> {
     if (files.length === 1) return present(files[0]);
     const { directory, env, driver, options, toolchain } = await this.plan.compile(unit, "good");
-    // A cross compiler knows its own linker.
-    const byDriver = toolchain.family.name === "gcc";
+    const byDriver = toolchain.family.linksPartially;
     const link: PlannedLink = {
       kind: "object",
       output: join(`${unit.id}.merged`, objectName(unit)),

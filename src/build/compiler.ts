@@ -163,7 +163,7 @@ export class Compiler {
         this.signal,
       );
       if (entry) text = readFileSync(join(entry.folder, "source.i"), "latin1");
-      if (entry && command.toolchain.family.name === "flang") form = { fixed: false, columns: Infinity };
+      if (entry && command.toolchain.family.preprocessesToFreeForm) form = { fixed: false, columns: Infinity };
     }
     const folders = foldersSearched(unit, command);
     const expand = (source: string, depth: number): string =>

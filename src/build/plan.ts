@@ -143,7 +143,7 @@ export class Plan {
 
   /** A bare `ld` takes no compiler flags, and `cc` takes none of ldc2's. */
   private async takesSideFlags(step: LinkStep, { family }: Toolchain): Promise<boolean> {
-    if (family.name === "other" && /(^|[/-])(ld|lld|gold|mold)(\.\w+)?$/.test(step.driver[0] ?? "")) return false;
+    if (!family.backEnd && /(^|[/-])(ld|lld|gold|mold)(\.\w+)?$/.test(step.driver[0] ?? "")) return false;
     const typical = [...this.suspects].find(({ language }) => language === this.mainLanguage) ?? present(this.units[0]);
     return (await this.compile(typical, "bad")).toolchain.family.dialect === family.dialect;
   }
@@ -160,7 +160,7 @@ export class Plan {
     // The own driver's dialect was learnt from its command, which asking it again with another environment would lose.
     const toolchain = await this.toolchains.of(invocation);
     const { family } =
-      invocation.driver === own.driver && toolchain.family.name === "other" ? await this.toolchains.of(own) : toolchain;
+      invocation.driver === own.driver && !toolchain.family.backEnd ? await this.toolchains.of(own) : toolchain;
     return { invocation, toolchain: { ...toolchain, family } };
   }
 }

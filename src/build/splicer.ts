@@ -70,12 +70,12 @@ export class Splicer {
           compileTwin(this.plan, this.compiler, unit, side, isolation, side === "bad" ? change : undefined),
         ),
       );
-      const families = await allEnded(
-        SIDES.map(async (side) => (await this.plan.compile(unit, side)).toolchain.family.name),
+      const backEnds = await allEnded(
+        SIDES.map(async (side) => (await this.plan.compile(unit, side)).toolchain.family.backEnd),
       );
       try {
         const [good, bad] = compiled.map(({ path, weakened }) => new Twin(readFileSync(path), weakened));
-        const backEnd = families.every((name) => name === "gcc") ? "gcc" : "llvm";
+        const backEnd = backEnds.every((name) => name === "gcc") ? "gcc" : "llvm";
         const pair = new TwinPair({ good: present(good), bad: present(bad) }, { isolation, backEnd });
         return {
           pair,

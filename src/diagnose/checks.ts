@@ -15,8 +15,9 @@ import {
   type Diagnostic,
   diagnostics,
   type Position,
-} from "../toolchain/check-reports.js";
-import { type Check, optionsFrom } from "../toolchain/diagnosis/diagnosis.js";
+} from "../toolchain/diagnosis/check-reports.js";
+import type { RuntimeCheck } from "../toolchain/diagnosis/diagnosis.js";
+import { optionsFrom } from "../toolchain/options.js";
 import type { Facts } from "./cause.js";
 import type { Subject } from "./subject.js";
 
@@ -47,7 +48,7 @@ function blame(subject: Subject, { positions }: CheckReport, isAboutMemory: bool
 export async function runCheck(
   subject: Subject,
   facts: Facts,
-  check: Check,
+  check: RuntimeCheck,
   driver?: readonly string[],
 ): Promise<CheckResult> {
   const { lab, culprit } = subject;

@@ -104,7 +104,7 @@ async function explainOptimisation(subject: Subject, facts: Facts): Promise<void
   // LLVM numbers the passes of a twin that goes through its IR otherwise.
   const recipe = subject.base.objects.get(subject.lead.unit.id);
   const hasOwnPasses =
-    recipe?.kind !== "splice" || recipe.isolation === "exact" || subject.commands.bad.toolchain.family.name === "gcc";
+    recipe?.kind !== "splice" || recipe.isolation === "exact" || !subject.commands.bad.toolchain.family.twins?.ir;
   if (isRepeatable && hasOwnPasses) await findPass(subject, facts);
   await cureByPass(subject, facts);
   await askOtherCompilers(subject, facts);
@@ -127,7 +127,7 @@ async function exactMix(lab: Lab, culprit: Culprit): Promise<Mix> {
   });
   const { family } = (await lab.builder.plan.compile(present(recipes[0])[0], "bad")).toolchain;
   const mix = withRecipes(culprit.mix, recipes);
-  if (family.name === "gcc" || isDeepStrictEqual(mix, culprit.mix)) return culprit.mix;
+  if (!family.twins?.ir || isDeepStrictEqual(mix, culprit.mix)) return culprit.mix;
   const run = await experiment(
     lab,
     mix,

@@ -6,9 +6,8 @@ import type { Verdict } from "../model/run.js";
 import type { Option, Side } from "../model/unit.js";
 import { search } from "../search/search.js";
 import type { Switches } from "../toolchain/diagnosis/diagnosis.js";
-import { onlyIn, relaxesArithmetic, remediesFor, undoing } from "../toolchain/diagnosis/remedies.js";
+import { onlyIn, relaxesArithmetic, undoing } from "../toolchain/diagnosis/remedies.js";
 import { spelling } from "../toolchain/dialect.js";
-import { gnuDialect } from "../toolchain/gnu-dialect.js";
 import { levelOf, levelRank } from "../toolchain/options.js";
 import { type Facts, spelled } from "./cause.js";
 import { briefly, type Subject, unlessRefused } from "./subject.js";
@@ -63,10 +62,7 @@ export async function findCure(subject: Subject, facts: Facts): Promise<void> {
   const arithmetic =
     bad.options.some(relaxesArithmetic) ||
     onlyIn(bad.options, good.options).some(([name = ""]) => name.startsWith("-m"));
-  const remedies =
-    subject.diagnosis && bad.toolchain.family.dialect === gnuDialect
-      ? remediesFor(subject.lead.unit.language, arithmetic)
-      : [];
+  const remedies = subject.diagnosis?.remedies(subject.lead.unit.language, arithmetic) ?? [];
   for (const remedy of remedies) {
     if ((await subject.withOptions("cure", remedy.options)) !== "pass") continue;
     Object.assign(facts, { cure: remedy.options, remedy });

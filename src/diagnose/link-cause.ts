@@ -3,8 +3,8 @@ import type { Culprit } from "../model/culprit.js";
 import { optionsOf } from "../model/link-step.js";
 import type { Side } from "../model/unit.js";
 import { experiment, type Lab, passesFor } from "../session/lab.js";
-import { optionsFrom } from "../toolchain/diagnosis/diagnosis.js";
 import { spelling } from "../toolchain/dialect.js";
+import { optionsFrom } from "../toolchain/options.js";
 import type { Facts } from "./cause.js";
 
 const LINK_CURES = optionsFrom("-fno-fast-math -fno-unsafe-math-optimizations -mno-daz-ftz");

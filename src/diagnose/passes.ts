@@ -8,7 +8,7 @@ import type { Option } from "../model/unit.js";
 import { count, listed } from "../model/wording.js";
 import { firstFailing } from "../search/first-failing.js";
 import { loopsOf } from "../source/parallel-loops.js";
-import { type Diagnostic, diagnostics } from "../toolchain/check-reports.js";
+import { type Diagnostic, diagnostics } from "../toolchain/diagnosis/check-reports.js";
 import type { Pass, PassMethod } from "../toolchain/diagnosis/diagnosis.js";
 import type { Facts } from "./cause.js";
 import { irChange } from "./ir-change.js";

@@ -10,7 +10,7 @@ import type { Language } from "../model/unit.js";
 import { codeOnly } from "../source/c-text.js";
 import { statusOf } from "../store/file-hashes.js";
 import { findProgram } from "../system/find-program.js";
-import { diagnostics } from "../toolchain/check-reports.js";
+import { diagnostics } from "../toolchain/diagnosis/check-reports.js";
 import { type Facts, spelled } from "./cause.js";
 import { type CheckResult, runCheck } from "./checks.js";
 import type { Subject } from "./subject.js";

@@ -7,10 +7,10 @@ import { isCrash, withRecipes } from "../model/culprit.js";
 import { GOOD_MIX, type Mix } from "../model/mix.js";
 import type { Env } from "../model/unit.js";
 import { experiment } from "../session/lab.js";
-import { checkReports } from "../toolchain/check-reports.js";
-import { optionsFrom } from "../toolchain/diagnosis/diagnosis.js";
+import { checkReports } from "../toolchain/diagnosis/check-reports.js";
 import { relaxesArithmetic } from "../toolchain/diagnosis/remedies.js";
 import { llvmOpenMpFolder } from "../toolchain/llvm-tools.js";
+import { optionsFrom } from "../toolchain/options.js";
 import type { Facts } from "./cause.js";
 import { runCheck } from "./checks.js";
 import type { Subject } from "./subject.js";
@@ -127,7 +127,7 @@ async function runBackwards(
 async function sanitizerSeesRace(subject: Subject, facts: Facts): Promise<boolean> {
   const { toolchain } = subject.commands.bad;
   const folder = llvmOpenMpFolder();
-  if (!folder || !["gcc", "clang"].includes(toolchain.family.name)) return false;
+  if (!folder || !toolchain.family.diagnosis?.seesRaces) return false;
   const linkOptions = optionsFrom("-fsanitize=thread -Wl,--no-as-needed").concat([
     [`-L${folder}`],
     [`-Wl,-rpath,${folder}`],

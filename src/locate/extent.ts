@@ -4,7 +4,7 @@ import { readFileSync } from "node:fs";
 import { basename, resolve } from "node:path";
 import type { Unit } from "../model/unit.js";
 import { bodyOf } from "../source/c-text.js";
-import type { Position } from "../toolchain/check-reports.js";
+import type { Position } from "../toolchain/diagnosis/check-reports.js";
 import { formOf, type SourceForm } from "../source/fortran-statements.js";
 import { isFile } from "../store/file-hashes.js";
 import { withoutSuffix } from "../toolchain/symbol-names.js";

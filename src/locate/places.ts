@@ -7,7 +7,7 @@ import type { Run } from "../model/run.js";
 import type { Language } from "../model/unit.js";
 import { crashesIn, type Place } from "../system/probe/notes.js";
 import { runTool } from "../system/run-tool.js";
-import type { Position } from "../toolchain/check-reports.js";
+import type { Position } from "../toolchain/diagnosis/check-reports.js";
 import { sourceNames } from "../toolchain/symbol-names.js";
 import type { Trials } from "../trial/trials.js";
 

@@ -12,7 +12,7 @@ import { experiment, type Lab, passesFor, searchOptionsWithin } from "../session
 import { type ParallelRegion, regionAt } from "../source/parallel-loops.js";
 import { regionsIn } from "../system/probe/notes.js";
 import { runTool } from "../system/run-tool.js";
-import type { Position } from "../toolchain/check-reports.js";
+import type { Position } from "../toolchain/diagnosis/check-reports.js";
 import { bringsThreads } from "../toolchain/options.js";
 import { fortranForm, isCodeOf, isSameFile, isWithin, sourceText } from "./extent.js";
 import { framesAt } from "./places.js";

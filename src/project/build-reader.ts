@@ -1,4 +1,4 @@
-import { basename, parse, resolve } from "node:path";
+import { basename, join, parse, resolve } from "node:path";
 import { InputError } from "../model/errors.js";
 import type { LinkStep } from "../model/link-step.js";
 import type { Option } from "../model/unit.js";
@@ -11,7 +11,7 @@ import type { DatabaseEntry } from "./database.js";
 import { type DriverCommand, hasOption, isSource, parseDriverCommand, type SourceArgument } from "./driver-command.js";
 import { archiveAction, fileActions } from "./file-commands.js";
 import { InvocationReader, withoutLaunchers } from "./invocation.js";
-import { defaultProgram, LinkStepList } from "./link-steps.js";
+import { LinkStepList } from "./link-steps.js";
 import { PreprocessSteps } from "./preprocess-steps.js";
 import type { Project } from "./project.js";
 import type { RawCommand } from "./shell-line.js";
@@ -91,7 +91,7 @@ export class BuildReader {
     const command = this.preprocessSteps.fold(parsed);
     if (hasOption(command, MAKES_NO_OBJECT) || /\.[gp]ch$/.test(command.output ?? "")) return undefined;
     const sources = command.sources.map(({ word }) => resolve(command.directory, word));
-    const assembles = command.family.name === "other" && command.sources[0]?.language === "assembly";
+    const assembles = !command.family.backEnd && command.sources[0]?.language === "assembly";
     if (!hasOption(command, /^-c$/) && !assembles) return this.addLink(command, sources);
     // With -lib a D driver archives, whether or not it is also told -c.
     if (hasOption(command, /^--?lib$/)) return this.addLink(command, sources);
@@ -118,7 +118,7 @@ export class BuildReader {
       .map((part) => (isSource(part) ? part.word : spelling(part)))
       .find((word) => !word.startsWith("-"));
     if (first === undefined) return undefined;
-    const output = this.paths.file("/", command.output ?? defaultProgram(directory, family.dialect, first));
+    const output = this.paths.file("/", command.output ?? join(directory, family.dialect.defaultProgram(first)));
     const stems = command.sources.map(({ word }) => parse(word).name);
     const objectOf = (source: SourceArgument): string => {
       if (source.language === "d") return `${output}.o`;

@@ -1,5 +1,5 @@
 import { existsSync, realpathSync } from "node:fs";
-import { basename, join } from "node:path";
+import { basename } from "node:path";
 import { groupBy, unique } from "../model/collections.js";
 import { inputsOf, type LinkStep } from "../model/link-step.js";
 import type { Invocation, Option } from "../model/unit.js";
@@ -113,9 +113,4 @@ export class LinkStepList {
   private originOf(path: string): string {
     return this.origins.get(path) ?? path;
   }
-}
-
-/** Where a link without `-o` puts its program. */
-export function defaultProgram(directory: string, dialect: Dialect, firstInput: string): string {
-  return join(directory, dialect === gnuDialect ? "a.out" : basename(firstInput).replace(/\.\w+$/, ""));
 }

@@ -44,7 +44,7 @@ export class UnitList {
       .filter((part): part is Option => !isSource(part) && !isForLink(command, part))
       .map((option) => remember(this.sharedOptions, option.join("\0"), () => option));
     // An assembler has no -c, and never links.
-    const links = source.language !== "assembly" || command.family.name !== "other";
+    const links = source.language !== "assembly" || command.family.backEnd !== undefined;
     if (links && !options.some((option) => spelling(option) === "-c")) options.push(["-c"]);
     if (source.forced) options.push(source.forced);
 
@@ -115,8 +115,8 @@ export class UnitList {
     const siblings = sourceWords.flatMap((word) => this.moduleFileOption(command, word));
     const split = { ...unit, options: [...unit.options, ...siblings] };
     if (command.output === undefined && hasOption(command, /^-c$/)) return { split, whole: split };
-    // ldc2 would write one object for each module.
-    const single = command.family.name === "ldc" && !hasOption(command, /^--?singleobj$/) ? [["-singleobj"]] : [];
+    const { oneObject } = command.family;
+    const single = oneObject && !hasOption(command, new RegExp(`^-?${spelling(oneObject)}$`)) ? [oneObject] : [];
     return source.word === sourceWords[0]
       ? { split, whole: { ...unit, sourceWords, options: [...unit.options, ...single] } }
       : { split };

@@ -14,12 +14,16 @@ export const FROM_IR: readonly Option[] = [
 
 export const clang: Family = {
   name: "clang",
+  backEnd: "llvm",
   diagnosis: clangDiagnosis,
   banner: /\bclang version /,
   dialect: gnuDialect,
   listInputs: (file, language) => (language === "fortran" ? undefined : ["-MD", "-MF", file]),
   withoutLto: [["-fno-lto"]],
   pretendDirectory: (actual, directory) => [`-fdebug-prefix-map=${actual}=${directory}`],
+  showsLink: true,
+  describe: "-v",
+  onlyIncludes: [["-E"], ["-frewrite-includes"]],
   twins: {
     options: (isolation) => (isolation === "exact" ? SECTION_OPTIONS : undefined),
     ir: {

@@ -7,6 +7,8 @@ export interface Dialect {
   /** The path, if this option names the output. */
   outputOf(option: Option): string | undefined;
   output(path: string): Option;
+  /** The name that a link gives its program when no option names one. */
+  defaultProgram(firstInput: string): string;
   /** Whether the option is left out of a replay: it writes a file beside the output, or only affects messages. */
   isDropped(option: Option): boolean;
   /** Whether the option means something only to the linker. */
@@ -17,6 +19,8 @@ export interface Dialect {
   linkerWords(option: Option): readonly string[];
   /** The option that hands one word to the linker. */
   toLinker(word: string): Option;
+  /** The same, where the driver must not read the word itself. */
+  pastDriver(word: string): Option;
 }
 
 export function groupOptions(words: readonly string[], dialect: Dialect): Option[] {

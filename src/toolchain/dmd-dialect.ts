@@ -1,3 +1,4 @@
+import { parse } from "node:path";
 import { type Dialect, spelling } from "./dialect.js";
 
 const SIDE_OUTPUTS =
@@ -7,6 +8,7 @@ export const dmdDialect: Dialect = {
   takesValue: (word) => /^--?(of|od|I|J|L|P|Xcc|[DHX][df]|mv|mcpu|mattr|mtriple|march)$/.test(word),
   outputOf: (option) => /^--?of[= ]?(.+)$/s.exec(spelling(option))?.[1],
   output: (path) => [`-of=${path}`],
+  defaultProgram: (firstInput) => parse(firstInput).name,
   isDropped: (option) =>
     SIDE_OUTPUTS.test(spelling(option)) || /^-L[= ]?--?(Map|dependency-file)=/.test(spelling(option)),
   isForLinker: (option) => /^--?(L|Xcc|shared$|lib$|link-|linker=|defaultlib|static$)/.test(spelling(option)),
@@ -17,4 +19,5 @@ export const dmdDialect: Dialect = {
     return [passed ?? file ?? []].flat();
   },
   toLinker: (word) => [`-L=${word}`],
+  pastDriver: (word) => [`-L=${word}`],
 };

@@ -5,7 +5,9 @@ import type { Dialect } from "./dialect.js";
 
 /** What a family of compilers understands. */
 export interface Family {
-  name: "gcc" | "clang" | "flang" | "ldc" | "other";
+  name: string;
+  /** Absent for a driver that is not recognised, and so may be any tool. */
+  backEnd?: "gcc" | "llvm";
   /** Matches what its drivers answer to `--version`. */
   banner: RegExp;
   dialect: Dialect;
@@ -18,7 +20,19 @@ export interface Family {
   /** Tells a D compile where a module's source is. */
   moduleFile?(module: string, file: string): Option;
   /** The programs that the driver starts to compile, which can change while it does not. */
-  backends?: readonly string[];
+  subprograms?: readonly string[];
+  /** `-###` makes it print its link line. */
+  showsLink?: boolean;
+  /** Makes it print its version and how it was configured. */
+  describe: string;
+  /** It can join objects into one with `-r`. A cross compiler then finds its own linker. */
+  linksPartially?: boolean;
+  /** Makes a command with several sources write one object, if it does not by itself. */
+  oneObject?: Option;
+  /** Its preprocessor writes fixed-form Fortran out in free form. */
+  preprocessesToFreeForm?: boolean;
+  /** Expands the includes, and keeps the macros and conditions. */
+  onlyIncludes?: readonly Option[];
   /** How it compiles twins whose functions can be mixed, if it can. */
   twins?: TwinMethod;
   diagnosis?: Diagnosis;
@@ -29,6 +43,7 @@ export interface TwinMethod {
   options(isolation: Isolation): readonly Option[] | undefined;
   /** Makes the driver list its options, if some version may lack one of those. */
   listOptions?: readonly string[];
+  /** Without one, every twin goes through the same passes as a plain compile. */
   ir?: IrRoute;
 }
 
@@ -40,6 +55,8 @@ export interface IrRoute {
   unoptimised: readonly Option[];
   /** `tool` finds a program of the compiler's own LLVM version. */
   lower: (compile: Command, optimise: boolean, tool: (name: string) => string) => Lowering;
+  /** The driver that compiles its text IR, if its own does not. */
+  textDriver?: (llvmVersion: string | undefined) => string[];
 }
 
 /** The second step. */

@@ -9,11 +9,15 @@ const FOR_BACK_END =
 
 export const flang: Family = {
   name: "flang",
+  backEnd: "llvm",
   diagnosis: flangDiagnosis,
   banner: /\bflang(-new)? version /,
   dialect: gnuDialect,
   listInputs: () => undefined,
   withoutLto: [],
+  showsLink: true,
+  describe: "-v",
+  preprocessesToFreeForm: true,
   // flang cannot give each function a section, so clang finishes its work.
   twins: {
     options: () => undefined,

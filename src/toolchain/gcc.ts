@@ -14,6 +14,7 @@ const NO_INLINING = [["-fno-inline"], ["-fno-ipa-cp"], ["-fno-ipa-sra"], ["-fno-
 /** gcc, g++, gfortran and gdc. */
 export const gcc: Family = {
   name: "gcc",
+  backEnd: "gcc",
   diagnosis: gccDiagnosis,
   banner: /Free Software Foundation[^]*(copying conditions|GNU Fortran)/,
   dialect: gnuDialect,
@@ -22,7 +23,11 @@ export const gcc: Family = {
   withoutLto: [["-fno-lto"]],
   pretendDirectory: (actual, directory) => [`-fdebug-prefix-map=${actual}=${directory}`],
   moduleFile: (module, file) => [`-fmodule-file=${module}=${file}`],
-  backends: ["cc1", "cc1plus", "f951", "d21", "as"],
+  subprograms: ["cc1", "cc1plus", "f951", "d21", "as"],
+  showsLink: true,
+  describe: "-v",
+  linksPartially: true,
+  onlyIncludes: [["-E"], ["-fdirectives-only"]],
   twins: {
     options: (isolation) => [
       ...SECTION_OPTIONS,

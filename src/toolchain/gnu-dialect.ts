@@ -20,6 +20,7 @@ export const gnuDialect: Dialect = {
   takesValue: (word) => WITH_VALUE.has(word),
   outputOf: (option) => /^(?:-o ?|--output[ =])(.+)$/s.exec(spelling(option))?.[1],
   output: (path) => ["-o", path],
+  defaultProgram: () => "a.out",
   isDropped: (option) => [DEPENDENCIES, DUMPS, MESSAGES, LINKER_FILES].some((kind) => kind.test(spelling(option))),
   isForLinker: (option) =>
     /^(-l|-L|-Wl,|-Xlinker |-rdynamic$|-shared$|-static($|-lib|-pie)|-(no-)?pie$|-fuse-ld=)/.test(spelling(option)),
@@ -34,6 +35,7 @@ export const gnuDialect: Dialect = {
     return /^(-[lLB]|[^-])/.test(name) ? [name + value] : [];
   },
   toLinker: (word) => (/^-[lL]|^[^-]/.test(word) ? [word] : ["-Xlinker", word]),
+  pastDriver: (word) => ["-Xlinker", word],
 };
 
 export const SECTION_OPTIONS: readonly Option[] = [["-ffunction-sections"], ["-fdata-sections"]];

@@ -1,3 +1,4 @@
+import { findProgram } from "../system/find-program.js";
 import { ldcDiagnosis } from "./diagnosis/llvm.js";
 import { spelling } from "./dialect.js";
 import { dmdDialect } from "./dmd-dialect.js";
@@ -7,17 +8,21 @@ const SECTIONS = [["--function-sections"], ["--data-sections"]];
 
 export const ldc: Family = {
   name: "ldc",
+  backEnd: "llvm",
   diagnosis: ldcDiagnosis,
   banner: /^LDC - the LLVM D compiler/m,
   dialect: dmdDialect,
   listInputs: (file) => [`-makedeps=${file}`],
   withoutLto: [],
+  describe: "--version",
+  oneObject: ["-singleobj"],
   moduleFile: (module, file) => [`-mv=${module}=${file}`],
   twins: {
     options: (isolation) => (isolation === "exact" ? SECTIONS : undefined),
     ir: {
       emit: [["--output-ll"]],
       unoptimised: [["--opt-bisect-limit=0"]],
+      textDriver: (version) => [findProgram(`clang-${version}`, "/") ?? "clang", "-fPIC"],
       lower: ({ driver, options }, _, tool) => ({
         driver,
         options: [

@@ -65,3 +65,10 @@ export function changesLayout(option: Option): boolean {
     )
   );
 }
+
+/** Each word an option. */
+export const optionsFrom = (text: string): Option[] =>
+  text
+    .split(/\s+/)
+    .filter(Boolean)
+    .map((word) => [word]);

@@ -9,6 +9,7 @@ export const other: Family = {
   dialect: gnuDialect,
   listInputs: () => undefined,
   withoutLto: [],
+  describe: "-v",
 };
 
 export const otherD: Family = {

@@ -92,11 +92,10 @@ export class Toolchains {
     const banner = await ask(...driver, "--version");
     const speaksD = words.some((word) => word.startsWith("-of")) && words.some((word) => /\.d$|^-of=/.test(word));
     const family = FAMILIES.find((known) => known.banner.test(banner)) ?? (speaksD ? otherD : other);
-    const showsLink = ["gcc", "clang", "flang"].includes(family.name);
     const [plan, ...parts] = await Promise.all([
-      showsLink ? ask(...driver, "-###", "/dev/null") : "",
+      family.showsLink ? ask(...driver, "-###", "/dev/null") : "",
       // A compiler's developer rebuilds these, and not the driver.
-      ...(family.backends?.map((name) => ask(...driver, `-print-prog-name=${name}`)) ?? [ask("ldd", program)]),
+      ...(family.subprograms?.map((name) => ask(...driver, `-print-prog-name=${name}`)) ?? [ask("ldd", program)]),
     ]);
     const files = [
       program,
@@ -116,15 +115,13 @@ export class Toolchains {
     return {
       family,
       version:
-        family.name === "other" && !/\d\.\d/.test(banner)
-          ? basename(program)
-          : (banner.split("\n")[0] ?? "").replace(/:$/, ""),
-      identity: digest(driver, family.name === "other" ? "" : banner, stamps),
+        !family.backEnd && !/\d\.\d/.test(banner) ? basename(program) : (banner.split("\n")[0] ?? "").replace(/:$/, ""),
+      identity: digest(driver, family.backEnd ? banner : "", stamps),
       files: paths,
       libraries,
       llvm: /(?:LLVM|(?:clang|flang|flang-new) version) (\d+)\./.exec(banner)?.[1],
       language: family.dialect === ldc.dialect ? "d" : linked,
-      unpredictable: family.name === "other" || driver.length > 1 || isScript(program),
+      unpredictable: !family.backEnd || driver.length > 1 || isScript(program),
     };
   }
 }

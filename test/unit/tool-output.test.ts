@@ -1,7 +1,7 @@
 import { expect } from "chai";
 import { functionsIn, renumbered } from "../../src/source/ir-text.js";
 import { crashesIn, startsIn } from "../../src/system/probe/notes.js";
-import { checkReports, diagnostics } from "../../src/toolchain/check-reports.js";
+import { checkReports, diagnostics } from "../../src/toolchain/diagnosis/check-reports.js";
 import { optionStates } from "../../src/toolchain/diagnosis/gcc-switches.js";
 import { bisectedPasses } from "../../src/toolchain/diagnosis/llvm-passes.js";
 

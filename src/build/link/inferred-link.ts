@@ -5,11 +5,10 @@ import type { Language, Option, Unit } from "../../model/unit.js";
 import type { Project } from "../../project/project.js";
 import { withAbsolutePaths } from "../../toolchain/absolute-paths.js";
 import { spelling } from "../../toolchain/dialect.js";
-import { gnuDialect } from "../../toolchain/gnu-dialect.js";
 import { bringsRuntime } from "../../toolchain/options.js";
 import type { Toolchain } from "../../toolchain/toolchains.js";
-import type { Existing } from "./existing-outputs.js";
 import type { Plan } from "../plan.js";
+import type { Existing } from "./existing-outputs.js";
 
 /** For a unit whose driver is of another language, as in `gcc -c a.cpp`. */
 const RUNTIME_LIBRARIES: Partial<Record<Language, string>> = {
@@ -87,7 +86,7 @@ export async function likeExisting(
   plan: Plan,
 ): Promise<LinkStep> {
   const { dialect } = (await plan.toolchains.of(step)).family;
-  const toLinker = (word: string): Option => (dialect === gnuDialect ? ["-Xlinker", word] : dialect.toLinker(word));
+  const toLinker = (word: string): Option => dialect.pastDriver(word);
   const folders = existing.searchPath.flatMap((list) => list.split(":"));
   const libraries = existing.needed.flatMap((name): LinkArgument[] => {
     const input = ours.get(basename(name));

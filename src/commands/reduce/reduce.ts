@@ -11,7 +11,6 @@ import type { Unit } from "../../model/unit.js";
 import type { Control } from "../../session/workspace.js";
 import { isFile, statusOf } from "../../store/file-hashes.js";
 import { Scratch } from "../../store/scratch.js";
-import { findProgram } from "../../system/find-program.js";
 import { spelling } from "../../toolchain/dialect.js";
 import { isLevel } from "../../toolchain/options.js";
 import { derivedTimeout } from "../../trial/trials.js";
@@ -90,7 +89,7 @@ export function reduce(
     const hasIr = await addIr(prepared.builder, unit, script, staging);
 
     const version = await prepared.builder.plan.toolchains.ask(await prepared.builder.plan.compile(unit, "bad"), [
-      toolchain.family.name === "ldc" ? "--version" : "-v",
+      toolchain.family.describe,
     ]);
     writeFileSync(join(staging, "compiler.txt"), `${version}\n`);
     writeFileSync(join(staging, "bug-report.md"), bugReport(stored, script.parts, version, hasIr));
@@ -148,10 +147,7 @@ async function addIr({ plan, compiler }: Builder, unit: Unit, script: Draft, sta
     ));
   if (!made) return false;
   copyFileSync(made.path, join(staging, "culprit.ll"));
-  const driver =
-    bad.toolchain.family.name === "ldc"
-      ? [findProgram(`clang-${bad.toolchain.llvm}`, "/") ?? "clang", "-fPIC"]
-      : bad.driver;
+  const driver = route.textDriver?.(bad.toolchain.llvm) ?? bad.driver;
   const command = ({ options }: PlannedCompile): string[] => [
     ...driver,
     "-c",

@@ -10,10 +10,8 @@ import { type Option, type Side, SIDES, type Unit } from "../../model/unit.js";
 import { expandFortranIncludes } from "../../source/includes.js";
 import { isFile } from "../../store/file-hashes.js";
 import { withAbsolutePaths } from "../../toolchain/absolute-paths.js";
-import { optionsFrom } from "../../toolchain/diagnosis/diagnosis.js";
 import { spelling } from "../../toolchain/dialect.js";
-import type { Family } from "../../toolchain/family.js";
-import { moduleFolderOf } from "../../toolchain/options.js";
+import { moduleFolderOf, optionsFrom } from "../../toolchain/options.js";
 
 export interface Form {
   /** In the folder. */
@@ -26,10 +24,6 @@ export interface Form {
 }
 
 const OF_THE_PREPROCESSOR = /^-(I|D|U|i(nclude|macros|system|quote|dirafter)|cpp$|x )/;
-const ONLY_INCLUDES: Partial<Record<Family["name"], Option[]>> = {
-  gcc: [["-E"], ["-fdirectives-only"]],
-  clang: [["-E"], ["-frewrite-includes"]],
-};
 
 /** The forms to try, the most self-contained first. The sides may define different macros, and the failure may need that. */
 export async function* formsOf(builder: Builder, unit: Unit, folder: string): AsyncGenerator<Form> {
@@ -67,7 +61,7 @@ export async function* formsOf(builder: Builder, unit: Unit, folder: string): As
       const text = await preprocessed(side, optionsFrom("-E -P"));
       if (text) yield { name, text, commands: commands(plain), needsTree: false };
     }
-    const text = await preprocessed("good", ONLY_INCLUDES[planned.good.toolchain.family.name] ?? [["-E"]]);
+    const text = await preprocessed("good", planned.good.toolchain.family.onlyIncludes ?? [["-E"]]);
     // GCC writes out its own macros too, which would hide those of the other side.
     const own = text
       ?.toString("latin1")

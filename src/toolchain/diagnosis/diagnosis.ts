@@ -1,5 +1,7 @@
 import type { Language, Option } from "../../model/unit.js";
 import type { IrForm } from "../../source/ir-text.js";
+import { optionsFrom } from "../options.js";
+import type { Remedy } from "./remedies.js";
 
 /** What a family of compilers offers for finding out why a function fails. */
 export interface Diagnosis {
@@ -10,7 +12,11 @@ export interface Diagnosis {
     ask: (words: string[]) => Promise<string>,
   ): Promise<Switches>;
   passes: PassMethod;
-  checks(language: Language): Check[];
+  /** `arithmetic` says whether the sides may differ in it. */
+  remedies(language: Language, arithmetic: boolean): Remedy[];
+  checks(language: Language): RuntimeCheck[];
+  /** It can build with ThreadSanitizer. */
+  seesRaces?: boolean;
   /** Builds that fill local variables with different values. A correct program cannot tell them apart. */
   initialisers(language: Language): Option[];
   /** Warnings that point to undefined behaviour. */
@@ -56,7 +62,7 @@ export interface PassMethod {
 }
 
 /** A build in which the program watches itself. */
-export interface Check {
+export interface RuntimeCheck {
   name: string;
   options: readonly Option[];
   linkOptions: readonly Option[];
@@ -69,14 +75,7 @@ export interface Annotation {
   place: "before the function" | "first in the body" | "before the loop";
 }
 
-/** Each word an option. */
-export const optionsFrom = (text: string): Option[] =>
-  text
-    .split(/\s+/)
-    .filter(Boolean)
-    .map((word) => [word]);
-
-export const sanitizer = (name: string, kinds: string, more = ""): Check => ({
+export const sanitizer = (name: string, kinds: string, more = ""): RuntimeCheck => ({
   name,
   options: optionsFrom(`-fsanitize=${kinds} ${more}`),
   linkOptions: optionsFrom(`-fsanitize=${kinds}`),

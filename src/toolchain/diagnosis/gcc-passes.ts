@@ -1,7 +1,8 @@
 // GCC has no limit on its passes, but it can switch each off. A limit is made by switching off all that come later.
 
 import { unique } from "../../model/collections.js";
-import { optionsFrom, type Pass, type PassMethod } from "./diagnosis.js";
+import { optionsFrom } from "../options.js";
+import type { Pass, PassMethod } from "./diagnosis.js";
 
 /** The passes that GCC can do without. Switching off most others crashes it. */
 const OPTIONAL = {

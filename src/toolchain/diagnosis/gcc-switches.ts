@@ -3,8 +3,8 @@
 import { present, unique } from "../../model/collections.js";
 import type { Option } from "../../model/unit.js";
 import { spelling } from "../dialect.js";
-import { levelOf } from "../options.js";
-import { type Diagnosis, optionsFrom } from "./diagnosis.js";
+import { levelOf, optionsFrom } from "../options.js";
+import type { Diagnosis } from "./diagnosis.js";
 import { onlyIn, undoing } from "./remedies.js";
 
 /** The comma form of `--help=` would list only what the classes share. */

@@ -1,9 +1,11 @@
 import type { Language, Option } from "../../model/unit.js";
-import { type Check, type Diagnosis, optionsFrom, sanitizer } from "./diagnosis.js";
+import { optionsFrom } from "../options.js";
+import { type Diagnosis, type RuntimeCheck, sanitizer } from "./diagnosis.js";
 import { gccPasses } from "./gcc-passes.js";
 import { gccSwitches } from "./gcc-switches.js";
+import { remediesFor } from "./remedies.js";
 
-const CHECKS: Partial<Record<Language, Check[]>> = {
+const CHECKS: Partial<Record<Language, RuntimeCheck[]>> = {
   fortran: [
     { name: "-fcheck", options: [["-fcheck=bounds,do,mem,pointer"]], linkOptions: [], bounds: true },
     sanitizer("UBSan", "undefined"),
@@ -24,6 +26,8 @@ const INITIALISERS: Partial<Record<Language, Option[]>> = {
 export const gccDiagnosis: Diagnosis = {
   switches: gccSwitches,
   passes: gccPasses,
+  remedies: remediesFor,
+  seesRaces: true,
   checks: (language) =>
     CHECKS[language] ?? [sanitizer("UBSan", "undefined,float-cast-overflow"), sanitizer("ASan", "address")],
   initialisers: (language) =>

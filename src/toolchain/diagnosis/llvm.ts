@@ -2,9 +2,10 @@
 
 import type { Option } from "../../model/unit.js";
 import { spelling } from "../dialect.js";
-import { type Annotation, type Diagnosis, optionsFrom, type PassMethod, sanitizer } from "./diagnosis.js";
+import { optionsFrom } from "../options.js";
+import { type Annotation, type Diagnosis, type PassMethod, sanitizer } from "./diagnosis.js";
 import { llvmPasses } from "./llvm-passes.js";
-import { onlyIn, undoing } from "./remedies.js";
+import { onlyIn, remediesFor, undoing } from "./remedies.js";
 
 const FAST_MATH = optionsFrom(
   "-fno-honor-nans -fno-honor-infinities -fno-signed-zeros -fassociative-math -freciprocal-math -fapprox-func -ffp-contract=fast",
@@ -47,6 +48,8 @@ export const clangDiagnosis: Diagnosis = {
     ...OF_LLVM.map(throughDriver),
   ]),
   passes: driverPasses("-S -emit-llvm -fno-discard-value-names"),
+  remedies: remediesFor,
+  seesRaces: true,
   // The check of function types needs every caller to be built with it.
   checks: () => [sanitizer("UBSan", "undefined", "-fno-sanitize=function,vptr"), sanitizer("ASan", "address")],
   initialisers: () => [
@@ -82,6 +85,7 @@ export const flangDiagnosis: Diagnosis = {
     ],
   ),
   passes: driverPasses("-S -emit-llvm"),
+  remedies: remediesFor,
   checks: () => [],
   initialisers: () => [],
   warnings: () => [],
@@ -99,6 +103,7 @@ export const ldcDiagnosis: Diagnosis = {
     ],
   ),
   passes: llvmPasses(asItIs, { remarks: [], ir: [["--output-ll"]], assembly: [["--output-s"]] }),
+  remedies: () => [],
   checks: () => [
     { name: "-boundscheck", options: [["-boundscheck=on"]], linkOptions: [], bounds: true },
     sanitizer("ASan", "address"),

@@ -3,8 +3,7 @@
 
 import type { Language, Option } from "../../model/unit.js";
 import { spelling } from "../dialect.js";
-import { isLevel } from "../options.js";
-import { optionsFrom } from "./diagnosis.js";
+import { isLevel, optionsFrom } from "../options.js";
 
 export interface Remedy {
   options: Option[];
