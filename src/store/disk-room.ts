@@ -8,7 +8,7 @@ export function requireRoom(folder: string, messages = ""): void {
   const { bavail, bsize, blocks } = statfsSync(folder);
   if (
     (blocks === 0 || bavail * bsize >= LEAST_FREE_BYTES) &&
-    !/No space left on device|Disk quota exceeded/.test(messages)
+    !/No space left on device|Disk quota exceeded/i.test(messages)
   )
     return;
   throw new Outage(

@@ -1,4 +1,4 @@
-import { mkdirSync, mkdtempSync, readdirSync, realpathSync } from "node:fs";
+import { mkdirSync, readdirSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { InputError, messageOf } from "../model/errors.js";
@@ -11,6 +11,8 @@ export const FINDINGS = "findings";
 const SEARCHES_WITH_LOGS = 50;
 const DEFAULT_CACHE_MEGABYTES = 5000;
 const LOG_FOLDER = /^\d{8}-\d{6}-\w{6}$/;
+
+const endingOf = (name: string): string => name.slice(-6);
 
 export function workFolderPath(workDir: string | undefined): string {
   return resolve(workDir ?? join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "optbisect"));
@@ -72,16 +74,20 @@ export class WorkFolder {
     return others.some((owner) => owner !== OWNER && isRunningHere(owner));
   }
 
-  /** A new folder for one search's logs. The oldest make room. */
+  /** A new folder for one search's logs. The oldest make room, but not while their search runs. */
   newLogFolder(): string {
     const parent = join(this.path, "logs");
     mkdirSync(parent, { recursive: true });
-    const earlier = readdirSync(parent).filter((name) => LOG_FOLDER.test(name));
+    // A log folder ends like its search's scratch folder, which goes when the search does.
+    const running = new Set(readdirSync(dirname(this.scratch.path)).map(endingOf));
+    const earlier = readdirSync(parent).filter((name) => LOG_FOLDER.test(name) && !running.has(endingOf(name)));
     for (const name of earlier.sort().slice(0, 1 - SEARCHES_WITH_LOGS)) removeTree(join(parent, name));
     const time = new Date()
       .toISOString()
       .replace(/[-:]|\..*/g, "")
       .replace("T", "-");
-    return mkdtempSync(join(parent, `${time}-`));
+    const folder = join(parent, `${time}-${endingOf(this.scratch.path)}`);
+    mkdirSync(folder);
+    return folder;
   }
 }

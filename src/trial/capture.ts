@@ -1,5 +1,8 @@
-import { closeSync, openSync, writeSync } from "node:fs";
+import { closeSync, openSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
 import { StringDecoder } from "node:string_decoder";
+import { messageOf, Outage } from "../model/errors.js";
+import { requireRoom } from "../store/disk-room.js";
 
 /** A log keeps this much of the start of the output, and as much of its end. */
 const LOG_PART_BYTES = 256 * 1024;
@@ -24,25 +27,27 @@ export class Capture {
   private readonly kept: Buffer[] = [];
   private keptBytes = 0;
   private matched = false;
+  private writeError?: unknown;
   private readonly streams = {
     stdout: { decoder: new StringDecoder(), recent: "" },
     stderr: { decoder: new StringDecoder(), recent: "" },
   };
 
   constructor(
-    path: string,
+    private readonly path: string,
     heading: string,
     private readonly keepsStdout: boolean,
     private readonly pattern?: RegExp,
   ) {
     this.log = openSync(path, "w");
-    writeSync(this.log, heading);
+    this.write(Buffer.from(heading));
   }
 
-  /** Returns false once there is too much to compare. */
+  /** Returns false once there is too much to compare, or the log cannot be written. It runs in a stream's handler. */
   add(chunk: Buffer, name: "stdout" | "stderr"): boolean {
     this.total += chunk.length;
-    if (this.logged < LOG_PART_BYTES) this.logged += writeSync(this.log, chunk);
+    if (this.logged < LOG_PART_BYTES) this.logged += this.write(chunk);
+    if (this.writeError) return false;
     this.tail = Buffer.concat([this.tail, chunk]).subarray(-LOG_PART_BYTES);
     if (this.pattern && !this.matched) {
       const stream = this.streams[name];
@@ -58,11 +63,27 @@ export class Capture {
 
   close(): Captured {
     const unlogged = this.total - this.logged;
-    if (unlogged > this.tail.length) writeSync(this.log, `\n[${unlogged - this.tail.length} bytes left out]\n`);
-    if (unlogged > 0) writeSync(this.log, this.tail.subarray(-unlogged));
+    if (unlogged > this.tail.length) this.write(Buffer.from(`\n[${unlogged - this.tail.length} bytes left out]\n`));
+    if (unlogged > 0) this.write(this.tail.subarray(-unlogged));
     closeSync(this.log);
+    if (this.writeError) {
+      requireRoom(dirname(this.path), messageOf(this.writeError));
+      throw new Outage(
+        `${this.path} cannot be written: ${messageOf(this.writeError)}`,
+        "Name another place with --work-dir.",
+      );
+    }
     const stdout = this.keepsStdout && !this.overflowed ? Buffer.concat(this.kept) : undefined;
     return { stdout, matched: this.matched, tail: this.tail.subarray(-MATCH_OVERLAP).toString() };
+  }
+
+  private write(bytes: Buffer): number {
+    try {
+      writeFileSync(this.log, bytes);
+    } catch (error) {
+      this.writeError ??= error;
+    }
+    return bytes.length;
   }
 
   private get overflowed(): boolean {

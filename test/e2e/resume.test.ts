@@ -88,7 +88,7 @@ describe("the work folder", () => {
     expect(compiles()).to.equal(8);
   });
 
-  knownFault(["gcc"], "keeps the logs of a running search while 50 others come and go", async () => {
+  itWith(["gcc"], "keeps the logs of a running search while 50 others come and go", async () => {
     const [root, workDir, runs, gate] = [cProject(abc("return b();")), scratch(), counter(), join(scratch(), "open")];
     const test = `${runs.tick} until [ -d ${gate} ]; do sleep 0.1; done; {}`;
     const { said, ended } = started(
@@ -103,7 +103,7 @@ describe("the work folder", () => {
     expect(existsSync(JSON.parse(said.stdout).culprits[0].failure.log)).to.equal(true);
   });
 
-  knownFault(["gcc", "unshare"], "says that the disk is full when a run's output fills it", () => {
+  itWith(["gcc", "unshare"], "says that the disk is full when a run's output fills it", () => {
     const workDir = scratch();
     const mount = `mkdir ${workDir}/logs && mount -t tmpfs -o size=64k none ${workDir}/logs && exec "$@"`;
     const prefix = ["unshare", "--map-root-user", "--mount", "sh", "-c", mount, "sh"];
