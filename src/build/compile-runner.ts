@@ -6,15 +6,16 @@ import { codeFingerprint } from "../elf/code-fingerprint.js";
 import { unique } from "../model/collections.js";
 import { digest } from "../model/digest.js";
 import type { Unit } from "../model/unit.js";
-import { runTool } from "../system/run-tool.js";
 import { prerequisites } from "../source/make-rule.js";
 import { requireRoom } from "../store/disk-room.js";
 import { FileHashes, hashFile, isFile } from "../store/file-hashes.js";
 import { type CacheEntry, type Inputs, ObjectCache } from "../store/object-cache.js";
 import { removeTree } from "../store/remove-tree.js";
 import type { WorkFolder } from "../store/work-folder.js";
+import { runTool } from "../system/run-tool.js";
 import { pathsNamedBy } from "../toolchain/absolute-paths.js";
 import { compileEnvironment } from "../toolchain/environment.js";
+import type { Toolchains } from "../toolchain/toolchains.js";
 import { compileLine } from "./compile-line.js";
 import type { PlannedCompile } from "./plan.js";
 import { fitCommandLine } from "./response-file.js";
@@ -40,9 +41,11 @@ export interface CompileJob {
   selfContained?: boolean;
   /** Sets it apart in the cache from an earlier run of the same command. */
   attempt?: number;
+  /** Past this time it is stopped. */
+  seconds?: number;
 }
 
-export type CompileResult = { entry: CacheEntry } | { entry?: undefined; messages: string };
+export type CompileResult = { entry: CacheEntry } | { entry?: undefined; messages: string; timedOut?: boolean };
 
 /** In a cache entry, what the compiler printed. */
 export const MESSAGES = "optbisect-messages.txt";
@@ -63,6 +66,7 @@ export class CompileRunner {
 
   constructor(
     private readonly work: WorkFolder,
+    private readonly toolchains: Toolchains,
     private readonly limit: LimitFunction,
   ) {
     this.cache = new ObjectCache(work.objects, this.hashes);
@@ -71,14 +75,17 @@ export class CompileRunner {
   run(job: CompileJob, signal: AbortSignal): Promise<CompileResult> {
     return this.limit(async () => {
       signal.throwIfAborted();
-      const key = this.keyOf(job);
+      const key = this.keyOf(job, await this.toolchains.nativeTarget(job.command));
       this.wanted.add(key);
       const entry = this.cache.find(key, foldersSearched(job.unit, job.command));
       return entry ? { entry } : this.compile(job, key, signal);
     });
   }
 
-  private keyOf({ unit, command, output, attempt, modules = new Map<string, BuiltFile>() }: CompileJob): string {
+  private keyOf(
+    { unit, command, output, attempt, modules = new Map<string, BuiltFile>() }: CompileJob,
+    native: string | undefined,
+  ): string {
     const { toolchain, env, directory } = command;
     const place = toolchain.identity + JSON.stringify(env);
     if (!this.environments.has(place)) this.environments.set(place, digest(compileEnvironment(toolchain, env)));
@@ -93,6 +100,7 @@ export class CompileRunner {
       sources,
       moduleHashes,
       attempt,
+      native,
     );
   }
 
@@ -115,12 +123,17 @@ export class CompileRunner {
     this.compiles++;
     try {
       const env = { ...command.env, CCACHE_DISABLE: "1", LANGUAGE: "C", TMPDIR: temporary };
-      const result = await runTool(fitCommandLine(line, command.driver.length, temporary), { cwd, env, signal });
+      const result = await runTool(fitCommandLine(line, command.driver.length, temporary), {
+        cwd,
+        env,
+        signal,
+        seconds: job.seconds,
+      });
       if (!result.ok || !isFile(join(folder, output))) {
         const said =
           [result.stdout, result.stderr].filter(Boolean).join("\n") || (result.ok ? "It wrote no output file." : "");
         requireRoom(folder, said);
-        return { messages: `$ ${shellLine(words)}\n${said}` };
+        return { messages: `$ ${shellLine(words)}\n${said}`, timedOut: result.timedOut };
       }
       const written = readdirSync(temporary, { withFileTypes: true }).filter(
         (file) => file.isFile() && isModuleFile(file.name),
@@ -132,6 +145,7 @@ export class CompileRunner {
         folder,
         outputs: Object.fromEntries(names.map((name) => [name, hashFile(join(folder, name))])),
         fingerprint: codeFingerprint(readFileSync(join(folder, output))),
+        seconds: (Date.now() - started) / 1000,
       };
 
       const listed = existsSync(listing)

@@ -6,6 +6,7 @@ import { BuildError, InputError } from "../model/errors.js";
 import type { Change } from "../model/mix.js";
 import { shownPath } from "../model/paths.js";
 import type { Side, Unit } from "../model/unit.js";
+import { duration } from "../model/wording.js";
 import { type ModuleUse, scanModules } from "../source/fortran-modules.js";
 import { formOf } from "../source/fortran-statements.js";
 import { expandFortranIncludes } from "../source/includes.js";
@@ -18,10 +19,13 @@ import type { Plan, PlannedCompile } from "./plan.js";
 import { foldersSearched } from "./source-inputs.js";
 
 const MOST_NESTED_INCLUDES = 16;
+/** A compiler with a pass switched off may never end. Sanitizers and a busy machine slow it down less than this. */
+const experimentSeconds = (plainSeconds: number): number => 30 + 20 * plainSeconds;
 
 export interface Compiled extends BuiltFile {
   /** Equal when the code is, whatever the debug information says. */
   fingerprint: string;
+  seconds: number;
   /** The files that it read, each with its hash. */
   inputs(): Inputs;
   /** What the compiler printed. */
@@ -72,10 +76,25 @@ export class Compiler {
 
   /** The unit compiled in another way. If that fails, the search goes on. */
   async variant(unit: Unit, side: Side, variant: Variant): Promise<Compiled> {
+    return this.compileAs(unit, side, variant, await this.timeLimit(unit, side));
+  }
+
+  /** For a compile that is not the side's own. */
+  async timeLimit(unit: Unit, side: Side): Promise<number> {
+    return experimentSeconds((await this.object(unit, side)).seconds);
+  }
+
+  private async compileAs(unit: Unit, side: Side, variant: Variant, seconds?: number): Promise<Compiled> {
     const { added = [], text, driver, attempt, output = objectName(unit) } = variant;
     let planned = await this.plan.compile(unit, side);
     if (driver) planned = { ...planned, driver, toolchain: await this.plan.toolchains.of({ ...planned, driver }) };
-    const job: CompileJob = { unit, command: { ...planned, options: [...planned.options, ...added] }, output, attempt };
+    const job: CompileJob = {
+      unit,
+      command: { ...planned, options: [...planned.options, ...added] },
+      output,
+      attempt,
+      seconds,
+    };
     if (unit.language === "fortran") Object.assign(job, await this.modulesFor(unit, side, planned));
     if (variant.modules) job.modules = new Map([...(job.modules ?? []), ...variant.modules]);
     if (text !== undefined) {
@@ -94,13 +113,17 @@ export class Compiler {
 
   async run(job: CompileJob, problem: string, hint: string): Promise<Compiled> {
     const result = await this.runner.run(job, this.signal);
-    if (!result.entry) throw new BuildError(problem, hint, result.messages);
+    if (!result.entry) {
+      const stopped = `the compile of ${basename(job.unit.source)} was stopped after ${duration(job.seconds ?? 0)}`;
+      throw new BuildError(result.timedOut ? stopped : problem, hint, result.messages);
+    }
     const { entry } = result;
-    const { folder, outputs, fingerprint } = entry;
+    const { folder, outputs, fingerprint, seconds } = entry;
     const built = (name: string): BuiltFile => ({ path: join(folder, name), hash: present(outputs[name]) });
     return {
       ...built(job.output),
       fingerprint,
+      seconds,
       inputs: () => inputsOf(entry),
       messages: () => (MESSAGES in outputs ? readFileSync(join(folder, MESSAGES), "utf8") : ""),
       modules: new Map(
@@ -121,7 +144,7 @@ export class Compiler {
   }
 
   private async compile(unit: Unit, side: Side): Promise<Compiled> {
-    if (isFile(unit.source)) return this.variant(unit, side, {});
+    if (isFile(unit.source)) return this.compileAs(unit, side, {});
     throw new InputError(
       `the source ${shownPath(unit.source, this.plan.cwd)} does not exist`,
       "If the build generates it, build first. Otherwise write the database again.",

@@ -70,7 +70,7 @@ export async function compileTwin(
   };
 }
 
-function fromGenerated(
+async function fromGenerated(
   compiler: Compiler,
   unit: Unit,
   command: PlannedCompile,
@@ -83,6 +83,7 @@ function fromGenerated(
     command: { ...command, toolchain: { ...command.toolchain, family } },
     output,
     selfContained: true,
+    seconds: await compiler.timeLimit(unit, "bad"),
   };
   return compiler.run(job, `${basename(command.driver[0] ?? "")} refuses the IR of ${basename(unit.source)}`, "");
 }

@@ -34,7 +34,7 @@ export class Workshop {
   ) {
     const { work, jobs, options, cwd, signal } = workspace;
     const limit = pLimit(jobs);
-    this.compileRunner = new CompileRunner(work, limit);
+    this.compileRunner = new CompileRunner(work, workspace.toolchains, limit);
     this.linker = new Linker(work.scratch, limit, signal);
     this.history = new History(options.maxRuns, journal);
     this.runner = new Runner({

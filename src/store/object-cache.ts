@@ -19,6 +19,8 @@ const manifestSchema = z.object({
   /** Each file's hash, by its name in the entry's folder. */
   outputs: z.record(z.string(), z.string()),
   fingerprint: z.string(),
+  /** How long the compile took. */
+  seconds: z.number(),
 });
 
 type Manifest = z.infer<typeof manifestSchema>;
@@ -26,7 +28,7 @@ type Manifest = z.infer<typeof manifestSchema>;
 export type Inputs = Manifest["inputs"];
 
 /** Without its inputs: for thousands of objects, those would fill the memory. */
-export interface CacheEntry extends Pick<Manifest, "outputs" | "fingerprint"> {
+export interface CacheEntry extends Pick<Manifest, "outputs" | "fingerprint" | "seconds"> {
   folder: string;
 }
 
@@ -48,7 +50,7 @@ export class ObjectCache {
       if (manifest && Object.entries(manifest.outputs).every(([file, hash]) => hashFile(join(folder, file)) === hash)) {
         // The time of its last use decides what goes when the cache is too large.
         utimesSync(parent, new Date(), new Date());
-        return { folder, outputs: manifest.outputs, fingerprint: manifest.fingerprint };
+        return { folder, outputs: manifest.outputs, fingerprint: manifest.fingerprint, seconds: manifest.seconds };
       }
       removeTree(folder);
     }
@@ -58,7 +60,13 @@ export class ObjectCache {
   /** Takes over `made.folder`. Returns the entry of another search if that was first. */
   add(key: string, made: CacheEntry, inputs: Inputs, searched: readonly string[]): CacheEntry {
     const namesakes = this.namesakesOf(inputs, searched);
-    const manifest: Manifest = { inputs, namesakes, outputs: made.outputs, fingerprint: made.fingerprint };
+    const manifest: Manifest = {
+      inputs,
+      namesakes,
+      outputs: made.outputs,
+      fingerprint: made.fingerprint,
+      seconds: made.seconds,
+    };
     writeFileSync(join(made.folder, MANIFEST), JSON.stringify(manifest));
     mkdirSync(this.folderOf(key), { recursive: true });
     const folder = join(this.folderOf(key), digest(inputs, namesakes).slice(0, 16));

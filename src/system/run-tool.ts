@@ -18,6 +18,7 @@ export interface ToolResult {
   stdout: string;
   /** Its standard error, or why it did not start or end. */
   stderr: string;
+  timedOut?: boolean;
 }
 
 /** Below the longest string that Node can hold. */
@@ -32,7 +33,12 @@ export async function runTool([program = "", ...args]: readonly string[], option
   signal?.throwIfAborted();
   let pid: number | undefined;
   const stop = (): void => void (pid !== undefined && kill(-pid));
-  const timer = seconds === undefined ? undefined : setTimeout(stop, seconds * 1000);
+  let timedOut = false;
+  const expire = (): void => {
+    timedOut = true;
+    stop();
+  };
+  const timer = seconds === undefined ? undefined : setTimeout(expire, seconds * 1000);
   signal?.addEventListener("abort", stop);
   try {
     // In a group of its own, so that stopping a driver also stops the compiler proper.
@@ -42,7 +48,12 @@ export async function runTool([program = "", ...args]: readonly string[], option
     child.stdin.on("error", () => {}).end(input);
     await once(child, "close");
     const killed = child.signalCode && `killed by ${child.signalCode}`;
-    return { ok: child.exitCode === 0, stdout: stdout(), stderr: [stderr(), killed].filter(Boolean).join("\n") };
+    return {
+      ok: child.exitCode === 0,
+      stdout: stdout(),
+      stderr: [stderr(), killed].filter(Boolean).join("\n"),
+      timedOut,
+    };
   } catch (error) {
     return { ok: false, stdout: "", stderr: messageOf(error) };
   } finally {

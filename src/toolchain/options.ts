@@ -72,3 +72,8 @@ export const optionsFrom = (text: string): Option[] =>
     .split(/\s+/)
     .filter(Boolean)
     .map((word) => [word]);
+
+/** Whether the option asks for the processor that the compiler runs on. */
+export function isNative(option: Option): boolean {
+  return /[= ](native|host)\b|^-(xHost|fast)$/i.test(spelling(option));
+}

@@ -3,17 +3,19 @@ import { basename, isAbsolute } from "node:path";
 import { remember, unique } from "../model/collections.js";
 import { digest } from "../model/digest.js";
 import { InputError } from "../model/errors.js";
-import type { Env, Invocation, Language } from "../model/unit.js";
-import { findProgram } from "../system/find-program.js";
-import { runTool } from "../system/run-tool.js";
-import { shellWords } from "../system/shell.js";
+import type { Command, Env, Invocation, Language } from "../model/unit.js";
 import { isFile, statusOf } from "../store/file-hashes.js";
 import type { Scratch } from "../store/scratch.js";
+import { findProgram } from "../system/find-program.js";
+import { processor } from "../system/processor.js";
+import { runTool } from "../system/run-tool.js";
+import { shellWords } from "../system/shell.js";
 import { clang } from "./clang.js";
 import type { Family } from "./family.js";
 import { flang } from "./flang.js";
 import { gcc } from "./gcc.js";
 import { ldc } from "./ldc.js";
+import { isNative } from "./options.js";
 import { other, otherD } from "./other.js";
 
 const FAMILIES: readonly Family[] = [ldc, otherD, flang, clang, gcc];
@@ -68,6 +70,16 @@ export class Toolchains {
     );
   }
 
+  /** What `-march=native` and its like stand for on this machine, if the command may hold one. */
+  async nativeTarget(command: Command & { toolchain: Toolchain }): Promise<string | undefined> {
+    const { options, toolchain } = command;
+    const native = options.filter(isNative).flat();
+    if (native.length === 0) return toolchain.unpredictable ? processor() : undefined;
+    const expanded =
+      toolchain.family.showsLink && (await this.ask(command, [...native, "-###", "-E", "-x", "c", "/dev/null"]));
+    return digest(processor(), expanded);
+  }
+
   private async run(command: readonly string[], cwd: string, env: Env): Promise<string> {
     const result = await runTool(command, {
       cwd,
@@ -75,7 +87,7 @@ export class Toolchains {
       seconds: PROBE_SECONDS,
       signal: this.signal,
     });
-    return `${result.stdout}\n${result.stderr}`.trim();
+    return `${result.stdout}\n${result.stderr}`.replaceAll(cwd, ".").trim();
   }
 
   private async identify(

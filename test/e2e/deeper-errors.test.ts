@@ -1,7 +1,7 @@
-import { expect } from "chai";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { counter, knownFault, LEVELS, search } from "../support/command.js";
+import { expect } from "chai";
+import { counter, itWith, knownFault, LEVELS, search } from "../support/command.js";
 import { abc, copyOf, cProject, project, scratch, write } from "../support/project.js";
 
 /** A PATH on which this tool always fails. */
@@ -57,7 +57,7 @@ describe("an error below the file", () => {
     expect(readFileSync(cause.ir.diff, "utf8")).to.match(/^\+.*vector\(4\) int/m);
   });
 
-  knownFault(["gcc"], "such as a compile that never ends, costs only its experiment", () => {
+  itWith(["gcc"], "such as a compile that never ends, costs only its experiment", () => {
     const files = {
       ...abc("return b();"),
       cc: '#!/bin/sh\ncase "$*" in *-fsanitize=address*) sleep 1000 ;; esac\nexec gcc "$@"\n',

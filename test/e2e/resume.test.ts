@@ -1,7 +1,7 @@
-import { expect } from "chai";
 import { existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
-import { counter, itWith, knownFault, LEVELS, optbisect, refusal, search, started, until } from "../support/command.js";
+import { expect } from "chai";
+import { counter, itWith, LEVELS, optbisect, refusal, search, started, until } from "../support/command.js";
 import { abc, cProject, project, scratch, sh, write } from "../support/project.js";
 
 /** A search that stops for good in its fourth run, until the gate is opened. */
@@ -111,7 +111,7 @@ describe("the work folder", () => {
     expect(refusal(args, cProject(abc("return b();")), { prefix })).to.match(/disk.* is full/);
   });
 
-  knownFault(["gcc"], "compiles again when -march=native stands for another processor", () => {
+  itWith(["gcc"], "compiles again when -march=native stands for another processor", () => {
     const [machine, workDir] = [write({ march: "x86-64" }), scratch()];
     const cc = `#!/bin/bash\nexec gcc "\${@/#-march=native/-march=$(cat ${machine}/march)}"\n`;
     const commands = ["main", "a", "b", "c"].map((name) => `./cc -march=native -c ${name}.c -o ${name}.o`);
