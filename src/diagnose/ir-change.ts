@@ -1,11 +1,10 @@
 // The function as the compiler leaves it with the guilty pass and without. No later pass runs, so that is all that differs.
 
-import { readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { readFileSync } from "node:fs";
+import { FILE_HEADERS_ONLY, formatPatch, structuredPatch } from "diff";
 import { isCodeOf } from "../locate/extent.js";
 import { allEnded } from "../model/collections.js";
-import { functionsIn, renumbered, withoutNumbers } from "../source/ir-text.js";
-import { runTool } from "../system/run-tool.js";
+import { functionsIn, renumbered } from "../source/ir-text.js";
 import type { Pass, PassMethod } from "../toolchain/diagnosis/diagnosis.js";
 import type { Limit } from "./passes.js";
 import type { Subject } from "./subject.js";
@@ -36,23 +35,12 @@ export async function irChange(
         : "";
     };
     const [old = "", now = ""] = await allEnded([textAt(pass.number - 1), textAt(pass.number)]);
-    const marks = ["--unchanged-line-format==", "--old-line-format=-", "--new-line-format=+"];
-    const [before, after] = renumbered(
-      old,
-      now,
-      await diffOf(subject, withoutNumbers(old, form), withoutNumbers(now, form), marks),
-      form,
-    );
+    const [before, after] = renumbered(old, now, form);
     if (before === after) continue;
-    const labels = ["-u", "--label", `before ${pass.name}`, "--label", `after ${pass.name}`];
-    return { before, after, diff: `${await diffOf(subject, before, after, labels)}\n` };
+    const patch = structuredPatch(`before ${pass.name}`, `after ${pass.name}`, before, after, undefined, undefined, {
+      context: 3,
+    });
+    return { before, after, diff: formatPatch(patch, FILE_HEADERS_ONLY) };
   }
   return undefined;
-}
-
-async function diffOf({ lab }: Subject, before: string, after: string, options: readonly string[]): Promise<string> {
-  const cwd = lab.scratch.folder();
-  writeFileSync(join(cwd, "before"), before);
-  writeFileSync(join(cwd, "after"), after);
-  return (await runTool(["diff", ...options, "before", "after"], { cwd })).stdout;
 }

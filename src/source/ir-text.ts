@@ -1,5 +1,6 @@
 // Cuts a function out of a compiler's dump, and gives its temporaries names that do not change from run to run.
 
+import { diffLines } from "diff";
 import { present, remember } from "../model/collections.js";
 
 export type IrForm = "gimple" | "llvm" | "assembly";
@@ -39,8 +40,13 @@ export function functionsIn(dump: string, form: IrForm, wanted: (symbol: string)
     .join("\n");
 }
 
-/** The text without the numbers of its temporaries, so that two versions can be lined up. */
-export const withoutNumbers = (text: string, form: IrForm): string => text.replace(TEMPORARIES[form], "");
+/** `=`, `-` or `+` for each line of a diff of the two, which ignores the numbers of temporaries. */
+function alignmentOf(before: string, after: string, form: IrForm): string {
+  const [old = "", now = ""] = [before, after].map((text) => text.replace(TEMPORARIES[form], ""));
+  return diffLines(old, now)
+    .map(({ added, removed, count }) => (added ? "+" : removed ? "-" : "=").repeat(count))
+    .join("");
+}
 
 /** Blocks, values and variables are numbered apart. */
 function kindOf(line: string, at: number, form: IrForm): string {
@@ -48,11 +54,8 @@ function kindOf(line: string, at: number, form: IrForm): string {
   return form === "gimple" ? (mark === "(" ? " " : mark) : mark === "!" ? mark : "";
 }
 
-/**
- * Numbers the temporaries in order of first appearance. `alignment` has `=`, `-` or `+` for each line of a diff of the
- * two without numbers. A temporary on a line that stayed keeps its id, however the pass has renumbered it.
- */
-export function renumbered(before: string, after: string, alignment: string, form: IrForm): [string, string] {
+/** Numbers the temporaries in order of first appearance. One on a line that stayed keeps its id, however it was renumbered. */
+export function renumbered(before: string, after: string, form: IrForm): [string, string] {
   const keysOf = (line = ""): string[] =>
     [...line.matchAll(TEMPORARIES[form])].map(({ 0: number, index }) => kindOf(line, index, form) + number);
   const [oldLines, newLines] = [before.split("\n"), after.split("\n")];
@@ -73,7 +76,7 @@ export function renumbered(before: string, after: string, alignment: string, for
   const first = rewrite(oldLines, oldIds);
   const carried = new Set<string>();
   let [oldAt, newAt] = [0, 0];
-  for (const mark of alignment) {
+  for (const mark of alignmentOf(before, after, form)) {
     const [oldKeys, newKeys] = mark === "=" ? [keysOf(oldLines[oldAt]), keysOf(newLines[newAt])] : [[], []];
     for (const [at, key] of newKeys.entries()) {
       const old = oldKeys[at];

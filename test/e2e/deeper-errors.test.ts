@@ -51,7 +51,7 @@ describe("an error below the file", () => {
     expect(notes).to.match(/addr2line failed.*out of order/);
   });
 
-  knownFault(["gcc"], "cannot come from diff, which is not needed", () => {
+  itWith(["gcc"], "cannot come from diff, which is not needed", () => {
     const args = ["--good", "-O2", "--bad", "-O3", "--depth", "cause"];
     const [{ cause }] = search(args, copyOf("samples/c-mixer"), { env: broken("diff") }).report.culprits;
     expect(readFileSync(cause.ir.diff, "utf8")).to.match(/^\+.*vector\(4\) int/m);

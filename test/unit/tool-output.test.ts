@@ -125,7 +125,7 @@ describe("a function's IR", () => {
       fc.property(fc.uniqueArray(fc.nat(999), { minLength: 4, maxLength: 4 }), ([a, b, c, block]) => {
         const dump = `;; Function g (g, funcdef_no=0)\n\nint g ()\n{\n}\n\n;; Function f (f, funcdef_no=1)\n\nint f ()\n{\n  <bb ${block}> [local count: ${a}]:\n  _${a} = x_${b} + 12;\n  y_${c} = _${a};\n}\n`;
         const body = functionsIn(dump, "gimple", (symbol) => symbol === "f");
-        const [before, after] = renumbered(body, body, "=".repeat(6), "gimple");
+        const [before, after] = renumbered(body, body, "gimple");
         expect([before, after]).to.deep.equal(
           Array(2).fill("int f ()\n{\n  <bb 1>:\n  _1 = x_2 + 12;\n  y_3 = _1;\n}\n"),
         );
@@ -133,7 +133,7 @@ describe("a function's IR", () => {
     ));
 
   it("keeps the ids of the lines that a pass has left alone", () => {
-    expect(renumbered("%5 = a\n%6 = b %5\n", "%5 = new\n%6 = a\n%7 = b %6\n", "+==", "llvm")).to.deep.equal([
+    expect(renumbered("%5 = a\n%6 = b %5\n", "%5 = new\n%6 = a\n%7 = b %6\n", "llvm")).to.deep.equal([
       "%1 = a\n%2 = b %1\n",
       "%3 = new\n%1 = a\n%2 = b %1\n",
     ]);
