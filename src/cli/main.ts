@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { setFlagsFromString } from "node:v8";
 import { Command, CommanderError } from "commander";
+import { packageFile } from "../system/package-file.js";
 import { defineClean } from "./clean-command.js";
 import { errorText } from "./errors.js";
 import { defineDebug, defineReduce, defineReplay, defineShow } from "./finding-commands.js";
@@ -23,7 +24,7 @@ export async function main(args: readonly string[]): Promise<number> {
   setFlagsFromString("--heap-growing-percent=50");
   // A reader that has gone, such as `head`, must not keep the clean-up from running.
   for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
-  const { version } = JSON.parse(readFileSync(new URL("../../package.json", import.meta.url), "utf8")) as {
+  const { version } = JSON.parse(readFileSync(packageFile("package.json"), "utf8")) as {
     version: string;
   };
   let code = 0;

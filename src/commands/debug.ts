@@ -73,11 +73,7 @@ export function debug(
     const view = sandbox.kind === "view" ? await sandbox.enter(layout, []) : undefined;
     try {
       const gdb = ["gdb", "-q", ...(options.batch ? ["-nx", "-batch"] : []), "-x", script, debuggee.program];
-      return await attach(
-        [...(view?.prefix ?? []), "env", "-C", start.folder, ...gdb],
-        workspace.cwd,
-        workspace.signal,
-      );
+      return await attach([...(view?.prefix ?? []), "env", "-C", start.folder, ...gdb], workspace);
     } finally {
       view?.leave();
     }

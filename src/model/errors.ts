@@ -18,6 +18,9 @@ export class BuildError extends InputError {
   override readonly name: string = "BuildError";
 }
 
+/** A helper such as `nm` is missing or failed. That costs the detail that it was to give, and no answer. */
+export class ToolError extends InputError {}
+
 /** The runs allow no answer. Ends the search with this reason in its report. */
 export class Inconclusive extends Error {}
 

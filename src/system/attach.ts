@@ -1,16 +1,22 @@
 import { execa } from "execa";
+import type { Env } from "../model/unit.js";
 import { killMarked, newMark } from "./descendants.js";
+import { shellStatus } from "./supervise.js";
 
 /** Runs a command on the user's terminal, and gives its exit status. Nothing of it outlives the call. */
-export async function attach(command: readonly string[], cwd: string, signal: AbortSignal): Promise<number> {
+export async function attach(
+  command: readonly string[],
+  { cwd, env, signal }: { cwd?: string; env?: Env; signal?: AbortSignal },
+): Promise<number> {
   const mark = newMark();
   const result = await execa("prlimit", [`--locks=${mark}:`, "--", ...command], {
     cwd,
+    env,
     stdio: "inherit",
     reject: false,
     cancelSignal: signal,
   });
   await killMarked(mark);
-  signal.throwIfAborted();
-  return result.exitCode ?? 1;
+  signal?.throwIfAborted();
+  return shellStatus(result);
 }

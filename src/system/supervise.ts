@@ -78,8 +78,11 @@ export async function supervise(command: readonly string[], supervision: Supervi
   clearTimeout(abandon);
   signal?.throwIfAborted();
 
-  const status = result.signal ? 128 + constants.signals[result.signal] : (result.exitCode ?? 127);
-  return { status, stopped, seconds: (ended - started) / 1000 };
+  return { status: shellStatus(result), stopped, seconds: (ended - started) / 1000 };
+}
+
+export function shellStatus({ signal, exitCode }: { signal?: NodeJS.Signals; exitCode?: number }): number {
+  return signal ? 128 + constants.signals[signal] : (exitCode ?? 127);
 }
 
 /** `SIGSEGV` or `exit 3`. */

@@ -1,17 +1,15 @@
 // The environment that makes a run write down what its mix asks to have watched.
 
 import { mkdirSync, readdirSync, readFileSync, renameSync, statSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
-import { fileURLToPath } from "node:url";
+import { dirname, join } from "node:path";
 import { digest } from "../model/digest.js";
 import type { Watch } from "../model/mix.js";
 import type { Env } from "../model/unit.js";
 import { hashFile, isFile } from "../store/file-hashes.js";
 import type { WorkFolder } from "../store/work-folder.js";
-import { findProgram } from "../system/find-program.js";
-import { runTool } from "../system/run-tool.js";
+import { buildPreload, preloading, preloadSource } from "../system/preload.js";
 
-const PROBE_SOURCE = fileURLToPath(new URL("../../src/system/probe/probe.c", import.meta.url));
+const PROBE_SOURCE = "probe/probe.c";
 export const PROBE_NAME = "optbisect-probe.so";
 const MOST_NOTE_BYTES = 32 * 2 ** 20;
 const SANITIZERS: Env = {
@@ -20,10 +18,6 @@ const SANITIZERS: Env = {
   MSAN_OPTIONS: "symbolize=1",
   TSAN_OPTIONS: "ignore_noninstrumented_modules=1:halt_on_error=1",
 };
-
-const before = (name: string, env: Env, value: string): Env => ({
-  [name]: [value, env[name] ?? process.env[name]].filter(Boolean).join(":"),
-});
 
 export class Watching {
   private library?: Promise<string | undefined>;
@@ -47,11 +41,7 @@ export class Watching {
     const probe = await this.probe();
     if (!probe) return {};
     return {
-      // LD_PRELOAD has no way to hold a blank.
-      ...(probe.includes(" ")
-        ? { ...before("LD_PRELOAD", env, basename(probe)), ...before("LD_LIBRARY_PATH", env, dirname(probe)) }
-        : before("LD_PRELOAD", env, probe)),
-      ...before("ASAN_OPTIONS", env, "verify_asan_link_order=0"),
+      ...preloading(probe, env),
       OPTBISECT_PROBE: join(notes, "probe"),
       OPTBISECT_WATCH: watch.kind,
       ...(watch.kind === "regions" && watch.parallel && { OPTBISECT_PARALLEL: ` ${watch.parallel.join(" ")} ` }),
@@ -68,19 +58,16 @@ export class Watching {
   }
 
   private async build(): Promise<string | undefined> {
-    const path = join(this.work.objects, digest(hashFile(PROBE_SOURCE), process.arch).slice(0, 32), PROBE_NAME);
+    const path = join(
+      this.work.objects,
+      digest(hashFile(preloadSource(PROBE_SOURCE)), process.arch).slice(0, 32),
+      PROBE_NAME,
+    );
     if (isFile(path)) return path;
-    const cwd = this.work.scratch.folder();
-    const compiler = ["cc", "gcc", "clang"].map((name) => findProgram(name, cwd)).find(Boolean);
-    const made =
-      compiler &&
-      (await runTool(
-        [compiler, "-std=gnu99", "-w", "-shared", "-fPIC", "-O1", PROBE_SOURCE, "-o", "probe.so", "-ldl"],
-        { cwd },
-      ));
-    if (!made || !made.ok) return undefined;
+    const made = await buildPreload(PROBE_SOURCE, this.work.scratch.folder()).catch(() => undefined);
+    if (!made) return undefined;
     mkdirSync(dirname(path), { recursive: true });
-    renameSync(join(cwd, "probe.so"), path);
+    renameSync(made, path);
     return path;
   }
 }

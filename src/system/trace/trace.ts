@@ -1,16 +1,12 @@
 import { mkdirSync, readdirSync, readFileSync } from "node:fs";
-import { constants } from "node:os";
 import { basename, join, resolve } from "node:path";
-import { fileURLToPath } from "node:url";
-import { execa } from "execa";
 import { InputError } from "../../model/errors.js";
 import type { Env } from "../../model/unit.js";
-import { killMarked, newMark } from "../descendants.js";
+import { attach } from "../attach.js";
 import { findProgram } from "../find-program.js";
-import { runTool } from "../run-tool.js";
+import { buildPreload, preloading } from "../preload.js";
 import { shellWords } from "../shell.js";
 
-const PRELOAD_SOURCE = fileURLToPath(new URL("../../../src/system/trace/preload.c", import.meta.url));
 /** As long as the name of a note. */
 const NO_PARENT = "0".repeat(32);
 
@@ -21,19 +17,6 @@ export interface TracedProcess {
   /** With response files expanded. */
   words: string[];
   env: Env;
-}
-
-async function buildPreload(folder: string): Promise<string> {
-  const compiler = ["cc", "gcc", "clang"].map((name) => findProgram(name, folder)).find(Boolean);
-  const hint = "Recording needs a C compiler for this machine, named cc, gcc or clang.";
-  if (!compiler) throw new InputError("no C compiler was found", hint);
-  const library = join(folder, "preload.so");
-  const { ok, stderr } = await runTool(
-    [compiler, "-std=gnu99", "-shared", "-fPIC", "-O1", PRELOAD_SOURCE, "-o", library],
-    { cwd: folder },
-  );
-  if (!ok) throw new InputError(`${compiler} cannot build the recorder`, hint, stderr);
-  return library;
 }
 
 /** Runs a build on the user's terminal. Gives its status and every process that it started, in order. */
@@ -49,26 +32,9 @@ export async function trace(
     );
   const notes = join(folder, "notes");
   mkdirSync(notes);
-  const env = {
-    LD_PRELOAD: [process.env.LD_PRELOAD, await buildPreload(folder)].filter(Boolean).join(":"),
-    OPTBISECT_NOTES: notes,
-    OPTBISECT_PARENT: NO_PARENT,
-    // A sanitized program that the build runs would refuse to start beside the recorder.
-    ASAN_OPTIONS: [process.env.ASAN_OPTIONS, "verify_asan_link_order=0"].filter(Boolean).join(":"),
-  };
-  const mark = newMark();
-  const result = await execa("prlimit", [`--locks=${mark}:`, "--", ...command], {
-    env,
-    stdio: "inherit",
-    reject: false,
-    cancelSignal: signal,
-  });
-  await killMarked(mark);
-  signal?.throwIfAborted();
-  return {
-    status: result.signal ? 128 + constants.signals[result.signal] : (result.exitCode ?? 127),
-    processes: readNotes(notes),
-  };
+  const library = await buildPreload("trace/preload.c", folder);
+  const env = { ...preloading(library), OPTBISECT_NOTES: notes, OPTBISECT_PARENT: NO_PARENT };
+  return { status: await attach(command, { env, signal }), processes: readNotes(notes) };
 }
 
 function* readNotes(folder: string): Generator<TracedProcess> {
