@@ -4,7 +4,7 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { emptyFolder } from "./packages.js";
 
-export const SIDE_FLAGS = { good: "-O1", bad: "-O2 -DBAD" };
+const SIDE_FLAGS = { good: "-O1", bad: "-O2 -DBAD" };
 export const SIDE_OPTIONS = ["--good", SIDE_FLAGS.good, "--bad", SIDE_FLAGS.bad];
 
 /** The arguments are the percentage of guilty runs that fail, the unit that crashes, and groups such as 3 or 17+40. */

@@ -10,16 +10,14 @@ import { functionSpace } from "../src/locate/functions/mixer.js";
 import { ObjectMixer } from "../src/locate/functions/object-mixer.js";
 import { present } from "../src/model/collections.js";
 import { digest } from "../src/model/digest.js";
-import { GOOD_MIX, type Mix, type Isolation } from "../src/model/mix.js";
+import { GOOD_MIX, type Isolation, type Mix } from "../src/model/mix.js";
+import { runJob } from "../src/session/job.js";
+import type { Session } from "../src/session/session.js";
 import { runTool } from "../src/system/run-tool.js";
-import { prepare, type Prepared } from "../src/session/prepare.js";
-import { openStage } from "../src/session/stage.js";
-import { Workshop } from "../src/session/workshop.js";
-import { withWorkspace } from "../src/session/workspace.js";
 import { BENCH_FOLDER, debianSource, emptyFolder, median, seconds } from "./packages.js";
 
 const ISOLATIONS: readonly Isolation[] = ["open", "split", "exact"];
-const MIXES_PER_ROUND = 30;
+const MIXES_PER_ISOLATION = 30;
 const TIMED_LINKS = 31;
 const UNMIXED = "problems.f";
 
@@ -88,7 +86,7 @@ function shareAlone(mixers: readonly ObjectMixer[]): number {
 
 /** The edit and the link of a trial in the largest unit, beside the driver linking the plain objects. */
 async function trialRatio(
-  { builder, scope }: Prepared,
+  { builder, scope }: Session,
   mixers: readonly ObjectMixer[],
   folder: string,
 ): Promise<number> {
@@ -101,7 +99,7 @@ async function trialRatio(
   const [trials, links]: [number[], number[]] = [[], []];
   for (let round = 0; round < TIMED_LINKS; round++) {
     const mix = randomMix(largest);
-    trials.push(await seconds(() => builder.build(mix, scope.graph)));
+    session.push(await seconds(() => builder.build(mix, scope.graph)));
     links.push(await seconds(() => runTool(line, { cwd: folder })));
   }
   return median(trials) / median(links);
@@ -121,21 +119,19 @@ function measure(subject: Subject, compiler: string): Promise<Record<string, str
     exclude: [UNMIXED],
     workDir: join(BENCH_FOLDER, "work"),
   };
-  return withWorkspace(options, {}, async (workspace) => {
-    const prepared = await prepare(workspace, new Workshop(workspace, await openStage(workspace)), {});
-    const { builder, trials } = prepared;
+  return runJob(options, {}, async (sessions) => {
+    const session = await sessions.open({});
+    const { builder } = session;
     const mixersOf = (isolation: Isolation): Promise<ObjectMixer[]> =>
-      Promise.all(
-        [...builder.plan.suspects].map((unit) => ObjectMixer.open(builder, unit, isolation, workspace.work.scratch)),
-      );
-    await trials.establish();
+      Promise.all([...builder.plan.suspects].map((unit) => ObjectMixer.open(session, unit, isolation)));
+    await session.establish();
     let wrong = 0;
     for (const isolation of ISOLATIONS) {
       const mixers = await mixersOf(isolation);
-      for (let number = 0; number < MIXES_PER_ROUND; number++) {
+      for (let number = 0; number < MIXES_PER_ISOLATION; number++) {
         // Every other mix has only one unit mixed, as in a search.
         const one = Math.floor(toss() * mixers.length);
-        const run = await trials.run(randomMix(number % 2 ? mixers : mixers.slice(one, one + 1)), {
+        const run = await session.run(randomMix(number % 2 ? mixers : mixers.slice(one, one + 1)), {
           step: "soundness",
           mix: isolation,
         });
@@ -147,10 +143,10 @@ function measure(subject: Subject, compiler: string): Promise<Record<string, str
     return {
       program: subject.name,
       compiler,
-      mixes: ISOLATIONS.length * MIXES_PER_ROUND,
+      mixes: ISOLATIONS.length * MIXES_PER_ISOLATION,
       wrong,
       "chosen singly": `${(100 * shareAlone(await mixersOf("split"))).toFixed(1)}%`,
-      "trial / link": (await trialRatio(prepared, await mixersOf("open"), folder)).toFixed(2),
+      "trial / link": (await trialRatio(session, await mixersOf("open"), folder)).toFixed(2),
     };
   });
 }

@@ -28,7 +28,7 @@ export class Builder {
     readonly plan: Plan,
     readonly compiler: Compiler,
     readonly linker: Linker,
-    scratch: Scratch,
+    readonly scratch: Scratch,
   ) {
     this.splicer = new Splicer(plan, compiler, scratch);
   }

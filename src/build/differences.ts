@@ -16,13 +16,15 @@ export interface Differences {
   units: Unit[];
   /** Fortran module files that are not the same on both sides. */
   modules: string[];
+  /** The bad link lines make other files of the same objects. */
+  link: boolean;
 }
 
 export async function compareUnits(
   { compiler }: Builder,
   units: readonly Unit[],
-  onDone: (done: number) => void,
-): Promise<Differences> {
+  onDone: (done: number) => void = () => {},
+): Promise<Omit<Differences, "link">> {
   let done = 0;
   const counted = async <T>(task: Promise<T>): Promise<T> => {
     const result = await task;

@@ -9,7 +9,7 @@ import { type Dialect, groupOptions, spelling } from "../toolchain/dialect.js";
 import { isLevel } from "../toolchain/options.js";
 
 /** What the user asked of one side. */
-export interface SideSettings {
+interface SideSettings {
   /** Absent when the side is the build's own flags. */
   flags?: readonly string[];
   driver?: readonly string[];

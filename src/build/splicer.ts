@@ -32,7 +32,7 @@ export class Splicer {
 
   /** Throws a `BuildError` if the unit cannot be mixed in this way. */
   async pair(unit: Unit, isolation: Isolation): Promise<TwinPair> {
-    return (await this.prepared(unit, isolation)).pair;
+    return (await this.twinsOf(unit, isolation)).pair;
   }
 
   /** Frees the disk. Call it only while no mix is in use. */
@@ -46,7 +46,7 @@ export class Splicer {
   }
 
   async objects(unit: Unit, { isolation, bad, change }: Recipe & { kind: "splice" }): Promise<BuiltFile[]> {
-    const { pair, hash } = await this.prepared(unit, isolation, change);
+    const { pair, hash } = await this.twinsOf(unit, isolation, change);
     // Or the mix would pass for want of its culprit.
     const lost = bad.find((key) => !pair.clusterOf(key));
     if (lost !== undefined) throw new BuildError(`${lost} is no longer a function that can be mixed`, "");
@@ -63,7 +63,7 @@ export class Splicer {
     });
   }
 
-  private prepared(unit: Unit, isolation: Isolation, change?: Change): Promise<{ pair: TwinPair; hash: string }> {
+  private twinsOf(unit: Unit, isolation: Isolation, change?: Change): Promise<{ pair: TwinPair; hash: string }> {
     return remember(this.pairs, digest(isolation, unit.id, change), async () => {
       const compiled = await allEnded(
         SIDES.map((side) =>

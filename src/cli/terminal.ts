@@ -1,4 +1,4 @@
-import type { Control } from "../session/workspace.js";
+import type { Control } from "../session/job.js";
 import { Progress } from "./progress.js";
 
 export const EXIT = { found: 0, clean: 1, error: 2, inconclusive: 3, interrupted: 130 } as const;

@@ -1,25 +1,23 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
-import { quote, join as shellLine } from "shlex";
+import { join as shellLine, quote } from "shlex";
+import { pathOf } from "../build/link/scope.js";
 import { ifElf } from "../elf/file.js";
 import { hasFlag } from "../elf/twins/twin.js";
-import { unlessRefused } from "../diagnose/subject.js";
 import { fortranForm, sourceText } from "../locate/extent.js";
-import { withDebugInformation, withRecipes } from "../model/culprit.js";
 import { allEnded, present, unique } from "../model/collections.js";
 import { digest, digestBytes } from "../model/digest.js";
-import { InputError } from "../model/errors.js";
-import type { Mix, Recipe } from "../model/mix.js";
+import { InputError, unlessRefused } from "../model/errors.js";
+import { type Mix, type Recipe, withDebugInformation, withRecipes } from "../model/mix.js";
 import { shownPath } from "../model/paths.js";
 import type { Unit } from "../model/unit.js";
+import type { Control } from "../session/job.js";
+import { loopsOf } from "../source/parallel-loops.js";
 import { attach } from "../system/attach.js";
 import { findProgram } from "../system/find-program.js";
-import { loopsOf } from "../source/parallel-loops.js";
 import { Copies } from "../trial/sandbox/copies.js";
 import { programStart, type ProgramStart } from "./program-start.js";
 import { revisit, type Revisit } from "./revisit.js";
-import { pathOf } from "../build/link/scope.js";
-import type { Control } from "../session/workspace.js";
 
 const MOST_STOPS = 100;
 
@@ -45,12 +43,12 @@ export function debug(
   if (/[\r\n]/.test(options.watch ?? ""))
     throw new InputError("--watch must be one line", "Give an expression, such as table.size.");
   return revisit(id, options.workDir, control, async (visit) => {
-    const { workspace, stored, prepared } = visit;
+    const { sessions, stored, session } = visit;
     const mix = await debuggable(visit);
     const { step, ...start } = await programStart(visit, mix);
-    const layout = await prepared.layouts.of(mix);
-    const built = present((await prepared.builder.build(mix, prepared.scope.graph)).outputs.get(step)).path;
-    const folder = workspace.work.handedOn(`debug-${stored.culprit.id}`);
+    const layout = await session.layOut(mix);
+    const built = present((await session.builder.build(mix, session.scope.graph)).outputs.get(step)).path;
+    const folder = sessions.work.handedOn(`debug-${stored.culprit.id}`);
     const copy = await new Copies({ folder: () => folder }).enter(
       { ...layout, program: { path: pathOf(step), built } },
       [],
@@ -69,11 +67,11 @@ export function debug(
     writeFileSync(join(folder, "start.sh"), startScript(debuggee), { mode: 0o755 });
     writeFileSync(script, `${gdbCommands(join(folder, "start.sh"), debuggee, options).join("\n")}\n`);
     // In the view, what the program writes is thrown away as in any other run.
-    const { sandbox } = prepared.trials.bench;
+    const { sandbox } = await sessions.testSetup();
     const view = sandbox.kind === "view" ? await sandbox.enter(layout, []) : undefined;
     try {
       const gdb = ["gdb", "-q", ...(options.batch ? ["-nx", "-batch"] : []), "-x", script, debuggee.program];
-      return await attach([...(view?.prefix ?? []), "env", "-C", start.folder, ...gdb], workspace);
+      return await attach([...(view?.prefix ?? []), "env", "-C", start.folder, ...gdb], sessions);
     } finally {
       view?.leave();
     }
@@ -81,10 +79,10 @@ export function debug(
 }
 
 /** Every unit gets debug information, unless that would change its machine code. */
-async function debuggable({ workspace, prepared, mix }: Revisit): Promise<Mix> {
-  const { builder, scope } = prepared;
+async function debuggable({ sessions, session, mix }: Revisit): Promise<Mix> {
+  const { builder, scope } = session;
   const wanted = withDebugInformation(mix, scope.graph.units);
-  workspace.emit({ type: "working", text: "compiling with debug information" });
+  sessions.emit({ type: "working", text: "compiling with debug information" });
   const same = await allEnded(
     scope.graph.units.map(async (unit): Promise<[Unit, Recipe][]> => {
       const recipe = wanted.objects.get(unit.id);
@@ -95,9 +93,9 @@ async function debuggable({ workspace, prepared, mix }: Revisit): Promise<Mix> {
       ];
       if (informed && (builder.plan.keepLto || machineCode(informed.path) === machineCode(plain.path)))
         return [[unit, recipe]];
-      workspace.emit({
+      sessions.emit({
         type: "done",
-        text: `-g changes the code of ${shownPath(unit.source, workspace.cwd)}, so it has no debug information`,
+        text: `-g changes the code of ${shownPath(unit.source, sessions.cwd)}, so it has no debug information`,
       });
       return [];
     }),
@@ -112,10 +110,10 @@ const machineCode = (path: string): string | undefined =>
     ),
   );
 
-function breakpointsOf({ stored: { culprit }, units, workspace }: Revisit): string[] {
+function breakpointsOf({ stored: { culprit }, units, sessions }: Revisit): string[] {
   const quoted = (text: string): string => `'${text}'`;
   const places = culprit.members.flatMap(({ file, header, line, loop, symbol, inlinedInto, among }) => {
-    const unit = units.find(({ source }) => file !== undefined && source === resolve(workspace.cwd, file));
+    const unit = units.find(({ source }) => file !== undefined && source === resolve(sessions.cwd, file));
     if (!unit || line === undefined) return (among ?? []).filter((name) => !name.includes(" ")).map(quoted);
     const at = (number: number): string => `${quoted(basename(header ?? unit.source))}:${number}`;
     // The line of a parallel loop itself belongs to the code that shares out its iterations.

@@ -1,10 +1,9 @@
 import { basename } from "node:path";
 import { join as shellLine } from "shlex";
 import { compileLine, objectName } from "../build/compile-line.js";
-import { inferLink } from "../build/link/inferred-link.js";
 import { LinkGraph } from "../build/link/graph.js";
+import { inferLink } from "../build/link/inferred-link.js";
 import { linkLine } from "../build/link/line.js";
-import { Plan } from "../build/plan.js";
 import type { Options } from "../config/schema.js";
 import { present } from "../model/collections.js";
 import type { DryRun } from "../model/dry-run.js";
@@ -12,21 +11,19 @@ import type { LinkStep } from "../model/link-step.js";
 import { shownPath } from "../model/paths.js";
 import type { Side } from "../model/unit.js";
 import { expectedRuns } from "../search/search.js";
+import { type Control, runJob } from "../session/job.js";
 import { planNotes } from "./bisect/notes.js";
-import { scopeInBuild } from "../session/prepare.js";
-import { openStage } from "../session/stage.js";
-import { type Control, withWorkspace } from "../session/workspace.js";
 
 const INFERRED = "The link is inferred. Its objects and its driver are settled once their symbols are known.";
 
 /** What `bisect` would do. Compiles, links and runs nothing. */
 export function dryRun(given: Options, control: Control = {}): Promise<DryRun> {
-  return withWorkspace({ ...given, dryRun: true }, control, async (workspace) => {
-    const { options, project, toolchains, cwd } = workspace;
-    const plan = new Plan(project.units, options, toolchains, cwd);
+  return runJob({ ...given, dryRun: true }, control, async (sessions) => {
+    const { options, project, cwd } = sessions;
+    const { plan } = sessions.builder({});
     await plan.requireDifference();
-    const test = (await openStage(workspace)).newTest();
-    const known = scopeInBuild(workspace, plan.units, test, {})?.graph;
+    const test = (await sessions.testSetup()).newTest();
+    const known = sessions.scopeInBuild(test, {})?.graph;
     const units = known?.units ?? plan.units;
     const example = present(units.find((unit) => plan.suspects.has(unit) && !plan.held.has(unit)) ?? units[0]);
     const graph =

@@ -1,15 +1,14 @@
 // The test may be a script or a suite. A debugger and a reducer need the one program in it that fails.
 
 import { basename } from "node:path";
-import { experiment } from "../session/lab.js";
+import { pathOf } from "../build/link/scope.js";
 import { Inconclusive, InputError } from "../model/errors.js";
 import type { LinkStep } from "../model/link-step.js";
 import type { Mix } from "../model/mix.js";
-import { type Start, startsIn } from "../system/probe/notes.js";
 import { isFile, statusOf } from "../store/file-hashes.js";
-import { labOf } from "../session/prepare.js";
+import type { Start } from "../system/probe/notes.js";
+import { starts } from "../trial/instruments/starts.js";
 import type { Revisit } from "./revisit.js";
-import { pathOf } from "../build/link/scope.js";
 
 export interface ProgramStart extends Pick<Start, "args" | "folder" | "env"> {
   step: LinkStep;
@@ -22,36 +21,32 @@ const INCIDENTAL = /^(_|(OLD)?PWD|SHLVL|OPTBISECT_.*|LD_PRELOAD|LD_LIBRARY_PATH|
 const MOST_TRIES = 20;
 
 /** Runs the test on the mix, and picks the start that crashed, or else ended badly, or else came last. */
-export async function programStart({ workspace, stored, prepared, units }: Revisit, mix: Mix): Promise<ProgramStart> {
-  const { trials, scope } = prepared;
+export async function programStart({ sessions, stored, session, units }: Revisit, mix: Mix): Promise<ProgramStart> {
+  const { scope } = session;
   const { graph } = scope;
   const holders = graph.programs.filter((step) => graph.needs([step]).units.some((unit) => units.includes(unit)));
   const programs = holders.length > 0 ? holders : graph.programs;
   try {
-    await trials.establish();
+    await session.establish();
   } catch (error) {
     throw error instanceof Inconclusive ? new InputError(error.message, "Mend that first.") : error;
   }
-  const run = await experiment(
-    labOf(workspace, prepared, []),
-    { ...mix, watch: { kind: "starts" } },
-    { step: "start", mix: "its failing mix" },
-    Math.min(stored.passes, MOST_TRIES),
-  );
+  const purpose = { step: "start", mix: "its failing mix" };
+  const { run, seen = [] } = await session.observe(mix, starts, purpose, Math.min(stored.passes, MOST_TRIES));
   const stepOf = ({ program }: Start): LinkStep | undefined =>
     programs.find(({ locations }) => locations.includes(program)) ??
     programs.find((step) => [basename(pathOf(step)), `lt-${basename(pathOf(step))}`].includes(basename(program)));
-  const starts = startsIn(run.notes).filter(stepOf);
+  const own = seen.filter(stepOf);
   const start =
-    starts.find(({ status = Infinity }) => status > 128) ?? starts.find(({ status }) => status !== 0) ?? starts.at(-1);
+    own.find(({ status = Infinity }) => status > 128) ?? own.find(({ status }) => status !== 0) ?? own.at(-1);
   const step = start ? stepOf(start) : (scope.program ?? (programs.length === 1 ? programs[0] : undefined));
   if (!step)
     throw new InputError(
       "the test started none of the build's programs",
       "Search again with --test and --target for the program that fails.",
     );
-  if (run.verdict !== "fail") workspace.emit({ type: "done", text: "the test did not fail this time" });
-  if (!start) workspace.emit({ type: "done", text: "the program's arguments could not be seen, so it gets none" });
+  if (run.verdict !== "fail") sessions.emit({ type: "done", text: "the test did not fail this time" });
+  if (!start) sessions.emit({ type: "done", text: "the program's arguments could not be seen, so it gets none" });
 
   const env = Object.entries(start?.env ?? {}).filter(
     ([name, value]) => !INCIDENTAL.test(name) && (process.env[name] !== value || name.startsWith("OMP_")),
@@ -59,7 +54,7 @@ export async function programStart({ workspace, stored, prepared, units }: Revis
   return {
     step,
     args: start?.args ?? [],
-    folder: start && statusOf(start.folder) ? start.folder : workspace.cwd,
+    folder: start && statusOf(start.folder) ? start.folder : sessions.cwd,
     env: Object.fromEntries(env),
     input: start && isFile(start.input) ? start.input : undefined,
   };

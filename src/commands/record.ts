@@ -4,16 +4,16 @@ import { join, resolve } from "node:path";
 import { digestBytes } from "../model/digest.js";
 import { InputError } from "../model/errors.js";
 import type { Unit } from "../model/unit.js";
-import { withWatchdog } from "../system/descendants.js";
-import { trace } from "../system/trace/trace.js";
 import { BuildReader } from "../project/build-reader.js";
 import { DATABASE_NAME } from "../project/database.js";
 import { candidateSteps, stepsThatMatter, unseenCopies } from "../project/recorded-steps.js";
 import { readRecording, type RecordedStep, type Recording, RECORDING_NAME } from "../project/systems/recording.js";
+import type { Control } from "../session/job.js";
 import { isFile } from "../store/file-hashes.js";
 import { Scratch } from "../store/scratch.js";
+import { withWatchdog } from "../system/descendants.js";
+import { trace } from "../system/trace/trace.js";
 import { Toolchains } from "../toolchain/toolchains.js";
-import type { Control } from "../session/workspace.js";
 
 export interface Recorded {
   /** The build's own exit status. */

@@ -3,24 +3,21 @@
 import { realpathSync } from "node:fs";
 import { join } from "node:path";
 import type { Options } from "../config/schema.js";
-import { unlessRefused } from "../diagnose/subject.js";
-import { fileMix } from "../locate/file-space.js";
-import { InputError } from "../model/errors.js";
-import type { Mix } from "../model/mix.js";
+import { InputError, unlessRefused } from "../model/errors.js";
+import { badMix, type Mix } from "../model/mix.js";
 import { shownPath } from "../model/paths.js";
 import type { Unit } from "../model/unit.js";
-import { prepare, type Prepared } from "../session/prepare.js";
-import { openStage } from "../session/stage.js";
-import { Workshop } from "../session/workshop.js";
-import { type Control, withWorkspace, type Workspace } from "../session/workspace.js";
+import type { SessionFactory } from "../session/factory.js";
+import { type Control, runJob } from "../session/job.js";
+import type { Session } from "../session/session.js";
 import { statusOf } from "../store/file-hashes.js";
 import { FindingStore, mixOfFinding, type StoredFinding } from "../store/findings.js";
 import { FINDINGS, workFolderPath } from "../store/work-folder.js";
 
 export interface Revisit {
-  workspace: Workspace;
+  sessions: SessionFactory;
+  session: Session;
   stored: StoredFinding;
-  prepared: Prepared;
   units: Unit[];
   /** The smallest mix that failed. */
   mix: Mix;
@@ -48,20 +45,20 @@ export function revisit<T>(
   if (!statusOf(stored.cwd)?.isDirectory())
     throw new InputError(`the search ran in ${stored.cwd}, which is gone`, "Search again.");
   process.chdir(stored.cwd);
-  return withWorkspace(options, control, async (workspace) => {
-    const prepared = await prepare(workspace, new Workshop(workspace, await openStage(workspace)), stored.approach);
-    const { builder, scope } = prepared;
+  return runJob(options, control, async (sessions) => {
+    const session = await sessions.open(stored.approach);
+    const { builder, scope } = session;
     const units = stored.mix.objects.map(([unitId]) => {
       const unit = scope.graph.units.find((each) => each.id === unitId);
       if (!unit) throw new InputError(`the build no longer makes ${shownPath(unitId, stored.cwd)}`, "Search again.");
       return unit;
     });
-    const files: Mix = { ...fileMix(units), link: stored.mix.link };
+    const files = badMix(units, stored.mix.link);
     let mix = mixOfFinding(stored);
     if (!(await unlessRefused(builder.build(mix, scope.graph)))) {
-      workspace.emit({ type: "done", text: "its functions can no longer be mixed, so their whole files are bad" });
+      sessions.emit({ type: "done", text: "its functions can no longer be mixed, so their whole files are bad" });
       mix = files;
     }
-    return job({ workspace, stored, prepared, units, mix, files });
+    return job({ sessions, stored, session, units, mix, files });
   });
 }

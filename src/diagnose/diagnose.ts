@@ -1,138 +1,122 @@
-// From a function to why it fails. The steps that decide the verdict come first, so that a search that is stopped, or
-// runs out of its budget, keeps what matters most.
-
 import { isDeepStrictEqual } from "node:util";
-import type { LinkGraph } from "../build/link/graph.js";
-import { crashFrames } from "../locate/places.js";
-import { findRegions, parallelLoops } from "../locate/regions.js";
+import { findRegions } from "../locate/regions.js";
 import { present } from "../model/collections.js";
-import { type Culprit, isCrash, unitsOf, withDebugInformation, withRecipes } from "../model/culprit.js";
+import { type Culprit, unitsOf } from "../model/culprit.js";
 import { OutOfRuns } from "../model/errors.js";
-import type { Mix, Recipe } from "../model/mix.js";
-import type { Unit } from "../model/unit.js";
+import { detailsOf } from "../model/evidence.js";
+import { type Mix, type Recipe, withRecipes } from "../model/mix.js";
+import type { Verdict } from "../model/run.js";
+import type { Env, Unit } from "../model/unit.js";
 import { count } from "../model/wording.js";
-import { experiment, type Lab, passesFor } from "../session/lab.js";
-import type { Facts } from "./cause.js";
-import { runChecks } from "./checks.js";
-import { cureByPass, findCure, findTrigger } from "./flags.js";
-import { explainLink } from "./link-cause.js";
-import { findPass } from "./passes.js";
-import { compilesAlike } from "./repeatability.js";
-import { askOtherCompilers } from "./second-opinion.js";
+import type { Session } from "../session/session.js";
+import { type Check, fact, noAnswer, type Result } from "./check.js";
+import { OF_ONE_THREAD, OF_OPTIMISATION, OF_THREADS } from "./checks/index.js";
+import { explainLink } from "./checks/link.js";
 import { Subject } from "./subject.js";
-import { explainWithThreads } from "./with-threads.js";
-import { explainWithoutThreads, ONE_THREAD } from "./without-threads.js";
-import { annotateSource, serialiseInSource } from "./workaround.js";
+import { isProved } from "./verdict.js";
 
 const RUNS = { repeatable: 80, flaky: 240 };
+const ONE_THREAD: Env = { OMP_NUM_THREADS: "1", OMP_MAX_ACTIVE_LEVELS: "0" };
 
-/** A culprit, and what is known of its cause so far. */
-export interface Case {
-  culprit: Culprit;
-  facts?: Facts;
-}
+const withEvidence = (culprit: Culprit, check: string, results: readonly Result[]): Culprit => ({
+  ...culprit,
+  evidence: [...(culprit.evidence ?? []), ...results.map((result) => ({ check, ...result }))],
+});
 
-export interface Surroundings {
-  graph: LinkGraph;
-  /** The culprit of files that this one came from, if no other culprit lies in them. */
-  files?: Culprit;
-}
-
-/** `onCases` gets the cases as soon as they exist, and their facts then grow. One function may hold several guilty loops. */
-export async function findCause(
-  lab: Lab,
-  culprit: Culprit,
-  surroundings: Surroundings,
-  onCases: (cases: Case[]) => void,
-): Promise<void> {
-  const facts: Facts = { evidence: [] };
-  let cases = [{ culprit, facts }];
-  onCases(cases);
-  const runs = lab.options.causeRuns ?? RUNS[culprit.counts.passes > 0 ? "flaky" : "repeatable"];
-
-  const investigate = async (): Promise<void> => {
-    if (culprit.members.length === 0) return explainLink(lab, culprit, surroundings.graph, facts);
-    const subject = await Subject.open(lab, culprit, surroundings.files?.mix ?? (await exactMix(lab, culprit)));
-    if (!culprit.isThreaded) return explainOptimisation(subject, facts);
-
-    const about = { step: "check", mix: "with one thread" };
-    const { verdict } = await experiment(lab, { ...culprit.mix, runEnv: ONE_THREAD }, about, subject.passes);
-    if (verdict !== "pass") {
-      facts.evidence.push(
-        verdict === "fail"
-          ? "It fails with one thread too, so this is no race."
-          : "The test cannot tell with one thread.",
-      );
-      await explainWithoutThreads(subject, facts);
-      return facts.fault ? undefined : explainOptimisation(subject, facts);
-    }
-    facts.evidence.push("It passes with one thread.");
-    const guilty = (await findRegions(lab, culprit)).map((each): typeof each & { facts: Facts } => ({
-      ...each,
-      facts: { evidence: [...facts.evidence] },
-    }));
-    onCases((cases = guilty));
-    for (const { culprit: narrowed, region, facts: own } of guilty) {
-      own.parallelLoops = await parallelLoops(lab, subject.units, region);
-      if (region)
-        own.evidence.push(
-          `It fails with only the region at line ${region.line} parallel${guilty.length === 1 && !lab.options.first ? ", and passes with only that one serial" : ""}.`,
-        );
-      const inRegion = await Subject.open(lab, narrowed, subject.base);
-      await explainWithThreads(inRegion, own, region);
-      if (region && !own.cure && guilty.length === 1) await serialiseInSource(inRegion, own, region);
-    }
-  };
-
+/**
+ * Finds why a culprit fails. After each check it yields all that is known, which is several culprits if one function
+ * holds several guilty loops. `files` is the mix of the culprit's whole files, if no other culprit lies in them.
+ */
+export async function* diagnose(session: Session, culprit: Culprit, files?: Mix): AsyncGenerator<Culprit[]> {
+  const runs = session.options.causeRuns ?? RUNS[culprit.counts.passes > 0 ? "flaky" : "repeatable"];
+  const lift = session.history.limit(
+    runs,
+    `The search for its cause stopped after ${count(runs, "run")}. --cause-runs raises that.`,
+  );
+  let known: Culprit[] = [{ ...culprit, evidence: [] }];
   try {
-    await lab.trials.bench.history.within(
-      runs,
-      `The search for its cause stopped after ${count(runs, "run")}. --cause-runs raises that.`,
-      investigate,
-    );
+    yield known;
+    for await (known of investigate(session, culprit, files)) yield known;
   } catch (error) {
     if (!(error instanceof OutOfRuns)) throw error;
-    for (const each of cases) each.facts.evidence.push(error.message);
+    yield known.map((each) => withEvidence(each, "budget", [noAnswer(undefined, error.message)]));
+  } finally {
+    lift();
   }
 }
 
-async function explainOptimisation(subject: Subject, facts: Facts): Promise<void> {
-  const isRepeatable = await compilesAlike(subject, facts);
-  if (subject.culprit.frames ?? isCrash(subject.culprit.run)) await traceCrash(subject, facts);
-  if (!facts.cure) await findCure(subject, facts);
-  await runChecks(subject, facts);
-  // LLVM numbers the passes of a twin that goes through its IR otherwise.
-  const recipe = subject.base.objects.get(subject.lead.unit.id);
-  const hasOwnPasses =
-    recipe?.kind !== "splice" || recipe.isolation === "exact" || !subject.commands.bad.toolchain.family.twins?.ir;
-  if (isRepeatable && hasOwnPasses) await findPass(subject, facts);
-  await cureByPass(subject, facts);
-  await askOtherCompilers(subject, facts);
-  await annotateSource(subject, facts);
-  if (!facts.trigger) await findTrigger(subject, facts);
+async function* investigate(session: Session, culprit: Culprit, files?: Mix): AsyncGenerator<Culprit[]> {
+  if (culprit.members.length === 0) return yield [withEvidence(culprit, "link", await explainLink(session, culprit))];
+  const base = files ?? (await exactMix(session, culprit));
+  let checks = OF_OPTIMISATION;
+  if (culprit.isThreaded) {
+    const purpose = { step: "check", mix: "with one thread" };
+    const { verdict } = await session.run({ ...culprit.mix, runEnv: ONE_THREAD }, purpose, session.passesFor(culprit));
+    culprit = withEvidence(culprit, "one thread", [fact(WITH_ONE_THREAD[verdict])]);
+    yield [culprit];
+    if (verdict === "pass") return yield* investigateThreads(session, culprit, base);
+    checks = OF_ONE_THREAD;
+  }
+  const subject = await Subject.open(session, culprit, base);
+  for await (culprit of runChecks(subject, checks, culprit)) yield [culprit];
+  if (checks === OF_OPTIMISATION || isProved(culprit.evidence ?? [])) return;
+  for await (culprit of runChecks(subject, OF_OPTIMISATION, culprit)) yield [culprit];
 }
 
-/** The backtrace of this culprit's own crash, with lines. */
-async function traceCrash({ lab, base, units }: Subject, facts: Facts): Promise<void> {
-  const mix: Mix = { ...withDebugInformation(base, units), watch: { kind: "crash" } };
-  const run = await experiment(lab, mix, { step: "check", mix: "with debug information" }, 1);
-  [facts.frames] = await crashFrames(lab.trials, mix, run);
+const WITH_ONE_THREAD: Record<Verdict, string> = {
+  pass: "It passes with one thread.",
+  fail: "It fails with one thread too, so this is no race.",
+  skip: "The test cannot tell with one thread.",
+};
+
+async function* investigateThreads(session: Session, whole: Culprit, base: Mix): AsyncGenerator<Culprit[]> {
+  const guilty = await findRegions(session, whole);
+  const isSole = guilty.length === 1;
+  const rest = isSole && !session.options.first ? ", and passes with only that one serial" : "";
+  let known = guilty.map(({ culprit, region }) =>
+    withEvidence(
+      culprit,
+      isSole ? "sole region" : "region",
+      region ? [fact(`It fails with only the region at line ${region.line} parallel${rest}.`)] : [],
+    ),
+  );
+  yield known;
+  for (const [at, { region }] of guilty.entries()) {
+    const culprit = present(known[at]);
+    const subject = await Subject.open(session, culprit, base, region);
+    for await (const next of runChecks(subject, OF_THREADS, culprit)) yield (known = known.with(at, next));
+  }
+}
+
+/** Yields the culprit after each check that applies. */
+export async function* runChecks(
+  subject: Subject,
+  checks: readonly Check[],
+  culprit: Culprit,
+): AsyncGenerator<Culprit> {
+  for (const check of checks) {
+    const { evidence = [] } = culprit;
+    const known = { evidence, ...detailsOf(evidence) };
+    if (check.applies?.(subject, known) === false) continue;
+    const why = check.unavailable?.(subject);
+    const results = why === undefined ? await check.run(subject, known) : [noAnswer(undefined, why)];
+    yield (culprit = { ...withEvidence(culprit, check.id, results), counts: subject.counts });
+  }
 }
 
 /** For a culprit that shares its file: its functions alone, under the user's own flags if they still fail that way. */
-async function exactMix(lab: Lab, culprit: Culprit): Promise<Mix> {
+async function exactMix(session: Session, culprit: Culprit): Promise<Mix> {
   const recipes = unitsOf(culprit).map((unit): [Unit, Recipe] => {
     const recipe = present(culprit.mix.objects.get(unit.id));
     return [unit, recipe.kind === "splice" ? { ...recipe, isolation: "exact" } : recipe];
   });
-  const { family } = (await lab.builder.plan.compile(present(recipes[0])[0], "bad")).toolchain;
+  const { family } = (await session.plan.compile(present(recipes[0])[0], "bad")).toolchain;
   const mix = withRecipes(culprit.mix, recipes);
   if (!family.twins?.ir || isDeepStrictEqual(mix, culprit.mix)) return culprit.mix;
-  const run = await experiment(
-    lab,
+  const run = await session.run(
     mix,
     { step: "check", mix: "its functions with exactly the bad flags" },
-    passesFor(lab, culprit),
+    session.passesFor(culprit),
   );
   return run.verdict === "fail" ? mix : culprit.mix;
 }

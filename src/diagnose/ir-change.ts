@@ -4,23 +4,12 @@ import { readFileSync } from "node:fs";
 import { FILE_HEADERS_ONLY, formatPatch, structuredPatch } from "diff";
 import { isCodeOf } from "../locate/extent.js";
 import { allEnded } from "../model/collections.js";
+import type { Details } from "../model/evidence.js";
 import { functionsIn, renumbered } from "../source/ir-text.js";
-import type { Pass, PassMethod } from "../toolchain/diagnosis/diagnosis.js";
-import type { Limit } from "./passes.js";
+import type { Limit, Pass, PassMethod } from "../toolchain/diagnosis/diagnosis.js";
 import type { Subject } from "./subject.js";
 
-export interface IrChange {
-  before: string;
-  after: string;
-  diff: string;
-}
-
-export async function irChange(
-  subject: Subject,
-  method: PassMethod,
-  pass: Pass,
-  limit: Limit,
-): Promise<IrChange | undefined> {
+export async function irChange(subject: Subject, method: PassMethod, pass: Pass, limit: Limit): Promise<Details["ir"]> {
   const { lead } = subject;
   const wanted = (symbol: string): boolean =>
     isCodeOf(symbol, lead) || symbol === lead.site.symbol || symbol === pass.on;

@@ -1,19 +1,23 @@
+import { basename } from "node:path";
 import type { Compiled, Variant } from "../build/compiler.js";
 import type { PlannedCompile } from "../build/plan.js";
+import { isSameFile, isWithin } from "../locate/extent.js";
+import type { GuiltyRegion } from "../locate/regions.js";
 import { allEnded, present, remember } from "../model/collections.js";
-import { BuildError } from "../model/errors.js";
-import type { Change, Mix, Recipe } from "../model/mix.js";
-import type { Verdict } from "../model/run.js";
+import { type Culprit, type Member, unitsOf } from "../model/culprit.js";
+import { unlessRefused } from "../model/errors.js";
+import { type Change, type Mix, type Recipe, withRecipes } from "../model/mix.js";
+import type { RunCounts } from "../model/odds.js";
+import type { Position } from "../model/position.js";
+import type { Purpose, Verdict } from "../model/run.js";
 import type { Option, Side, Unit } from "../model/unit.js";
 import { count } from "../model/wording.js";
+import type { Session } from "../session/session.js";
+import { spelled } from "../system/shell.js";
 import type { Diagnosis } from "../toolchain/diagnosis/diagnosis.js";
-import type { About } from "../trial/trials.js";
-import { type Culprit, type Member, unitsOf, withRecipes } from "../model/culprit.js";
-import { experiment, type Lab, passesFor } from "../session/lab.js";
-import { spelled } from "./cause.js";
 
 /** What passes in these steps is recommended to the user. Of many candidates one may pass by luck, so it runs again. */
-const ADVISING = { steps: ["cure", "workaround"], leastRepeats: 2 };
+export const ADVISING = { steps: ["cure", "workaround"], leastRepeats: 2 };
 
 /** One culprit, ready for experiments that compile it in other ways. */
 export class Subject {
@@ -23,32 +27,34 @@ export class Subject {
   /** By the code of the members, so that a flag that changes nothing costs no run. */
   private readonly verdicts = new Map<string, Promise<Verdict>>();
   private readonly repeated = new Set<string>();
+  /** The culprit's, with what the experiments have added. */
+  counts: RunCounts;
 
   /** `base` is a failing mix. It has the members' whole files bad, unless they hold other culprits too. */
   private constructor(
-    readonly lab: Lab,
+    readonly session: Session,
     readonly culprit: Culprit,
     readonly base: Mix,
     readonly commands: Record<Side, PlannedCompile>,
+    /** The guilty parallel region, if one is known. */
+    readonly region?: GuiltyRegion,
   ) {
+    this.counts = culprit.counts;
     this.units = unitsOf(culprit);
     this.lead = present(culprit.members[0]);
   }
 
-  static async open(lab: Lab, culprit: Culprit, base: Mix): Promise<Subject> {
+  static async open(session: Session, culprit: Culprit, base: Mix, region?: GuiltyRegion): Promise<Subject> {
     const { unit } = present(culprit.members[0]);
-    const { plan } = lab.builder;
-    const subject = new Subject(lab, culprit, base, {
-      good: await plan.compile(unit, "good"),
-      bad: await plan.compile(unit, "bad"),
-    });
+    const commands = { good: await session.plan.compile(unit, "good"), bad: await session.plan.compile(unit, "bad") };
+    const subject = new Subject(session, culprit, base, commands, region);
     subject.verdicts.set(await subject.codeOf("good", () => undefined), Promise.resolve("pass"));
     subject.verdicts.set(await subject.codeOf("bad", () => undefined), Promise.resolve("fail"));
     return subject;
   }
 
   get passes(): number {
-    return passesFor(this.lab, this.culprit);
+    return this.session.passesFor({ ...this.culprit, counts: this.counts });
   }
 
   get diagnosis(): Diagnosis | undefined {
@@ -56,7 +62,7 @@ export class Subject {
   }
 
   get cwd(): string {
-    return this.lab.builder.plan.cwd;
+    return this.session.plan.cwd;
   }
 
   /** Whether the lead's file is compiled as a whole, with exactly the user's flags. */
@@ -64,9 +70,27 @@ export class Subject {
     return this.base.objects.get(this.lead.unit.id)?.kind === "compile";
   }
 
+  /** `src/hash.c:21`, with the path that the user knows if the file is one of the members'. */
+  placeOf({ file, line }: Position): string {
+    const known = this.culprit.members.flatMap(({ unit, site }) =>
+      [this.session.shown(unit.source), site.header ?? []].flat(),
+    );
+    return `${known.find((path) => isSameFile(path, file)) ?? basename(file)}:${line}`;
+  }
+
+  holds(position: Position): boolean {
+    return this.culprit.members.some((member) => isWithin(position, member, this.cwd));
+  }
+
+  /** The first of these that cures it. */
+  async firstCure(candidates: readonly Option[]): Promise<Option[] | undefined> {
+    for (const option of candidates) if ((await this.withOptions("cure", [option])) === "pass") return [option];
+    return undefined;
+  }
+
   /** The lead's file with these options. Nothing if the compiler refuses them. */
   compile(added: readonly Option[], more: Variant = {}): Promise<Compiled | undefined> {
-    const { compiler } = this.lab.builder;
+    const { compiler } = this.session.builder;
     const { unit } = this.lead;
     return unlessRefused(
       Object.keys(more).length === 0
@@ -106,27 +130,27 @@ export class Subject {
     );
   }
 
-  private async verdict(about: About, side: Side, changeOf: (unit: Unit) => Change | undefined): Promise<Verdict> {
-    this.lab.emit({ type: "working", text: `${about.step}: ${about.mix}` });
+  private async verdict(purpose: Purpose, side: Side, changeOf: (unit: Unit) => Change | undefined): Promise<Verdict> {
+    this.session.working(`${purpose.step}: ${purpose.mix}`);
     const code = await unlessRefused(this.codeOf(side, changeOf));
     if (code === undefined) return "skip";
     const test = async (passes: number): Promise<Verdict> =>
-      (await experiment(this.lab, this.mixOf(side, changeOf), about, passes)).verdict;
+      (await this.session.run(this.mixOf(side, changeOf), purpose, passes)).verdict;
     const first = await remember(this.verdicts, code, () => test(this.passes));
-    if (first !== "pass" || !ADVISING.steps.includes(about.step) || this.repeated.has(code)) return first;
+    if (first !== "pass" || !ADVISING.steps.includes(purpose.step) || this.repeated.has(code)) return first;
 
     this.repeated.add(code);
     const second = await test(Math.max(this.passes, ADVISING.leastRepeats));
     this.verdicts.set(code, Promise.resolve(second));
-    const { counts } = this.culprit;
+
     // The failure is rarer than it seemed, so later experiments need more passes.
-    if (second === "fail") Object.assign(counts, { fails: counts.fails + 1, passes: counts.passes + this.passes });
+    if (second === "fail") this.counts = { fails: this.counts.fails + 1, passes: this.counts.passes + this.passes };
     return second;
   }
 
   private async codeOf(side: Side, changeOf: (unit: Unit) => Change | undefined): Promise<string> {
     const objects = await allEnded(
-      this.units.map((unit) => this.lab.builder.compiler.changed(unit, side, changeOf(unit))),
+      this.units.map((unit) => this.session.builder.compiler.changed(unit, side, changeOf(unit))),
     );
     return objects.map(({ fingerprint }) => fingerprint).join();
   }
@@ -134,11 +158,4 @@ export class Subject {
 
 export function briefly(options: readonly Option[]): string {
   return options.length > 3 ? count(options.length, "flag") : spelled(options);
-}
-
-export function unlessRefused<T>(build: Promise<T>): Promise<T | undefined> {
-  return build.catch((error: unknown) => {
-    if (error instanceof BuildError) return undefined;
-    throw error;
-  });
 }

@@ -4,7 +4,7 @@ import { digest } from "../model/digest.js";
 import { DYNAMIC_TAG, SECTION_TYPE, SYMBOL_TYPE } from "./constants.js";
 import { ifElf } from "./file.js";
 
-export function sonameOf(bytes: Buffer): string | undefined {
+function sonameOf(bytes: Buffer): string | undefined {
   return ifElf(bytes, (file) => file.dynamicStrings(DYNAMIC_TAG.soname)[0]);
 }
 

@@ -2,13 +2,13 @@
 
 import { readFileSync } from "node:fs";
 import { basename, resolve } from "node:path";
+import type { Member } from "../model/culprit.js";
+import type { Position } from "../model/position.js";
 import type { Unit } from "../model/unit.js";
 import { bodyOf } from "../source/c-text.js";
-import type { Position } from "../toolchain/diagnosis/check-reports.js";
 import { formOf, type SourceForm } from "../source/fortran-statements.js";
 import { isFile } from "../store/file-hashes.js";
 import { withoutSuffix } from "../toolchain/symbol-names.js";
-import type { Member } from "../model/culprit.js";
 import { fortranProcedures } from "./functions/definitions.js";
 
 export const sourceText = ({ source }: Unit): string => readFileSync(source, "latin1");

@@ -10,9 +10,9 @@ import { linkageOf } from "../elf/linkage.js";
 import { isFunction } from "../elf/twins/twin.js";
 import { unique } from "../model/collections.js";
 import { inputsOf, type LinkStep } from "../model/link-step.js";
+import type { Frame } from "../model/position.js";
 import type { Unit } from "../model/unit.js";
 import { withoutSuffix } from "../toolchain/symbol-names.js";
-import type { Frame } from "./places.js";
 
 const badObject = async ({ compiler }: Builder, unit: Unit): Promise<Buffer> =>
   readFileSync((await compiler.object(unit, "bad")).path);

@@ -3,26 +3,45 @@
 // matters in the build in which everything is bad, where nothing disagrees.
 
 import { basename } from "node:path";
-import type { Builder } from "../build/builder.js";
-import type { Differences } from "../build/differences.js";
-import { present } from "../model/collections.js";
-import { type Culprit, unitsOf, withDebugInformation, withRecipes } from "../model/culprit.js";
-import type { Mix, Recipe } from "../model/mix.js";
+import { present, unique } from "../model/collections.js";
+import { type Culprit, nameOfCulprit, unitsOf } from "../model/culprit.js";
+import { OutOfRuns } from "../model/errors.js";
+import { type Mix, type Recipe, withDebugInformation, withRecipes } from "../model/mix.js";
 import type { Unit } from "../model/unit.js";
 import { listed } from "../model/wording.js";
-import { experiment, type Lab, passesFor } from "../session/lab.js";
+import type { Session } from "../session/session.js";
 import { onlyIn } from "../toolchain/diagnosis/remedies.js";
 import { changesLayout } from "../toolchain/options.js";
-import { holdsRegion, serialRun, withParallel } from "./regions.js";
+import { holdsRegion, regionsToSearch, withParallel } from "./regions.js";
 
 const MOST_SUBSETS = 30;
 
-export interface Sifted {
-  kept: Culprit[];
-  dropped: Culprit[];
+/** Drops the culprits that fail only because they were mixed with code of the other side. */
+export async function withoutMixFaults(
+  session: Session,
+  culprits: Culprit[],
+  level: "file" | "function",
+): Promise<Culprit[]> {
+  if (culprits.length < 2 || !(await sidesMayDisagree(session))) return culprits;
+  try {
+    const byThreads = culprits.every(({ isThreaded }) => isThreaded) ? await guiltyByThreads(session, culprits) : [];
+    const kept = byThreads.length > 0 ? byThreads : level === "file" ? await fewestNeeded(session, culprits) : culprits;
+    const dropped = culprits.filter((culprit) => !kept.includes(culprit));
+    const names = unique(dropped.map((culprit) => nameOfCulprit(culprit, session.plan.cwd)));
+    if (names.length > 0) {
+      session.note(
+        `Not blamed, since only a mix fails by them and the bad build does not: ${listed(names, 12)}. The sides disagree there on a layout, or on whether a variable is static.`,
+      );
+    }
+    return kept;
+  } catch (error) {
+    if (!(error instanceof OutOfRuns)) throw error;
+    session.note("No runs were left to check whether some of these culprits fail only in a mix.");
+    return culprits;
+  }
 }
 
-export async function sidesMayDisagree({ plan }: Builder, { units, modules }: Differences): Promise<boolean> {
+async function sidesMayDisagree({ plan, differences: { units, modules } }: Session): Promise<boolean> {
   for (const unit of units) {
     const [good, bad] = [(await plan.compile(unit, "good")).options, (await plan.compile(unit, "bad")).options];
     if ([...onlyIn(good, bad), ...onlyIn(bad, good)].some(changesLayout)) return true;
@@ -30,31 +49,25 @@ export async function sidesMayDisagree({ plan }: Builder, { units, modules }: Di
   return modules.length > 0;
 }
 
-/** Keeps the culprits whose own regions make the whole bad build fail. Nothing if threads are not what it fails by. */
-export async function siftByThreads(
-  lab: Lab,
-  everything: Mix,
-  culprits: readonly Culprit[],
-): Promise<Sifted | undefined> {
-  const passes = Math.max(...culprits.map((culprit) => passesFor(lab, culprit)));
-  const base = withDebugInformation(everything, culprits.flatMap(unitsOf));
-  const { run, regions } = await serialRun(lab, base, passes);
-  if (run.verdict !== "pass") return undefined;
+/** The culprits whose own regions make the whole bad build fail. None if threads are not what it fails by. */
+async function guiltyByThreads(session: Session, culprits: readonly Culprit[]): Promise<Culprit[]> {
+  const passes = session.passesFor(...culprits);
+  const base = withDebugInformation(session.everythingBad, culprits.flatMap(unitsOf));
+  const regions = await regionsToSearch(session, base, passes);
   const kept: Culprit[] = [];
   for (const culprit of culprits) {
     const own = regions.filter((region) =>
-      culprit.members.some((member) => holdsRegion(member, region, lab.builder.plan.cwd)),
+      culprit.members.some((member) => holdsRegion(member, region, session.plan.cwd)),
     );
-    const about = { step: "loop", mix: `everything bad, with threads only in ${nameOf(culprit)}` };
-    if (own.length > 0 && (await experiment(lab, withParallel(base, own), about, passes)).verdict === "fail")
+    const purpose = { step: "loop", mix: `everything bad, with threads only in ${nameOf(culprit)}` };
+    if (own.length > 0 && (await session.run(withParallel(base, own), purpose, passes)).verdict === "fail")
       kept.push(culprit);
   }
-  return kept.length === 0 ? undefined : { kept, dropped: culprits.filter((culprit) => !kept.includes(culprit)) };
+  return kept;
 }
 
-/** Keeps the fewest culprits without which the whole bad build passes. */
-export async function siftByNeed(lab: Lab, everything: Mix, culprits: readonly Culprit[]): Promise<Sifted> {
-  const passes = Math.max(...culprits.map((culprit) => passesFor(lab, culprit)));
+/** The fewest culprits without which the whole bad build passes. */
+async function fewestNeeded(session: Session, culprits: Culprit[]): Promise<Culprit[]> {
   // Grows while it is read, so the smaller subsets come first.
   const subsets = culprits.map((_, at) => [at]);
   for (const [tried, subset] of subsets.entries()) {
@@ -62,19 +75,14 @@ export async function siftByNeed(lab: Lab, everything: Mix, culprits: readonly C
     const kept = subset.map((at) => present(culprits[at]));
     const good = kept.flatMap(unitsOf).map((unit): [Unit, Recipe] => [unit, { kind: "compile", side: "good" }]);
     const mix: Mix = {
-      ...withRecipes(everything, good),
+      ...withRecipes(session.everythingBad, good),
       ...(kept.some(({ mix }) => mix.link === "bad") && { link: "good" }),
     };
-    const run = await experiment(
-      lab,
-      mix,
-      { step: "check", mix: `everything bad but ${listed(kept.map(nameOf))}` },
-      passes,
-    );
-    if (run.verdict === "pass") return { kept, dropped: culprits.filter((culprit) => !kept.includes(culprit)) };
+    const purpose = { step: "check", mix: `everything bad but ${listed(kept.map(nameOf))}` };
+    if ((await session.run(mix, purpose, session.passesFor(...culprits))).verdict === "pass") return kept;
     for (let next = present(subset.at(-1)) + 1; next < culprits.length; next++) subsets.push([...subset, next]);
   }
-  return { kept: [...culprits], dropped: [] };
+  return culprits;
 }
 
 const nameOf = ({ members }: Culprit): string =>

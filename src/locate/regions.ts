@@ -1,31 +1,21 @@
 // The parallel regions of a mix, and the search for the guilty one. The probe gives each of the others one thread.
 
 import type { Builder } from "../build/builder.js";
-import { type Culprit, type Member, unitsOf, withDebugInformation, within, withLoop } from "../model/culprit.js";
+import { type Culprit, type Member, unitsOf, within, withLoop } from "../model/culprit.js";
 import { digest } from "../model/digest.js";
 import { OutOfRuns } from "../model/errors.js";
-import type { Mix, Space } from "../model/mix.js";
-import { shownPath } from "../model/paths.js";
-import type { Run } from "../model/run.js";
+import { type Mix, type Space, withDebugInformation } from "../model/mix.js";
 import type { Side, Unit } from "../model/unit.js";
-import { experiment, type Lab, passesFor, searchOptionsWithin } from "../session/lab.js";
+import type { Session } from "../session/session.js";
 import { type ParallelRegion, regionAt } from "../source/parallel-loops.js";
-import { regionsIn } from "../system/probe/notes.js";
-import { runTool } from "../system/run-tool.js";
-import type { Position } from "../toolchain/diagnosis/check-reports.js";
 import { bringsThreads } from "../toolchain/options.js";
+import { type LocatedRegion, parallelRegions } from "../trial/instruments/regions.js";
 import { fortranForm, isCodeOf, isSameFile, isWithin, sourceText } from "./extent.js";
-import { framesAt } from "./places.js";
+import { definitionsOrNone } from "./functions/definitions.js";
 import { SpaceSearch } from "./search-space.js";
 
 /** The bodies that compilers cut out of a function for its threads. */
 const OUTLINED = /\._omp_fn\.|\._loopfn\.|omp_outlined|\.\.omp_par/;
-
-export interface LocatedRegion {
-  key: string;
-  symbol: string;
-  position?: Position;
-}
 
 export interface GuiltyRegion extends ParallelRegion {
   unit: Unit;
@@ -41,27 +31,14 @@ export async function isThreaded({ plan }: Builder, units: readonly Unit[]): Pro
 /** Only these regions get their threads. */
 export const withParallel = (mix: Mix, regions: readonly LocatedRegion[]): Mix => ({
   ...mix,
-  watch: { kind: "regions", parallel: regions.map(({ key }) => key) },
+  parallel: regions.map(({ key }) => key),
 });
 
-/** Runs the mix with every region on one thread. Gives that run, and the regions of the mixed files that it met. */
-export async function serialRun(lab: Lab, mix: Mix, passes: number): Promise<{ run: Run; regions: LocatedRegion[] }> {
-  const run = await experiment(
-    lab,
-    withParallel(mix, []),
-    { step: "loop", mix: "every parallel region serial" },
-    passes,
-  );
-  const met = regionsIn(run.notes);
-  const frames = await framesAt(lab.trials, mix, met);
-  const regions = met.flatMap(({ key, line }, at) => {
-    const frame = frames[at]?.at(-1);
-    const file = frames[at]?.find(({ position }) => position)?.position?.file;
-    return frame
-      ? { key, symbol: frame.symbol, position: line === undefined ? frame.position : { file: file ?? "", line } }
-      : [];
-  });
-  return { run, regions };
+/** The regions that the mix runs. None unless it passes with all of them on one thread. */
+export async function regionsToSearch(session: Session, mix: Mix, passes: number): Promise<LocatedRegion[]> {
+  const purpose = { step: "loop", mix: "every parallel region serial" };
+  const { run, seen = [] } = await session.observe(withParallel(mix, []), parallelRegions, purpose, passes);
+  return run.verdict === "pass" ? seen : [];
 }
 
 export function holdsRegion(member: Member, { symbol, position }: LocatedRegion, cwd: string): boolean {
@@ -74,17 +51,20 @@ function inSource(unit: Unit, symbol: string, line: number): GuiltyRegion {
 }
 
 /** Each guilty region with the culprit that it makes. If none can be singled out, the culprit stands as it is. */
-export async function findRegions(lab: Lab, culprit: Culprit): Promise<{ culprit: Culprit; region?: GuiltyRegion }[]> {
-  const { cwd } = lab.builder.plan;
+export async function findRegions(
+  session: Session,
+  culprit: Culprit,
+): Promise<{ culprit: Culprit; region?: GuiltyRegion }[]> {
+  const { cwd } = session.plan;
   const base = withDebugInformation(culprit.mix, unitsOf(culprit));
-  const { run, regions } = await serialRun(lab, base, passesFor(lab, culprit));
-  if (run.verdict !== "pass" || regions.length === 0) return [{ culprit }];
+  const regions = await regionsToSearch(session, base, session.passesFor(culprit));
+  if (regions.length === 0) return [{ culprit }];
 
   const space: Space<LocatedRegion> = { items: regions, mix: (parallel) => withParallel(base, parallel) };
   const nameOf = ({ position, symbol }: LocatedRegion): string =>
     position ? `the region at line ${position.line}` : symbol;
-  const searcher = new SpaceSearch({ name: "loop", space, nameOf }, lab.trials, lab.emit);
-  const result = await searcher.run(searchOptionsWithin(lab, culprit));
+  const searcher = new SpaceSearch(session, { name: "loop", space, nameOf });
+  const result = await searcher.runWithin(culprit);
   if (result.outcome === "unfinished") throw new OutOfRuns(result.reason);
   if (result.outcome !== "found") return [{ culprit }];
 
@@ -102,7 +82,10 @@ export async function findRegions(lab: Lab, culprit: Culprit): Promise<{ culprit
     if (members.length > 1 || !only?.position || !member || !isInSource) return { culprit: narrowed };
     const region = inSource(member.unit, only.symbol, only.position.line);
     return {
-      culprit: region.loops.length === 1 ? withLoop(narrowed, member, region.loops[0]?.line) : narrowed,
+      culprit:
+        region.loops.length === 1
+          ? withLoop(narrowed, culprit.members.indexOf(member), region.loops[0]?.line)
+          : narrowed,
       region,
     };
   });
@@ -110,20 +93,18 @@ export async function findRegions(lab: Lab, culprit: Culprit): Promise<{ culprit
 
 /** The loops of the units that the bad side runs in parallel, as its debug information places them. */
 export async function parallelLoops(
-  { builder }: Lab,
+  session: Session,
   units: readonly Unit[],
   guilty: GuiltyRegion | undefined,
 ): Promise<{ file: string; line: number }[]> {
   const regions = guilty ? [guilty] : [];
   for (const unit of units) {
-    const { path } = await builder.compiler.changed(unit, "bad", { added: [["-g"]] });
-    const { stdout } = await runTool(["nm", "--line-numbers", "--defined-only", path], { cwd: "/" });
-    for (const [, symbol = "", file = "", line] of stdout.matchAll(/^\w+ [tT] (\S+)\t(.+):([1-9]\d*)/gm)) {
-      if (OUTLINED.test(symbol) && isSameFile(file, unit.source)) regions.push(inSource(unit, symbol, Number(line)));
-    }
+    const { path } = await session.builder.compiler.changed(unit, "bad", { added: [["-g"]] });
+    for (const [symbol, { file, line }] of await definitionsOrNone(session, path))
+      if (OUTLINED.test(symbol) && isSameFile(file, unit.source)) regions.push(inSource(unit, symbol, line));
   }
   const loops = regions.flatMap(({ unit, loops }) =>
-    loops.map(({ line }) => ({ file: shownPath(unit.source, builder.plan.cwd), line })),
+    loops.map(({ line }) => ({ file: session.shown(unit.source), line })),
   );
   return [...new Map(loops.map((loop) => [digest(loop), loop])).values()].sort(
     (a, b) => a.file.localeCompare(b.file) || a.line - b.line,

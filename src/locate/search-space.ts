@@ -1,107 +1,136 @@
-import { readFileSync } from "node:fs";
 import { present, stretchesOf } from "../model/collections.js";
+import type { Culprit } from "../model/culprit.js";
 import { FlakyGoodBuild } from "../model/errors.js";
-import type { Emit } from "../model/events.js";
 import type { Space } from "../model/mix.js";
-import type { Run, Verdict } from "../model/run.js";
-import { count, duration, figure, listed } from "../model/wording.js";
-import { search, type Hints, type SearchOptions, type SearchResult } from "../search/search.js";
-import type { About, Trials } from "../trial/trials.js";
-import { PROBE_NAME } from "../trial/watching.js";
+import type { Crash } from "../model/position.js";
+import { outcomeOf, type Purpose, type Run, type Verdict } from "../model/run.js";
+import { count, figure, listed } from "../model/wording.js";
+import { type Hints, search, type SearchOptions, type SearchResult } from "../search/search.js";
+import type { Session } from "../session/session.js";
+import { backtraces } from "../trial/instruments/backtrace.js";
+import type { Instrument } from "../trial/instruments/instrument.js";
 
 /** No search fails this often in a row unless the machine, and not the mix, has changed. */
 const SUSPICIOUS_STREAK = 24;
-const VERBS: Record<Verdict, string> = { pass: "passes", fail: "fails", skip: "cannot tell" };
-
-/** `fails (SIGSEGV, 12 ms)`. */
-export function outcomeOf({ verdict, ending, seconds }: Run): string {
-  return `${VERBS[verdict]} (${verdict === "pass" ? "" : `${ending}, `}${duration(seconds)})`;
-}
 
 export interface Level<Item> {
   name: string;
   space: Space<Item>;
   nameOf: (item: Item) => string;
+  hints?: Hints<Item>;
+  /** Its ends are the two whole builds. */
+  isTop?: boolean;
+  /** Its first run takes backtraces. */
+  observesFirst?: boolean;
   /** Called with the first failing run. */
   onFailure?: (run: Run) => void;
-  hints?: Hints<Item>;
-  /** The first run writes down where it crashes. */
-  watchesFirstRun?: boolean;
-  /** Called when the mix with everything bad first passes. */
-  onBadEndPassing?: () => Promise<void>;
 }
+
+interface Trial<Item> {
+  bad: readonly Item[];
+  run: Run;
+  /** Present if the run took backtraces. */
+  crashes?: Crash[];
+}
+
+/** Only the run that took backtraces has failed, and taking them may be what made it fail. */
+class OnlyFailsObserved extends Error {}
 
 /** Joins the pure search to real trials, reports progress, and remembers each run. */
 export class SpaceSearch<Item> {
-  readonly history: { bad: readonly Item[]; run: Run }[] = [];
+  trials: Trial<Item>[] = [];
+  /** The run that took backtraces, if it failed. */
+  observed?: Trial<Item>;
   private suspects: number;
   private started = 0;
   private badEndPassed = false;
   private readonly places: Map<Item, number>;
 
   constructor(
+    private readonly session: Session,
     private readonly level: Level<Item>,
-    private readonly trials: Trials,
-    private readonly emit: Emit,
   ) {
     this.suspects = level.space.items.length;
     this.places = new Map(level.space.items.map((item, place) => [item, place]));
   }
 
-  async run(options: SearchOptions): Promise<SearchResult<Item>> {
-    const { space, hints } = this.level;
+  /** Searches inside a culprit, whose failure may be known to be flaky. */
+  runWithin(culprit: Culprit): Promise<SearchResult<Item>> {
+    const needed = this.session.passesFor(culprit);
+    return this.run({ prior: culprit.counts, repeatBadEnd: (passes) => passes < needed });
+  }
+
+  async run(more: SearchOptions): Promise<SearchResult<Item>> {
+    const { strategy, first, confidence, testJobs: jobs } = this.session.options;
     const onNarrowed = (suspects: number): void => void (this.suspects = suspects);
-    const result = await search(
-      space.items,
-      (bad, signal) => this.oracle(bad, signal),
-      { ...options, onNarrowed },
-      hints,
-    );
-    if (result.outcome === "good end fails") {
-      throw new FlakyGoodBuild(`The log of a failing run is ${this.failureOf([]).log}`);
+    const options = { strategy, first, confidence, jobs, onNarrowed, ...more };
+    let result: SearchResult<Item>;
+    try {
+      result = await search(
+        this.level.space.items,
+        (bad, signal) => this.oracle(bad, signal),
+        options,
+        this.level.hints,
+      );
+    } catch (error) {
+      if (!(error instanceof OnlyFailsObserved)) throw error;
+      [this.trials, this.observed] = [[], undefined];
+      return this.run(more);
     }
+    if (result.outcome === "good end fails")
+      throw new FlakyGoodBuild(`The log of a failing run is ${this.failureOf([]).log}`);
     // With no pass since the good run, a test that has begun to fail by itself would look the same.
-    if (result.outcome === "found" && !result.unfinished && !this.history.some(({ run }) => run.verdict === "pass"))
+    if (result.outcome === "found" && !result.unfinished && !this.trials.some(({ run }) => run.verdict === "pass"))
       await this.checkGoodEnd();
     return result;
   }
 
   /** A level below the files has a way of building of its own, whose good end must pass too. */
-  goodEnd(): Promise<Run> {
-    return this.trial([]);
+  async goodEnd(): Promise<Run> {
+    return (await this.trial([])).run;
   }
 
   /** The run in which exactly these items were bad and failed. */
   failureOf(bad: readonly Item[]): Run {
-    return present(this.history.findLast((entry) => entry.run.verdict === "fail" && sameItems(entry.bad, bad))).run;
+    return present(this.failures.findLast((trial) => sameItems(trial.bad, bad))).run;
+  }
+
+  private get failures(): Trial<Item>[] {
+    return this.trials.filter(({ run }) => run.verdict === "fail");
   }
 
   private async oracle(bad: readonly Item[], signal?: AbortSignal): Promise<Verdict> {
-    const { level, history } = this;
-    const recent = history.slice(-SUSPICIOUS_STREAK);
+    const { level } = this;
+    const recent = this.trials.slice(-SUSPICIOUS_STREAK);
     if (recent.length === SUSPICIOUS_STREAK && recent.every(({ run }) => run.verdict === "fail"))
       await this.checkGoodEnd();
-    const watched = level.watchesFirstRun && this.started++ === 0;
-    let run = await this.trial(bad, signal, watched);
-    // The probe could hide a failure or be one, so only a watched run that failed without naming it counts.
-    if (watched && (run.verdict !== "fail" || readFileSync(run.log, "utf8").includes(PROBE_NAME))) {
-      history.splice(
-        history.findIndex((entry) => entry.run === run),
-        1,
-      );
-      run = await this.trial(bad, signal);
-    }
-    if (run.verdict === "fail" && history.filter((entry) => entry.run.verdict === "fail").length === 1)
-      level.onFailure?.(run);
-    if (run.verdict === "pass" && bad.length === level.space.items.length && !this.badEndPassed) {
+
+    const { run } = await (level.observesFirst && this.started++ === 0
+      ? this.firstTrial(bad, signal)
+      : this.trial(bad, signal));
+    const { failures } = this;
+    if (run.verdict === "fail" && failures.length === 1) level.onFailure?.(run);
+    if (run.verdict !== "pass") return run.verdict;
+    if (failures.length === 1 && failures[0]?.crashes && failures[0].bad.every((item) => bad.includes(item)))
+      throw new OnlyFailsObserved();
+    if (level.isTop && bad.length === level.space.items.length && failures.length === 0 && !this.badEndPassed) {
       this.badEndPassed = true;
-      if (!history.some((entry) => entry.run.verdict === "fail")) await level.onBadEndPassing?.();
+      await this.session.requireMixToRun();
     }
     return run.verdict;
   }
 
+  /** The probe can hide a failure or cause a crash, so only a plain exit with it stands in for a run without it. */
+  private async firstTrial(bad: readonly Item[], signal?: AbortSignal): Promise<Trial<Item>> {
+    const trial = await this.trial(bad, signal, backtraces);
+    if (trial.run.verdict === "fail") this.observed = trial;
+    if (this.observed && trial.run.termination?.kind === "exit" && !trial.crashes?.length) return trial;
+    this.trials = this.trials.filter((each) => each !== trial);
+    return this.trial(bad, signal);
+  }
+
   private async checkGoodEnd(): Promise<void> {
-    const run = await this.trial([]);
+    const run = await this.goodEnd();
     if (run.verdict === "pass") return;
     const detail = run.detail ? ` at ${run.detail}\nIf that line does not matter, drop it with --ignore.` : ".";
     throw new FlakyGoodBuild(
@@ -109,35 +138,38 @@ export class SpaceSearch<Item> {
     );
   }
 
-  private async trial(bad: readonly Item[], signal?: AbortSignal, watched = false): Promise<Run> {
-    const { name, space, nameOf } = this.level;
-    const seconds = this.history.reduce((sum, { run }) => sum + run.seconds, 0) / this.history.length;
-    const narrowing = this.history.some(({ run }) => run.verdict === "fail");
-    this.emit({
+  private async trial(
+    bad: readonly Item[],
+    signal?: AbortSignal,
+    instrument?: Instrument<Crash[]>,
+  ): Promise<Trial<Item>> {
+    const { session, trials } = this;
+    const { name, space, nameOf, isTop } = this.level;
+    const seconds = trials.reduce((sum, { run }) => sum + run.seconds, 0) / trials.length;
+    const narrowing = this.failures.length > 0;
+    session.emit({
       type: "working",
       text: narrowing
-        ? `${name}: run ${this.history.length + 1}, ${count(this.suspects, "suspect")} left`
-        : `${name}: testing both ends, run ${this.history.length + 1}`,
+        ? `${name}: run ${trials.length + 1}, ${count(this.suspects, "suspect")} left`
+        : `${name}: testing both ends, run ${trials.length + 1}`,
       secondsLeft: narrowing ? seconds * (Math.ceil(Math.log2(this.suspects)) + 2) : undefined,
     });
     const mix = `${bad.length > 2 ? `${figure(bad.length)} of ${figure(space.items.length)}` : listed(bad.map(nameOf)) || "nothing"} bad`;
-    const about: About = {
+    const purpose: Purpose = {
       step: name,
       mix,
       label: `bad: ${bad.map(nameOf).join(", ") || "nothing"}`,
       items: space.items.length,
       bad: stretchesOf(bad.map((item) => present(this.places.get(item)))),
+      side: bad.length === 0 ? "good" : isTop && bad.length === space.items.length ? "bad" : undefined,
     };
-    const run = await this.trials.run(
-      { ...space.mix(bad), ...(watched && { watch: { kind: "crash" } }) },
-      about,
-      signal,
-    );
-    const last = this.history.at(-1);
+    const { run, seen = [] } = await session.trial(space.mix(bad), purpose, instrument, signal);
+    const last = this.trials.at(-1);
+    const trial = { bad, run, crashes: instrument && seen };
+    this.trials.push(trial);
     const repeat = last?.run.verdict === run.verdict && sameItems(last.bad, bad);
-    this.history.push({ bad, run });
-    this.emit({ type: "run", text: `${mix}: ${outcomeOf(run)}`, repeat });
-    return run;
+    session.emit({ type: "run", text: `${mix}: ${outcomeOf(run)}`, repeat });
+    return trial;
   }
 }
 

@@ -1,10 +1,12 @@
 import { unique } from "./collections.js";
-import type { Mix, Recipe } from "./mix.js";
-import type { RunCounts } from "./odds.js";
-import type { Site } from "./report.js";
+import type { Evidence } from "./evidence.js";
+import type { Mix } from "./mix.js";
+import { passesNeeded, type RunCounts } from "./odds.js";
+import { shownPath } from "./paths.js";
+import type { Crash } from "./position.js";
+import type { MemberRecord, Site } from "./report.js";
 import type { Run } from "./run.js";
 import type { Unit } from "./unit.js";
-import type { Frame } from "../locate/places.js";
 
 /** One member of a culprit that is code. */
 export interface Member {
@@ -24,18 +26,13 @@ export interface Culprit {
   counts: RunCounts;
   /** Its bad side has threads and its good side has none, so a pass may be luck even if no run has shown that. */
   isThreaded?: boolean;
-  /** Innermost first. */
-  frames?: readonly Frame[];
+  /** As a backtrace showed it, also where the test is a script that hides the signal. */
+  crash?: Crash;
+  /** Present once the search for its cause has begun. */
+  evidence?: readonly Evidence[];
 }
 
 export const unitsOf = ({ members }: Culprit): Unit[] => unique(members.map(({ unit }) => unit));
-
-export function withRecipes(mix: Mix, recipes: Iterable<readonly [Unit, Recipe]>): Mix {
-  return {
-    ...mix,
-    objects: new Map([...mix.objects, ...[...recipes].map(([{ id }, recipe]) => [id, recipe] as const)]),
-  };
-}
 
 /** A culprit of the next level down, which adds its own runs to what is known. */
 export function within(
@@ -43,26 +40,43 @@ export function within(
   child: Pick<Culprit, "members" | "mix" | "run" | "inseparable" | "counts">,
 ): Culprit {
   const [above, own] = [parent.counts, child.counts];
-  return { ...parent, ...child, counts: { fails: above.fails + own.fails, passes: above.passes + own.passes } };
+  const crash = parent.run.termination?.kind === child.run.termination?.kind ? parent.crash : undefined;
+  return { ...parent, ...child, crash, counts: { fails: above.fails + own.fails, passes: above.passes + own.passes } };
 }
 
-/** `-g` changes no code. Spliced objects have it already. */
-export function withDebugInformation(mix: Mix, units: readonly Unit[]): Mix {
-  return withRecipes(
-    mix,
-    units.flatMap((unit): [Unit, Recipe][] => {
-      const recipe: Recipe = mix.objects.get(unit.id) ?? { kind: "compile", side: "good" };
-      if (recipe.kind !== "compile" || unit.language === "assembly") return [];
-      return [[unit, { ...recipe, change: { ...recipe.change, added: [...(recipe.change?.added ?? []), ["-g"]] } }]];
-    }),
-  );
+/** The signal that ends the culprit's program, if one does. */
+export const signalOf = ({ run: { termination }, crash }: Culprit): string | undefined =>
+  termination?.kind === "signal" ? termination.name : crash?.signal;
+
+/** How often a mix must pass to show that it lacks this culprit's fault. */
+export function passesFor({ counts, isThreaded }: Pick<Culprit, "counts" | "isThreaded">, confidence?: number): number {
+  return passesNeeded(counts, confidence, counts.passes > 0 || isThreaded === true);
 }
 
-export const isCrash = ({ ending }: Run): boolean => ending.startsWith("SIG");
-
-export function withLoop(culprit: Culprit, member: Member, loop: number | undefined): Culprit {
+export function withLoop(culprit: Culprit, member: number, loop: number | undefined): Culprit {
   return {
     ...culprit,
-    members: culprit.members.map((each) => (each === member ? { ...each, site: { ...each.site, loop } } : each)),
+    members: culprit.members.map((each, at) => (at === member ? { ...each, site: { ...each.site, loop } } : each)),
   };
 }
+
+export function membersOf({ members, mix }: Culprit, cwd: string): MemberRecord[] {
+  const units = members.map(({ unit, site }): MemberRecord => ({
+    kind: "unit",
+    file: shownPath(unit.source, cwd),
+    object: shownPath(unit.object, cwd),
+    ...site,
+  }));
+  return mix.link === "bad" ? [...units, { kind: "link" }] : units;
+}
+
+/** `mix() in src/hash.c:14`. */
+export function memberName({ kind, file = "", function: name, line, header }: MemberRecord): string {
+  if (kind === "link") return "the link line";
+  if (name === undefined) return file;
+  const place = `${header ?? file}${line === undefined ? "" : `:${line}`}`;
+  return `${name}() in ${place}${header === undefined ? "" : `, compiled in ${file}`}`;
+}
+
+export const nameOfCulprit = (culprit: Culprit, cwd: string): string =>
+  membersOf(culprit, cwd).map(memberName).join(" + ");

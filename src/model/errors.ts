@@ -19,7 +19,9 @@ export class BuildError extends InputError {
 }
 
 /** A helper such as `nm` is missing or failed. That costs the detail that it was to give, and no answer. */
-export class ToolError extends InputError {}
+export class ToolError extends InputError {
+  override readonly name = "ToolError";
+}
 
 /** The runs allow no answer. Ends the search with this reason in its report. */
 export class Inconclusive extends Error {}
@@ -47,3 +49,19 @@ export class Outage extends InputError {}
 
 /** The good build has both passed and failed. */
 export class FlakyGoodBuild extends Inconclusive {}
+
+/** For work that only adds a detail. */
+export function orToolError<T>(work: Promise<T>): Promise<T | ToolError> {
+  return work.catch((error: unknown) => {
+    if (error instanceof ToolError) return error;
+    throw error;
+  });
+}
+
+/** Nothing if a compiler or linker refuses. */
+export function unlessRefused<T>(build: Promise<T>): Promise<T | undefined> {
+  return build.catch((error: unknown) => {
+    if (error instanceof BuildError) return undefined;
+    throw error;
+  });
+}

@@ -1,4 +1,4 @@
-/** What a workflow tells its caller while it works. */
+/** What a job tells its caller while it works. */
 export type ProgressEvent =
   | { type: "working"; text: string; done?: number; total?: number; secondsLeft?: number }
   /** One test run ended. A `repeat` had the mix and the verdict of the one before. */

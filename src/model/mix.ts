@@ -1,4 +1,4 @@
-import type { Env, Option, Side, UnitId } from "./unit.js";
+import type { Env, Option, Side, Unit, UnitId } from "./unit.js";
 
 /**
  * How a unit's good and bad twins are compiled so that their functions can be mixed.
@@ -27,16 +27,6 @@ export type Recipe =
   /** Each Fortran program unit compiled by itself, and these on the bad side. */
   | { kind: "pieces"; bad: readonly string[] };
 
-/** What a run writes down beside its output. */
-export type Watch =
-  | { kind: "crash" }
-  /** How each mixed program is started, and how it ends. */
-  | { kind: "starts" }
-  /** The parallel regions that run. If `parallel` is given, all others get one thread. */
-  | { kind: "regions"; parallel?: readonly string[] }
-  /** The reports of sanitizers and other run-time checks. */
-  | { kind: "checks" };
-
 /** Plain data: all that is needed to build and run one program. */
 export interface Mix {
   /** A unit that is not listed is compiled on the good side. */
@@ -45,7 +35,10 @@ export interface Mix {
   /** Added to the link of each program and shared library. */
   linkOptions?: readonly Option[];
   runEnv?: Env;
-  watch?: Watch;
+  /** If given, only these parallel regions get their threads. */
+  parallel?: readonly string[];
+  /** The stack may grow as far as the system allows. */
+  largeStack?: boolean;
 }
 
 export const GOOD_MIX: Mix = { objects: new Map(), link: "good" };
@@ -54,4 +47,27 @@ export const GOOD_MIX: Mix = { objects: new Map(), link: "good" };
 export interface Space<Item> {
   items: readonly Item[];
   mix(bad: readonly Item[]): Mix;
+}
+
+export function badMix(units: readonly Unit[], link: Side): Mix {
+  return { objects: new Map(units.map(({ id }) => [id, { kind: "compile", side: "bad" }])), link };
+}
+
+export function withRecipes(mix: Mix, recipes: Iterable<readonly [Unit, Recipe]>): Mix {
+  return {
+    ...mix,
+    objects: new Map([...mix.objects, ...[...recipes].map(([{ id }, recipe]) => [id, recipe] as const)]),
+  };
+}
+
+/** `-g` changes no code. Spliced objects have it already. */
+export function withDebugInformation(mix: Mix, units: readonly Unit[]): Mix {
+  return withRecipes(
+    mix,
+    units.flatMap((unit): [Unit, Recipe][] => {
+      const recipe: Recipe = mix.objects.get(unit.id) ?? { kind: "compile", side: "good" };
+      if (recipe.kind !== "compile" || unit.language === "assembly") return [];
+      return [[unit, { ...recipe, change: { ...recipe.change, added: [...(recipe.change?.added ?? []), ["-g"]] } }]];
+    }),
+  );
 }

@@ -16,7 +16,7 @@ const siteSchema = z.object({
   loop: optional(whole, "The line of the guilty loop"),
 });
 
-export const memberSchema = z.object({
+const memberSchema = z.object({
   kind: z.enum(["unit", "link"]).describe("`link` when the bad flags on a link line are guilty"),
   file: optional(text, "The unit's source, relative to the current folder when it lies inside it"),
   object: text.optional(),
@@ -53,9 +53,10 @@ export const culpritSchema = z.object({
   tests: optional(names, "The tests of the build's own suite that it breaks"),
   failure: optional(
     z.object({
-      ending: text,
-      detail: text.optional(),
-      log: text,
+      ending: text.describe("How the run ended, in words"),
+      signal: optional(text, "The signal that ended the failing program, also under a test tool or script"),
+      detail: optional(text, "The first difference from the good build's output"),
+      log: text.describe("The file that holds the run's output"),
       backtrace: optional(names, "Of a crash, innermost first"),
     }),
     "The run that confirmed it",
@@ -81,6 +82,7 @@ export const reportSchema = z.object({
   reason: optional(text, "Why the search is inconclusive"),
   culprits: z.array(culpritSchema),
   restPasses: optional(z.boolean(), "A build with every suspect bad except the culprits was seen to pass"),
+  keptGood: optional(whole, "How many units `--only` or `--exclude` kept on the good side in every run"),
   confidence: optional(z.number(), "How sure a pass had to be, where passes were repeated"),
   ruledOut: optional(
     z.number(),

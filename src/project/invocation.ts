@@ -28,7 +28,7 @@ export function withoutLaunchers({ directory, words, env: inherited }: RawComman
   return { directory, words: words.slice(at), env };
 }
 
-export function expandResponseFiles(words: readonly string[], directory: string, depth = 0): readonly string[] {
+function expandResponseFiles(words: readonly string[], directory: string, depth = 0): readonly string[] {
   if (!words.some((word) => word.startsWith("@"))) return words;
   return words.flatMap((word, at) => {
     if (!word.startsWith("@") || /^-(Xlinker|rpath|D)$/.test(words[at - 1] ?? "")) return word;

@@ -1,12 +1,17 @@
 // What every format says, in plain words.
 
 import { groupBy, unique } from "../model/collections.js";
+import { memberName } from "../model/culprit.js";
 import { type Pin, pinName } from "../model/pin.js";
 import { isRecord, type SignoffRecord } from "../model/record.js";
 import type { CulpritRecord, Fault, MemberRecord, Report } from "../model/report.js";
 import { count, duration, figure, listed, percent, shareOfRuns } from "../model/wording.js";
 
-export type Context = Pick<Report, "sides" | "culprits" | "restPasses">;
+export type Context = Pick<Report, "sides" | "culprits" | "restPasses" | "keptGood">;
+
+/** What "the rest passes" leaves out. */
+export const keptGoodClause = ({ keptGood, sides }: Context): string =>
+  keptGood ? `; ${count(keptGood, "unit was", "units were")} kept ${onSide(sides.good)}` : "";
 
 export const FAULTS: Record<Fault, string> = {
   source: "The fault is in your code: it does something that the language leaves undefined.",
@@ -15,14 +20,6 @@ export const FAULTS: Record<Fault, string> = {
   race: "The fault is a race between threads.",
   unknown: "Whose fault it is could not be decided.",
 };
-
-/** `mix() in src/hash.c:14`. */
-export function memberName({ kind, file = "", function: name, line, header }: MemberRecord): string {
-  if (kind === "link") return "the link line";
-  if (name === undefined) return file;
-  const place = `${header ?? file}${line === undefined ? "" : `:${line}`}`;
-  return `${name}() in ${place}${header === undefined ? "" : `, compiled in ${file}`}`;
-}
 
 export function culpritName({ members }: CulpritRecord): string {
   return listed(
@@ -56,8 +53,9 @@ export const isNarrowed = (member: MemberRecord): boolean =>
 /** What the runs showed about one culprit. */
 export function findingLines(
   { members, failure, inseparable, tests, flaky, cause }: CulpritRecord,
-  { sides, culprits, restPasses }: Context,
+  context: Context,
 ): string[] {
+  const { sides, culprits, restPasses, keptGood } = context;
   const bad = onSide(sides.bad);
   const linkOnly = members.every(({ kind }) => kind === "link");
   const subject =
@@ -72,7 +70,7 @@ export function findingLines(
             : "this file";
   const rest =
     culprits.length === 1 && restPasses
-      ? ` Passes with ${members.some(isNarrowed) ? "every other file" : "everything else"} ${bad}.`
+      ? ` Passes with ${keptGood ? "every other suspect" : members.some(isNarrowed) ? "every other file" : "everything else"} ${bad}${keptGoodClause(context)}.`
       : "";
   const loops = [...groupBy(cause?.parallelLoops ?? [], ({ file }) => file)];
   return [
@@ -111,11 +109,11 @@ function siteLines({ file, function: name, inlinedInto, inlined, among }: Member
 /** The narrowest way out that was seen to work, and the text to paste for it. */
 export function wayOut(
   { members, cause }: CulpritRecord,
-  { sides, culprits, restPasses }: Context,
+  { sides, culprits, restPasses, keptGood }: Context,
 ): { sentence: string; text?: string } | undefined {
   if (cause?.workaround)
     return { sentence: `Workaround, tested: put this ${cause.workaround.where}`, text: cause.workaround.text };
-  if (culprits.length > 1 || !restPasses) return undefined;
+  if (culprits.length > 1 || !restPasses || keptGood) return undefined;
   const files = unique(members.flatMap(({ file }) => file ?? []));
   const steps = [
     files.length > 0 && `compile ${listed(files, 8)}`,

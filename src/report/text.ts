@@ -9,6 +9,7 @@ import {
   findingLines,
   headline,
   isNarrowed,
+  keptGoodClause,
   onSide,
   pinHow,
   signoffLines,
@@ -35,7 +36,7 @@ export function reportText(report: Report, paint: Paint): string {
     const narrowed = culprits.some(({ members }) => members.some(isNarrowed));
     blocks.push(
       printable(
-        `Passes with everything but ${narrowed ? "the files of " : ""}these ${count(culprits.length, "culprit")} ${onSide(sides.bad)}.`,
+        `Passes with ${report.keptGood ? "every suspect" : "everything"} but ${narrowed ? "the files of " : ""}these ${count(culprits.length, "culprit")} ${onSide(sides.bad)}${keptGoodClause(report)}.`,
       ),
     );
   }

@@ -57,7 +57,7 @@ async function confirm(cache: VerdictCache, group: Selection, first: boolean): P
     return;
   }
   await cache.repeat(group, GROUP_FAILURES);
-  // Unless the search stops here, its closing runs are one more round of these.
+  // Unless the search stops here, its closing runs are one more of these.
   const passes = PASSES_WITHOUT_A_MEMBER + Number(first);
   for (const member of group) await cache.repeat(without(group, [member]), passes);
 }
@@ -90,7 +90,8 @@ async function unexplainedFailure(
       if ((await cache.ask(mix)) === "fail") return mix;
     }
     const rest = without(suspects, progress.groups.flat());
-    progress.restPasses = cache.known(rest) === "pass";
+    // Beside a group it follows from larger mixes, but the report says that it was seen.
+    progress.restPasses = (await cache.observe(rest)) === "pass";
     if (progress.restPasses || progress.setAside.length >= MOST_SET_ASIDE) return undefined;
 
     // Some item breaks the test in another way, and could hide a culprit behind it.

@@ -40,7 +40,7 @@ export interface Hints<Item> {
   likely?: () => Promise<readonly Item[]>;
 }
 
-export interface Group<Item> {
+interface Group<Item> {
   members: Item[];
   /** The test cannot tell without one of the members, so that one may be innocent. */
   inseparable: boolean;
@@ -48,7 +48,7 @@ export interface Group<Item> {
 }
 
 /** The search ran out of runs. */
-export interface Unfinished<Item> {
+interface Unfinished<Item> {
   reason: string;
   /** The smallest mix that was seen to fail and holds no known culprit. */
   smallest?: Item[];
@@ -142,7 +142,7 @@ export async function search<Item>(
   };
 }
 
-/** Spare jobs already split `kept`, so that the first round is not spent on one run. */
+/** Spare jobs already split `kept`, so that the first step is not spent on one run. */
 async function badEndPasses(
   cache: VerdictCache,
   kept: Selection,

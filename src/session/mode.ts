@@ -18,11 +18,14 @@ export interface Mode {
 }
 
 /** Which of the changes would make a difference to this search. */
-export type Openings = Readonly<Record<Exclude<keyof Mode, "tests" | "pins">, boolean>>;
+export type Possible = Readonly<Record<Exclude<keyof Mode, "tests" | "pins">, boolean>>;
 
-export interface Retry {
-  mode: Mode;
-  why: string;
+/** Asks for a new session in another mode. */
+export class Restart {
+  constructor(
+    readonly mode: Mode,
+    readonly why?: string,
+  ) {}
 }
 
 const WHY = {
@@ -35,18 +38,18 @@ const WHY = {
 
 type Change = keyof typeof WHY;
 
-function changesFor(setback: unknown): Change[] {
-  if (setback === "clean") return ["tests", "whole", "keepLto"];
-  if (setback instanceof Outage) return [];
-  if (setback instanceof BuildError) return ["whole"];
-  if (setback instanceof MixMissed) return setback.how === "rebuilt" ? ["postdated"] : ["everyProgram", "postdated"];
+function changesFor(failure: unknown): Change[] {
+  if (failure === "clean") return ["tests", "whole", "keepLto"];
+  if (failure instanceof Outage) return [];
+  if (failure instanceof BuildError) return ["whole"];
+  if (failure instanceof MixMissed) return failure.how === "rebuilt" ? ["postdated"] : ["everyProgram", "postdated"];
   // A stub that is not run as a script, but by an emulator or a debugger, only makes the good build fail.
-  return setback instanceof Inconclusive || setback instanceof InputError ? ["everyProgram", "tests"] : [];
+  return failure instanceof Inconclusive || failure instanceof InputError ? ["everyProgram", "tests"] : [];
 }
 
-/** `setback` is an error of the build or the test, or "clean" when the bad build passes. */
-export function nextMode(mode: Mode, open: Openings, setback: unknown): Retry | undefined {
-  const change = changesFor(setback).find((key) => (key === "tests" ? mode.tests : open[key] && !mode[key]));
+/** `failure` is an error of the build or the test, or "clean" when the bad build passes. */
+export function nextMode(mode: Mode, possible: Possible, failure: unknown): Restart | undefined {
+  const change = changesFor(failure).find((key) => (key === "tests" ? mode.tests : possible[key] && !mode[key]));
   if (!change) return undefined;
-  return { mode: { ...mode, [change]: change === "tests" ? undefined : true }, why: WHY[change] };
+  return new Restart({ ...mode, [change]: change === "tests" ? undefined : true }, WHY[change]);
 }

@@ -6,7 +6,7 @@ import { fortranLoops } from "./fortran-loops.js";
 import type { SourceForm } from "./fortran-statements.js";
 import type { Loop } from "./loop.js";
 
-export interface Directive {
+interface Directive {
   /** Lower case, without its sentinel. */
   text: string;
   line: number;

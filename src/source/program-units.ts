@@ -2,7 +2,7 @@
 
 import { fortranStatements, type SourceForm, type Statement } from "./fortran-statements.js";
 
-export type UnitKind = "program" | "subroutine" | "function" | "module" | "submodule" | "blockdata" | "procedure";
+type UnitKind = "program" | "subroutine" | "function" | "module" | "submodule" | "blockdata" | "procedure";
 
 export interface ProgramUnit {
   kind: UnitKind;

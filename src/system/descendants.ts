@@ -41,7 +41,7 @@ export function marked(mark: string): number[] {
 
 /** Repeats, since a process may fork while it is being killed. One stuck in the kernel is given up after 5 s. */
 export async function killMarked(mark: string): Promise<void> {
-  for (let round = 0; round < 500; round++) {
+  for (let tries = 0; tries < 500; tries++) {
     if (marked(mark).filter((pid) => kill(pid)).length === 0) return;
     await sleep(10);
   }

@@ -1,5 +1,6 @@
-import { quote, split } from "shlex";
+import { join as shellLine, quote, split } from "shlex";
 import { InputError, messageOf } from "../model/errors.js";
+import type { Option } from "../model/unit.js";
 
 /** Splits text into words as a shell would. `what` names the text in an error. */
 export function shellWords(text: string, what: string): string[] {
@@ -40,3 +41,6 @@ export function fillTemplate(template: string, values: Readonly<Record<string, r
     return token;
   });
 }
+
+/** Options as a user would type them. */
+export const spelled = (options: readonly Option[]): string => shellLine(options.flat());

@@ -2,6 +2,7 @@ import { constants } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { execa } from "execa";
 import { InputError } from "../model/errors.js";
+import type { Termination } from "../model/run.js";
 import type { Env } from "../model/unit.js";
 import { kill, killMarked, marked, newMark } from "./descendants.js";
 import { findProgram } from "./find-program.js";
@@ -87,9 +88,14 @@ export function shellStatus({ signal, exitCode }: { signal?: NodeJS.Signals; exi
 
 /** `SIGSEGV` or `exit 3`. */
 export function describeStatus(status: number): string {
-  return signalOf(status) ?? `exit ${status}`;
+  return signalName(status) ?? `exit ${status}`;
 }
 
-export function signalOf(status: number): string | undefined {
+export function signalName(status: number): string | undefined {
   return Object.entries(constants.signals).find(([, number]) => number === status - 128)?.[0];
+}
+
+export function terminationOf({ status, stopped }: Pick<Exit, "status" | "stopped">): Termination {
+  const name = signalName(status);
+  return stopped ? { kind: "hang" } : name ? { kind: "signal", name } : { kind: "exit", code: status };
 }

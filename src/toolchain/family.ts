@@ -38,7 +38,7 @@ export interface Family {
   diagnosis?: Diagnosis;
 }
 
-export interface TwinMethod {
+interface TwinMethod {
   /** Options that compile a twin straight from its source. Nothing if it must go through `ir`. */
   options(isolation: Isolation): readonly Option[] | undefined;
   /** Makes the driver list its options, if some version may lack one of those. */
@@ -48,7 +48,7 @@ export interface TwinMethod {
 }
 
 /** A compile in two steps, with LLVM's text IR between them. */
-export interface IrRoute {
+interface IrRoute {
   /** Makes the compile write IR in place of an object. */
   emit: readonly Option[];
   /** Keeps every pass from running before that. */
@@ -60,7 +60,7 @@ export interface IrRoute {
 }
 
 /** The second step. */
-export interface Lowering extends Pick<Command, "driver" | "options"> {
+interface Lowering extends Pick<Command, "driver" | "options"> {
   /** The driver reads only bitcode, which this program makes, and only beside this source. */
   bitcode?: { assembler: string; source: { name: string; text: string } };
 }

@@ -48,7 +48,7 @@ export function moduleFolderOf(option: Option): string | undefined {
 }
 
 /** Whether the compiler makes threads by itself under this option. */
-export function parallelisesLoops(option: Option): boolean {
+function parallelisesLoops(option: Option): boolean {
   return /^-(ftree-parallelize-loops=(?![01]$)\d+|parallel)$/.test(spelling(option));
 }
 

@@ -45,3 +45,7 @@ export async function sourceNames(symbols: readonly string[], language: Language
   }
   return new Map(symbols.map((symbol, at) => [symbol, names[at] ?? symbol]));
 }
+
+/** As far as a symbol's spelling tells. A C name comes out of the C++ demangler as it went in. */
+export const languageOfSymbol = (symbol: string): Language =>
+  symbol.startsWith("_D") ? "d" : /^_Q|^__\w+_MOD_|^[a-z]\w*[^_]_$/.test(symbol) ? "fortran" : "c++";

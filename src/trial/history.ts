@@ -1,12 +1,14 @@
 import { OutOfRuns } from "../model/errors.js";
 import type { RunRecord } from "../model/report.js";
-import type { Run } from "../model/run.js";
+import type { Purpose, Run } from "../model/run.js";
 import { count } from "../model/wording.js";
 import type { Journal } from "../store/journal.js";
 
-/** Every run of one search, in all its rounds and levels, and the limit on their number. */
+/** Every run of one search, in all its modes and levels, and the limit on their number. */
 export class History {
   readonly records: RunRecord[] = [];
+  /** How often each side's whole build has failed. */
+  readonly rates = { good: { failures: 0, runs: 0 }, bad: { failures: 0, runs: 0 } };
   private claimed = 0;
   private budget?: { end: number; reason: string };
 
@@ -27,21 +29,16 @@ export class History {
     this.claimed++;
   }
 
-  /** Gives `work` at most this many runs. */
-  async within<T>(runs: number, reason: string, work: () => Promise<T>): Promise<T> {
+  /** Allows only this many more runs, until the returned function is called. */
+  limit(runs: number, reason: string): () => void {
     this.budget = { end: this.claimed + runs, reason };
-    try {
-      return await work();
-    } finally {
-      this.budget = undefined;
-    }
+    return () => (this.budget = undefined);
   }
 
-  add(
-    about: Pick<RunRecord, "step" | "mix" | "items" | "bad">,
-    { verdict, ending, seconds, tests }: Omit<Run, "log">,
-  ): void {
-    const { step, mix, items, bad } = about;
+  add({ step, mix, items, bad, side }: Purpose, { verdict, ending, seconds, tests }: Omit<Run, "log">): void {
     this.records.push({ step, mix, verdict, ending, seconds: Math.round(1000 * seconds) / 1000, items, bad, tests });
+    if (!side || verdict === "skip") return;
+    this.rates[side].runs++;
+    if (verdict === "fail") this.rates[side].failures++;
   }
 }

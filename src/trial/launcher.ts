@@ -4,6 +4,9 @@
 import { createReadStream, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { quote } from "shlex";
+import { InputError } from "../model/errors.js";
+import { findProgram } from "../system/find-program.js";
+import { shellWords } from "../system/shell.js";
 import { describeStatus, type Exit, supervise, type Supervision } from "../system/supervise.js";
 
 /** `srun` needs a moment to cancel its job. */
@@ -66,4 +69,10 @@ export async function launch(
       if (!onOutput(chunk as Buffer, stream)) exit.stopped ??= "output";
   }
   return exit;
+}
+
+export function launcherWords(launcher: string, cwd: string): string[] {
+  const words = shellWords(launcher, "--launcher");
+  if (findProgram(words[0] ?? "", cwd)) return words;
+  throw new InputError(`the launcher ${words[0] ?? '""'} was not found`, "Give its path, or put it on the PATH.");
 }

@@ -3,6 +3,8 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { quote } from "shlex";
 import type { Builder } from "../build/builder.js";
+import type { Differences } from "../build/differences.js";
+import { pathOf, type Scope } from "../build/link/scope.js";
 import { present } from "../model/collections.js";
 import { MixMissed } from "../model/errors.js";
 import { inputsOf, type LinkStep } from "../model/link-step.js";
@@ -11,25 +13,10 @@ import { shownPath } from "../model/paths.js";
 import type { Unit } from "../model/unit.js";
 import { listed } from "../model/wording.js";
 import { isFile } from "../store/file-hashes.js";
-import type { Layout, Sandbox } from "./sandbox/sandbox.js";
 import type { Execution, Test } from "./judges/test.js";
-import { pathOf, type Scope } from "../build/link/scope.js";
+import type { Layout, Sandbox } from "./sandbox/sandbox.js";
 
 const DAY = 24 * 60 * 60;
-
-export interface Staging {
-  builder: Builder;
-  scope: Scope;
-  test: Test;
-  sandbox: Sandbox;
-  /** The units that differ between the sides. */
-  differing: readonly Unit[];
-  /** Whether the link lines differ in a way that matters. */
-  linkDiffers: boolean;
-  postdated: boolean;
-  /** An empty folder. */
-  folder: string;
-}
 
 export class Layouts {
   private readonly stub: string;
@@ -39,8 +26,14 @@ export class Layouts {
   private readonly objects: ReadonlySet<Unit>;
   private readonly steps: readonly LinkStep[];
 
-  constructor(private readonly staging: Staging) {
-    const { folder, postdated, sandbox, test, scope } = staging;
+  /** `folder` is an empty one. */
+  constructor(
+    private readonly builder: Builder,
+    private readonly scope: Scope,
+    private readonly differences: Differences,
+    private readonly test: Test,
+    { sandbox, postdated, folder }: { sandbox: Sandbox; postdated?: boolean; folder: string },
+  ) {
     [this.stub, this.tripwire] = [join(folder, "stub"), join(folder, "tripwire")];
     writeFileSync(this.stub, `#!/bin/sh\necho >>${quote(this.tripwire)}\nexit 1\n`, { mode: 0o755 });
     this.modified = postdated ? Math.round(Date.now() / 1000) + 30 * DAY : undefined;
@@ -53,7 +46,7 @@ export class Layouts {
   }
 
   async of(mix: Mix): Promise<Layout> {
-    const { builder, scope } = this.staging;
+    const { builder, scope } = this;
 
     const { outputs } = await builder.build(mix, scope.graph);
     const builtOf = (step: LinkStep): string => present(outputs.get(step)).path;
@@ -72,7 +65,8 @@ export class Layouts {
 
   /** The good build, with a stub for each file that holds differing code. Nothing if the test cannot miss those. */
   async withStubs(): Promise<Layout | undefined> {
-    const { scope, test, differing, linkDiffers } = this.staging;
+    const { scope, test } = this;
+    const { units: differing, link: linkDiffers } = this.differences;
     const hasLibraries = this.steps.some(({ kind }) => kind === "library");
     if ((differing.length === 0 && !linkDiffers) || (test.takesProgram && !hasLibraries)) return undefined;
     const layout = await this.of(GOOD_MIX);
@@ -91,20 +85,21 @@ export class Layouts {
     };
   }
 
+  /** Throws if what ran was not the mix. */
   verify({ tripped, overwritten, log }: Execution): void {
     if (tripped) throw new MixMissed("stub", "the test runs a program that was not mixed", `The run's log is ${log}`);
     if (overwritten.length === 0) return;
-    const { differing, linkDiffers, postdated, builder } = this.staging;
+    const { units: differing, link: linkDiffers } = this.differences;
     // A build tool that links again takes the mixed objects, but its own flags.
     const survives = (step: LinkStep): boolean =>
-      !linkDiffers && this.differingIn(step).every((unit) => postdated && this.objects.has(unit));
+      !linkDiffers && this.differingIn(step).every((unit) => this.modified !== undefined && this.objects.has(unit));
     const holdsMix = new Set([
       ...differing.map(({ object }) => object),
       ...this.steps
         .filter((step) => step.locations.some((location) => overwritten.includes(location)) && !survives(step))
         .flatMap(({ locations }) => locations),
     ]);
-    const lost = overwritten.filter((path) => holdsMix.has(path)).map((path) => shownPath(path, builder.plan.cwd));
+    const lost = overwritten.filter((path) => holdsMix.has(path)).map((path) => shownPath(path, this.builder.plan.cwd));
     if (lost.length === 0) return;
     throw new MixMissed(
       "rebuilt",
@@ -113,15 +108,20 @@ export class Layouts {
     );
   }
 
+  /** Frees the disk. Call it only while no mix is in use. */
+  forgetOld(): void {
+    this.builder.forgetOld();
+  }
+
   /** Without those that reach it only through a shared library. */
   private differingIn(step: LinkStep): Unit[] {
-    const { graph } = this.staging.scope;
+    const { graph } = this.scope;
     const within = new Set([step]);
     for (const each of within) {
       for (const part of inputsOf(each).flatMap((input) => graph.step(input) ?? []))
         if (part.kind !== "library") within.add(part);
     }
     const units = new Set([...within].flatMap(inputsOf).flatMap((input) => graph.unitsOf(input)));
-    return this.staging.differing.filter((unit) => units.has(unit));
+    return this.differences.units.filter((unit) => units.has(unit));
   }
 }

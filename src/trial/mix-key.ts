@@ -3,10 +3,10 @@ import type { Builder } from "../build/builder.js";
 import type { LinkGraph } from "../build/link/graph.js";
 import { allEnded, unique } from "../model/collections.js";
 import { digest } from "../model/digest.js";
+import type { LinkStep } from "../model/link-step.js";
 import { GOOD_MIX, type Mix } from "../model/mix.js";
 import { isInside } from "../model/paths.js";
-import { type Side, SIDES, type Unit } from "../model/unit.js";
-import type { Mode } from "../session/mode.js";
+import { type Side, SIDES, type Unit, type UnitId } from "../model/unit.js";
 import { hashFile, isFile } from "../store/file-hashes.js";
 import { findProgram } from "../system/find-program.js";
 import type { Test } from "./judges/test.js";
@@ -25,28 +25,45 @@ export function filesOfTest({ mentions, files }: Test, graph: LinkGraph, cwd: st
 }
 
 /** Gives each mix a hash of its code, its links and the test, under which the journal files its runs. */
-export function mixKeys(builder: Builder, graph: LinkGraph, test: Test, mode: Mode): (mix: Mix) => Promise<string> {
-  const units = new Map(graph.units.map((unit) => [unit.id, unit]));
-  const hashesOf = async (mix: Mix, unit: Unit | undefined): Promise<string[]> =>
-    unit ? (await builder.objectsOf(mix, unit)).map(({ hash }) => hash) : [];
-  const linksOn = (side: Side): Promise<unknown[]> =>
-    allEnded(
-      graph.steps.map(async (step) =>
-        builder.plan.link(step, side).then(({ toolchain, env, arguments: words }) => [toolchain.identity, env, words]),
-      ),
+export class MixKeys {
+  private readonly units: ReadonlyMap<UnitId, Unit>;
+  private common?: Promise<string>;
+
+  /** `mode` is whatever else decides what runs. */
+  constructor(
+    private readonly builder: Builder,
+    private readonly graph: LinkGraph,
+    private readonly test: Test,
+    private readonly mode: object,
+  ) {
+    this.units = new Map(graph.units.map((unit) => [unit.id, unit]));
+  }
+
+  async of(mix: Mix): Promise<string> {
+    const { objects, ...rest } = mix;
+    const common = await (this.common ??= this.hashCommon());
+    const own = [...objects.keys()].map(async (id) => [id, await this.hashesOf(mix, this.units.get(id))]);
+    return digest(common, rest, await allEnded(own));
+  }
+
+  private async hashCommon(): Promise<string> {
+    const {
+      graph,
+      builder: { plan },
+    } = this;
+    const linkOn = async (side: Side, step: LinkStep): Promise<unknown> => {
+      const link = await plan.link(step, side);
+      return [link.toolchain.identity, link.env, link.arguments];
+    };
+    return digest(
+      this.mode,
+      filesOfTest(this.test, graph, plan.cwd).map(hashFile),
+      await allEnded(graph.units.map((unit) => this.hashesOf(GOOD_MIX, unit))),
+      await allEnded(SIDES.map((side) => allEnded(graph.steps.map((step) => linkOn(side, step))))),
     );
-  const common = async (): Promise<string> =>
-    digest(
-      mode,
-      filesOfTest(test, graph, builder.plan.cwd).map(hashFile),
-      await allEnded(graph.units.map((unit) => hashesOf(GOOD_MIX, unit))),
-      await allEnded(SIDES.map(linksOn)),
-    );
-  let known: Promise<string> | undefined;
-  return async ({ objects, ...rest }) =>
-    digest(
-      await (known ??= common()),
-      rest,
-      await allEnded([...objects.keys()].map(async (id) => [id, await hashesOf({ ...rest, objects }, units.get(id))])),
-    );
+  }
+
+  private async hashesOf(mix: Mix, unit: Unit | undefined): Promise<string[]> {
+    return unit ? (await this.builder.objectsOf(mix, unit)).map(({ hash }) => hash) : [];
+  }
 }

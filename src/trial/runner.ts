@@ -1,39 +1,42 @@
-import { readFileSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { mkdirSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { basename, join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { join as shellLine } from "shlex";
-import { InputError, Outage } from "../model/errors.js";
+import type { Options } from "../config/schema.js";
+import { remember, unique } from "../model/collections.js";
+import { InputError, orToolError, Outage, ToolError } from "../model/errors.js";
 import type { Mix } from "../model/mix.js";
+import type { Env } from "../model/unit.js";
 import { times } from "../model/wording.js";
 import { requireRoom } from "../store/disk-room.js";
 import { hashFile, statusOf } from "../store/file-hashes.js";
+import type { WorkFolder } from "../store/work-folder.js";
+import { preloading } from "../system/preload.js";
 import { supervise, type Supervision } from "../system/supervise.js";
 import { Capture } from "./capture.js";
+import type { Instrument } from "./instruments/instrument.js";
+import { onlyParallel } from "./instruments/regions.js";
 import type { Execution, Test } from "./judges/test.js";
-import { launch, LaunchFault } from "./launcher.js";
-import type { Layout, Sandbox } from "./sandbox/sandbox.js";
-import type { Watching } from "./watching.js";
+import { launch, launcherWords, LaunchFault } from "./launcher.js";
+import { keptPreload } from "./preloads.js";
+import type { Entered, Layout, Sandbox } from "./sandbox/sandbox.js";
 
 const MOST_COMPARED_FILE_MEGABYTES = 1024;
 const LAUNCH_ATTEMPTS = 4;
+
+const MOST_TRACE_BYTES = 32 * 2 ** 20;
+const WITH_LARGE_STACK = ["sh", "-c", 'ulimit -s "$(ulimit -H -s)" && exec "$@"', "sh"];
 
 export interface Limits {
   seconds?: number;
   mostFileBytes?: number;
 }
 
-export interface RunnerSetting {
-  logs: string;
-  cwd: string;
-  failMatch?: RegExp;
-  launcher?: readonly string[];
-  watching: Watching;
-  signal: AbortSignal;
-}
-
-export interface Job extends Limits, Pick<Mix, "runEnv" | "watch"> {
+export interface Job extends Limits {
   /** Says in the log what was mixed. */
   label: string;
+  mix?: Mix;
+  instrument?: Instrument<unknown>;
   /** Cancels this run alone. */
   signal?: AbortSignal;
 }
@@ -41,16 +44,30 @@ export interface Job extends Limits, Pick<Mix, "runEnv" | "watch"> {
 /** Runs the test on a layout, and keeps a log of each run. */
 export class Runner {
   runs = 0;
+  readonly logs: string;
+  private readonly launcher?: readonly string[];
+  private readonly failMatch?: RegExp;
+  private readonly preloads = new Map<string, Promise<string>>();
 
-  constructor(readonly setting: RunnerSetting) {}
+  constructor(
+    readonly sandbox: Sandbox,
+    private readonly work: WorkFolder,
+    { launcher, failMatch }: Options,
+    private readonly cwd: string,
+    private readonly signal: AbortSignal,
+  ) {
+    this.launcher = launcher === undefined ? undefined : launcherWords(launcher, cwd);
+    this.failMatch = failMatch === undefined ? undefined : new RegExp(failMatch, "m");
+    this.logs = work.newLogFolder();
+  }
 
-  async observe(test: Test, sandbox: Sandbox, layout: Layout, job: Job): Promise<Execution> {
-    const signal = AbortSignal.any([this.setting.signal, ...(job.signal ? [job.signal] : [])]);
+  async execute(test: Test, layout: Layout, job: Job): Promise<Execution> {
+    const signal = AbortSignal.any([this.signal, ...(job.signal ? [job.signal] : [])]);
     signal.throwIfAborted();
-    const log = join(this.setting.logs, `run-${String(++this.runs).padStart(3, "0")}.log`);
+    const log = join(this.logs, `run-${String(++this.runs).padStart(3, "0")}.log`);
     for (let attempt = 1; ; attempt++) {
       try {
-        return await this.attempt(test, sandbox, layout, { ...job, signal }, log);
+        return await this.attempt(test, layout, { ...job, signal }, log);
       } catch (error) {
         if (!(error instanceof LaunchFault)) throw error;
         if (attempt === LAUNCH_ATTEMPTS) {
@@ -65,22 +82,18 @@ export class Runner {
     }
   }
 
-  private async attempt(test: Test, sandbox: Sandbox, layout: Layout, job: Job, log: string): Promise<Execution> {
-    const { cwd, failMatch, launcher, watching } = this.setting;
-    const { label, runEnv, watch, ...limits } = job;
+  private async attempt(test: Test, layout: Layout, job: Job, log: string): Promise<Execution> {
+    const { cwd, failMatch, launcher, sandbox } = this;
+    const { label, mix, instrument, ...limits } = job;
     const { tripwire, replacing } = layout;
     const watched = test.files.map((file) => resolve(cwd, file));
     const entered = await sandbox.enter(layout, tripwire === undefined ? watched : [...watched, tripwire]);
     try {
       const command = test.command(entered.program);
-      const env = {
-        ...entered.env,
-        ...runEnv,
-        ...(entered.program !== undefined && { OPTBISECT_EXE: entered.program }),
-      };
-      if (watch) Object.assign(env, await watching.environment(watch, env, entered.folder));
+      const traces = join(entered.folder, "traces");
+      const { env, problem } = await this.environment(entered, job, traces);
       const capture = new Capture(log, `# ${label}\n$ ${shellLine([...command])}\n`, test.keepsStdout, failMatch);
-      const line = [...entered.prefix, ...command];
+      const line = [...entered.prefix, ...(mix?.largeStack ? WITH_LARGE_STACK : []), ...command];
       const supervision: Supervision = { cwd, env, ...limits, onOutput: (chunk, stream) => capture.add(chunk, stream) };
       const exit = await (
         launcher ? launch(launcher, line, entered.folder, supervision) : supervise(line, supervision)
@@ -105,13 +118,14 @@ export class Runner {
         const now = entered.written(location);
         return now !== undefined && hashFile(now) !== hashFile(built) ? location : [];
       });
+      const tail = steady(Buffer.from(captured.tail)).toString();
       return {
         ...exit,
         ...captured,
         stdout: captured.stdout && steady(captured.stdout),
         files: new Map(files),
-        tail: steady(Buffer.from(captured.tail)).toString(),
-        notes: watch && watching.notesIn(entered.folder),
+        tail,
+        ...(problem ? { problem } : instrument && (await readTraces(instrument, traces, tail, layout))),
         log,
         overwritten,
         tripped: tripwire !== undefined && entered.written(tripwire) !== undefined,
@@ -120,6 +134,47 @@ export class Runner {
       entered.leave();
     }
   }
+
+  private async environment(
+    entered: Entered,
+    { mix, instrument }: Job,
+    traces: string,
+  ): Promise<{ env: Env; problem?: string }> {
+    const env = {
+      ...entered.env,
+      ...mix?.runEnv,
+      ...(entered.program !== undefined && { OPTBISECT_EXE: entered.program }),
+    };
+    const launches = [instrument?.launch(traces), mix?.parallel && onlyParallel(traces, mix.parallel)].filter(
+      (each) => each !== undefined,
+    );
+    if (launches.length > 0) mkdirSync(traces);
+    for (const each of launches) Object.assign(env, each.env);
+    for (const source of unique(launches.flatMap(({ preload }) => preload ?? []))) {
+      const library = await orToolError(remember(this.preloads, source, () => keptPreload(source, this.work)));
+      if (library instanceof ToolError) return { env, problem: library.message };
+      Object.assign(env, preloading(library, env));
+    }
+    return { env };
+  }
+}
+
+async function readTraces(
+  instrument: Instrument<unknown>,
+  folder: string,
+  output: string,
+  { replacing, program }: Layout,
+): Promise<Pick<Execution, "seen" | "problem">> {
+  let bytes = 0;
+  const written = readdirSync(folder)
+    .map((name) => join(folder, name))
+    .filter((file) => (bytes += statSync(file).size) < MOST_TRACE_BYTES)
+    .map((file) => readFileSync(file, "utf8"))
+    .join("");
+  const mixed = [...replacing, ...(program ? [[program.path, program.built] as const] : [])];
+  const files = new Map(mixed.map(([location, built]) => [basename(location), built]));
+  const seen = await orToolError(Promise.resolve(instrument.read({ written, output, files })));
+  return seen instanceof ToolError ? { problem: seen.message } : { seen };
 }
 
 function readWritten(path: string, name: string): Buffer {

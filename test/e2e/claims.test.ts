@@ -1,18 +1,18 @@
 // Each sentence of a report must state what a run showed.
 import { expect } from "chai";
-import { knownFault, LEVELS, search } from "../support/command.js";
+import { itWith, LEVELS, search } from "../support/command.js";
 import { abc, cProject, project, sh, write } from "../support/project.js";
 
 const TO_CAUSE = [...LEVELS, "--depth", "cause"];
 
 describe("that the rest passes", () => {
-  knownFault(["gcc"], "is run for a pair", () => {
+  itWith(["gcc"], "is run for a pair", () => {
     const { report, culprits } = search(LEVELS, cProject(abc("return a() && c() && b() >= 0;")));
     expect([culprits, report.restPasses]).to.deep.equal([["a.c+c.c"], true]);
     expect(report.runs.map(({ mix, verdict }) => `${mix}: ${verdict}`)).to.include("main.c and b.c bad: pass");
   });
 
-  knownFault(["gcc"], "is not said of the files that --only keeps good", () => {
+  itWith(["gcc"], "is not said of the files that --only keeps good", () => {
     const { culprits, stderr } = search([...LEVELS, "--only", "[ab].c"], cProject(abc("return a() + c() + 0 * b();")));
     expect(culprits).to.deep.equal(["a.c"]);
     expect(stderr).to.include("Passes with every other suspect at -O2; 2 units were kept at -O0");
@@ -44,7 +44,7 @@ describe("a crash", () => {
     },
   };
   for (const [name, { tools, files, build, args }] of Object.entries(builds)) {
-    knownFault(["gcc", ...tools], `is seen as one under ${name}`, () => {
+    itWith(["gcc", ...tools], `is seen as one under ${name}`, () => {
       const root = write({ ...crashing, ...files });
       sh(build, root);
       const [{ failure }] = search([...TO_CAUSE, ...args], root).report.culprits;
@@ -55,7 +55,7 @@ describe("a crash", () => {
 });
 
 describe("the verdict", () => {
-  knownFault(["gfortran"], "is no stack overflow for a crash that a larger stack leaves", () => {
+  itWith(["gfortran"], "is no stack overflow for a crash that a larger stack leaves", () => {
     const files = {
       "main.f90": "integer pick\nk = pick(.true.)\ncall spoil()\nk = k + pick(.false.)\nif (k /= 6) stop 1\nend\n",
       "pick.f90":
@@ -71,7 +71,7 @@ describe("the verdict", () => {
     expect(cause.evidence.join()).to.not.include("overflow it");
   });
 
-  knownFault(["g++"], "does not rest on a return that is missing from a path that never runs", () => {
+  itWith(["g++"], "does not rest on a return that is missing from a path that never runs", () => {
     const files = {
       "main.cpp": "int side(int);\nint main() { return side(1); }\n",
       "side.cpp":
@@ -84,7 +84,7 @@ describe("the verdict", () => {
     expect(search(TO_CAUSE, root).report.culprits[0].cause.fault).to.equal("unknown");
   });
 
-  knownFault(["gcc"], "does not rest on ASan running out of stack", () => {
+  itWith(["gcc"], "does not rest on ASan running out of stack", () => {
     const root = cProject({
       "main.c": "int deep(int);\nint main(void) { return deep(60000); }\n",
       "deep.c":

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "chai";
-import { counter, itWith, knownFault, LEVELS, search } from "../support/command.js";
+import { counter, itWith, LEVELS, search } from "../support/command.js";
 import { abc, copyOf, cProject, project, scratch, write } from "../support/project.js";
 
 /** A PATH on which this tool always fails. */
@@ -10,7 +10,7 @@ const broken = (tool: string) => ({
 });
 
 describe("an error below the file", () => {
-  knownFault(["gcc"], "leaves the confirmed file standing, and the search can resume", () => {
+  itWith(["gcc"], "leaves the confirmed file standing, and the search can resume", () => {
     const [root, workDir, runs] = [cProject(abc("return b();")), scratch(), counter()];
     const toFile = search([...LEVELS, "--test", "{}"], root).stats.testRuns;
     const launcher = join(
@@ -26,7 +26,7 @@ describe("an error below the file", () => {
     expect(resumed.notes).to.include("resumed");
   });
 
-  knownFault(["gcc"], "such as a source that is edited, keeps the file and the journal", () => {
+  itWith(["gcc"], "such as a source that is edited, keeps the file and the journal", () => {
     const [root, workDir] = [cProject(abc("return b();")), scratch()];
     const compiler = `#!/bin/sh\ncase "$*" in *-ffunction-sections*) echo >>${root}/b.c ;; esac\nexec gcc "$@"\n`;
     const wrapper = join(write({ cc: compiler }), "cc");
@@ -37,7 +37,7 @@ describe("an error below the file", () => {
     expect(readdirSync(join(workDir, "journals"))).to.have.length(1);
   });
 
-  knownFault(["gcc"], "in nm is told, and costs only the line", () => {
+  itWith(["gcc"], "in nm is told, and costs only the line", () => {
     const { report, notes } = search([...LEVELS, "--depth", "function"], cProject(abc("return b();")), {
       env: broken("nm"),
     });
@@ -45,7 +45,7 @@ describe("an error below the file", () => {
     expect(notes).to.match(/nm failed.*out of order/);
   });
 
-  knownFault(["gcc"], "in addr2line is told, and costs only the backtrace", () => {
+  itWith(["gcc"], "in addr2line is told, and costs only the backtrace", () => {
     const { culprits, notes } = search(LEVELS, cProject(abc("if (c()) abort();")), { env: broken("addr2line") });
     expect(culprits).to.deep.equal(["c.c"]);
     expect(notes).to.match(/addr2line failed.*out of order/);

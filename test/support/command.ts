@@ -72,19 +72,6 @@ export function itWith(programs: string[], title: string, test: () => void | Pro
   else it.skip(`${title} (not installed: ${missing.join(", ")})`);
 }
 
-/** A test of a fault that is not mended yet. It passes for as long as its body fails. */
-export function knownFault(programs: string[], title: string, test: () => void | Promise<void>) {
-  itWith(programs, `known fault: ${title}`, async () => {
-    const failed = await Promise.resolve()
-      .then(test)
-      .then(
-        () => false,
-        () => true,
-      );
-    expect(failed, "it is mended, so make it an ordinary test").to.equal(true);
-  });
-}
-
 export async function until(condition: () => boolean) {
   for (let tries = 0; tries < 3000 && !condition(); tries++) await sleep(20);
   expect(condition()).to.equal(true);

@@ -1,4 +1,5 @@
 import { expect } from "chai";
+import fc from "fast-check";
 import { quote } from "shlex";
 import { archiveAction, fileActions } from "../../src/project/file-commands.js";
 import { commandsOfLine } from "../../src/project/shell-line.js";

@@ -1,4 +1,5 @@
 import { expect } from "chai";
+import fc from "fast-check";
 import { firstDifference } from "../../src/trial/judges/compare-output.js";
 
 const differs = (a: string, b: string, comparison = {}) =>

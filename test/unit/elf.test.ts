@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "chai";
+import fc from "fast-check";
 import { codeFingerprint } from "../../src/elf/code-fingerprint.js";
 import { ElfError, ElfFile } from "../../src/elf/file.js";
 import { linkageOf } from "../../src/elf/linkage.js";

@@ -1,4 +1,5 @@
 import { expect } from "chai";
+import fc from "fast-check";
 import { isolatedPiece, linesOf, piecesOf } from "../../src/source/fortran-pieces.js";
 import { formOf } from "../../src/source/fortran-statements.js";
 import { weakenDefinitions } from "../../src/source/llvm-ir.js";

@@ -1,4 +1,5 @@
 import { expect } from "chai";
+import fc from "fast-check";
 import { bodyOf, codeOnly } from "../../src/source/c-text.js";
 import { formOf, type SourceForm } from "../../src/source/fortran-statements.js";
 import { loopsOf, regionAt } from "../../src/source/parallel-loops.js";

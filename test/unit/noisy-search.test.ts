@@ -1,4 +1,5 @@
 import { expect } from "chai";
+import fc from "fast-check";
 import { passesNeeded, passesToRuleOut } from "../../src/model/odds.js";
 import { seeded } from "../support/random.js";
 import { guilty, place, range, simulate, spelled } from "../support/target.js";

@@ -1,5 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { expect } from "chai";
+import fc from "fast-check";
 import { join } from "shlex";
 import { withoutLaunchers } from "../../src/project/invocation.js";
 import { simpleCommands } from "../../src/project/shell-line.js";

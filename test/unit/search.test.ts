@@ -1,4 +1,5 @@
 import { expect } from "chai";
+import fc from "fast-check";
 import { firstFailing } from "../../src/search/first-failing.js";
 import { fewestHitting } from "../../src/search/hitting-set.js";
 import { seeded } from "../support/random.js";

@@ -1,4 +1,5 @@
 import { expect } from "chai";
+import fc from "fast-check";
 import { functionsIn, renumbered } from "../../src/source/ir-text.js";
 import { crashesIn, startsIn } from "../../src/system/probe/notes.js";
 import { checkReports, diagnostics } from "../../src/toolchain/diagnosis/check-reports.js";
@@ -24,14 +25,23 @@ describe("what checks and compilers say", () => {
         expect(checkReports(`the program's own line\n${texts.join("")}`)).to.deep.equal(
           reports.map(([a, b, isAsan]) => ({
             message: isAsan ? "heap-use-after-free" : "load of address 0x…",
+            isFinding: true,
             positions: [a, b],
           })),
         );
       }),
     ));
 
-  it("takes a sanitizer's own trouble for no report", () => {
-    expect(checkReports("==1==ERROR: AddressSanitizer: out of memory: allocator\n")).to.deep.equal([]);
+  it("takes a sanitizer's own trouble, or a crash under it, for no finding", () => {
+    for (const kind of [
+      "out of memory: allocator",
+      "stack-overflow on address 0x7",
+      "SEGV on unknown address 0x8",
+      "some-new-kind at 0x1",
+    ])
+      expect(checkReports(`==1==ERROR: AddressSanitizer: ${kind}\n`).map(({ isFinding }) => isFinding)).to.deep.equal([
+        false,
+      ]);
   });
 
   it("gives each warning its place and flag, in C's form and in gfortran's", () =>
@@ -113,7 +123,7 @@ describe("the probe's notes", () => {
           expect(startsIn(notes)).to.deep.equal([
             { program: "/bin/x", folder: "/", input: "", args, env: { V: value }, status: 139 },
           ]);
-          expect(crashesIn(notes)[0][0]).to.include({ module, offset });
+          expect(crashesIn(notes)[0].places[0]).to.include({ module, offset });
         },
       ),
     ));

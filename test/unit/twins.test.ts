@@ -1,6 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "chai";
+import fc from "fast-check";
 import { ElfError } from "../../src/elf/file.js";
 import { TwinPair } from "../../src/elf/twins/twin-pair.js";
 import { Twin } from "../../src/elf/twins/twin.js";

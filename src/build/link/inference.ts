@@ -1,17 +1,17 @@
 // Finds links that work for a bare database, by trying them on the good side.
 import { basename } from "node:path";
-import type { Builder } from "../builder.js";
-import { type Existing, ExistingOutputs } from "./existing-outputs.js";
-import { inferLink, likeExisting, stepNameOf } from "./inferred-link.js";
-import { LinkGraph } from "./graph.js";
-import { ObjectPicker } from "./pick-objects.js";
 import type { Linkage } from "../../elf/linkage.js";
 import { present } from "../../model/collections.js";
 import { BuildError } from "../../model/errors.js";
 import type { LinkStep } from "../../model/link-step.js";
 import { GOOD_MIX } from "../../model/mix.js";
 import type { Unit } from "../../model/unit.js";
-import type { Workspace } from "../../session/workspace.js";
+import type { Project } from "../../project/project.js";
+import type { Builder } from "../builder.js";
+import { type Existing, ExistingOutputs } from "./existing-outputs.js";
+import { LinkGraph } from "./graph.js";
+import { inferLink, likeExisting, stepNameOf } from "./inferred-link.js";
+import { ObjectPicker } from "./pick-objects.js";
 
 const loadedName = ({ soname, path }: Existing): string => soname ?? basename(path);
 
@@ -21,9 +21,13 @@ export class LinkInference {
   private found?: ExistingOutputs;
 
   constructor(
-    private readonly workspace: Workspace,
+    private readonly project: Project,
     private readonly builder: Builder,
     private readonly linkages: ReadonlyMap<Unit, Linkage | undefined>,
+    /** The user's own link command. */
+    private readonly template: string | undefined,
+    /** It may lie in the tree, and its files are not the user's. */
+    private readonly workFolder: string,
   ) {
     this.picker = new ObjectPicker(linkages);
     this.mains = this.picker.mains;
@@ -37,7 +41,7 @@ export class LinkInference {
       return inTree ? { ...step, locations: programs().map(({ path }) => path) } : step;
     } catch (error) {
       // The user's own program shows which libraries it needs.
-      const [model] = error instanceof BuildError && this.workspace.options.link === undefined ? programs() : [];
+      const [model] = error instanceof BuildError && this.template === undefined ? programs() : [];
       if (!model) throw error;
       const own = this.existing.libraries.map(([library]) => loadedName(library));
       const needed = model.needed.filter((name) => !own.includes(basename(name)));
@@ -54,12 +58,7 @@ export class LinkInference {
     const ours = new Map(libraries.map(([library]) => [loadedName(library), stepNameOf(library)]));
     const steps: LinkStep[] = [];
     for (const [library, members] of libraries) {
-      const inferred = await inferLink(
-        { ...this.workspace.project, linkHints: [] },
-        plan,
-        members,
-        present(members[0]),
-      );
+      const inferred = await inferLink({ ...this.project, linkHints: [] }, plan, members, present(members[0]));
       const step = await likeExisting(inferred, library, ours, plan);
       steps.push({ ...step, kind: "library", arguments: [["-shared"], ...step.arguments] });
     }
@@ -103,11 +102,11 @@ export class LinkInference {
   }
 
   private get existing(): ExistingOutputs {
-    const { project, work } = this.workspace;
+    const { project } = this;
     return (this.found ??= new ExistingOutputs(
       [project.root, ...project.units.map(({ directory }) => directory)],
       this.linkages,
-      work.path,
+      this.workFolder,
     ));
   }
 
@@ -117,10 +116,9 @@ export class LinkInference {
     finish: (inferred: LinkStep) => Promise<LinkStep>,
     libraries: readonly LinkStep[] = [],
   ): Promise<LinkStep> {
-    const { project, options } = this.workspace;
     const { plan } = this.builder;
     const attempt = async (units: readonly Unit[]): Promise<LinkStep> => {
-      const step = await finish(await inferLink(project, plan, units, main ?? present(units[0]), options.link));
+      const step = await finish(await inferLink(this.project, plan, units, main ?? present(units[0]), this.template));
       await this.builder.build(GOOD_MIX, new LinkGraph(plan.units, [...libraries, step]).needs([step]));
       return step;
     };

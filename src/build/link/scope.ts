@@ -1,10 +1,9 @@
 // Which of a build's programs and libraries a test needs.
 import { basename, resolve } from "node:path";
-import type { LinkGraph } from "./graph.js";
 import { InputError } from "../../model/errors.js";
 import type { LinkStep } from "../../model/link-step.js";
 import { shownPath } from "../../model/paths.js";
-import type { Test } from "../../trial/judges/test.js";
+import type { LinkGraph } from "./graph.js";
 
 const MOST_CHOICES = 25;
 
@@ -16,12 +15,18 @@ export interface Scope {
   spared: readonly LinkStep[];
 }
 
+/** What a test says about the programs that it runs. */
+export interface Needs {
+  takesProgram: boolean;
+  mentions: readonly string[];
+}
+
 export const pathOf = ({ locations, output }: LinkStep): string => locations[0] ?? output;
 
 /** Every shared library is in scope, since nothing shows which are loaded by `dlopen`. */
 export function scopeOf(
   whole: LinkGraph,
-  test: Test,
+  test: Needs,
   target: string | undefined,
   cwd: string,
   everyProgram = false,
@@ -39,7 +44,7 @@ export function scopeOf(
 
 function chooseProgram(
   programs: readonly LinkStep[],
-  test: Test,
+  test: Needs,
   target: string | undefined,
   cwd: string,
 ): LinkStep | undefined {

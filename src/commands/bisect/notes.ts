@@ -1,15 +1,12 @@
-// What a reader must know about the build and the runs to weigh an answer.
+// What a reader must know about the build to weigh an answer.
 import type { Plan } from "../../build/plan.js";
-import type { Options } from "../../config/schema.js";
 import { unique } from "../../model/collections.js";
-import { DEFAULT_CONFIDENCE, rateRuledOut } from "../../model/odds.js";
+import { InputError, messageOf, OutOfRuns } from "../../model/errors.js";
 import { shownPath } from "../../model/paths.js";
 import type { Unit } from "../../model/unit.js";
-import { count, listed, percent, times } from "../../model/wording.js";
-import type { Found } from "../../search/search.js";
-import { OutputTest } from "../../trial/judges/output.js";
-import type { Test } from "../../trial/judges/test.js";
-import type { Round } from "./rounds.js";
+import { count, excerpt, listed } from "../../model/wording.js";
+import type { Sandbox } from "../../trial/sandbox/sandbox.js";
+import type { FileSearch } from "./file-search.js";
 
 const NEEDS_LTO =
   "The failure needs LTO: without -flto the bad build passes. It was kept, and the link inlines across files, so the fault may lie in code that a culprit only takes in.";
@@ -21,40 +18,17 @@ const COPIES =
 const MPI =
   "The private view exists only on the node that starts the test. MPI ranks on other nodes would run your own programs: write {} for the program in --test.";
 
-export function ruledOutNote(subject: string, passes: number, confidence = DEFAULT_CONFIDENCE): string {
-  return `${subject} rules out, with ${percent(confidence)} confidence, a failure in ${percent(rateRuledOut(passes, confidence))} of runs or more.`;
+export function stoppedNote(error: unknown): string {
+  if (error instanceof OutOfRuns) return `The search went no deeper. ${error.message}`;
+  const advice =
+    error instanceof InputError
+      ? [error.detail && excerpt(error.detail, 400), error.hint]
+      : ["This is a fault in optbisect. Please report it."];
+  return [`The search went no deeper: ${messageOf(error)}.`, ...advice].filter(Boolean).join("\n");
 }
 
-export function unfinishedNote(reason: string, smallest: readonly string[] | undefined): string {
-  return smallest
-    ? `${reason}\nThe smallest unexplained mix that was seen to fail has ${count(smallest.length, "file")} bad: ${listed(smallest, 20)}.`
-    : reason;
-}
-
-export function searchNotes<Item>(
-  result: Found<Item>,
-  nameOf: (item: Item) => string,
-  { first, confidence }: Options,
-): string[] {
-  const { unfinished, restPasses, setAside, monotone, closingPasses } = result;
-  return [
-    unfinished && `There may be more culprits. ${unfinishedNote(unfinished.reason, unfinished.smallest?.map(nameOf))}`,
-    first && "The search stopped at the first culprit, as --first asks. There may be more.",
-    !first &&
-      !unfinished &&
-      !restPasses &&
-      "The test cannot tell whether the rest passes, so there may be more culprits.",
-    restPasses &&
-      closingPasses &&
-      `The failure comes and goes. The rest passed ${times(closingPasses)}. ${ruledOutNote("That", closingPasses, confidence)}`,
-    setAside.length > 0 && `The test cannot tell when ${listed(setAside.map(nameOf))} is bad, so that stayed good.`,
-    !monotone &&
-      "One bad file can hide another's fault here, so delta debugging was used, and a hidden culprit may remain.",
-  ].filter((note) => typeof note === "string");
-}
-
-export function roundNotes({ mode, prepared, answer, suite }: Round): string[] {
-  const { builder, scope, differences, trials } = prepared;
+export function buildNotes({ session, answer, suite }: FileSearch, sandbox: Sandbox): string[] {
+  const { mode, plan, scope, differences, options, test } = session;
   const found = answer.outcome === "found";
   const leftOut = suite?.leftOut ?? [];
   return [
@@ -62,12 +36,12 @@ export function roundNotes({ mode, prepared, answer, suite }: Round): string[] {
     found && mode.whole && NEEDS_WHOLE,
     leftOut.length > 0 &&
       `Left out, since ${leftOut.length === 1 ? "it fails" : "they fail"} in the good build too: ${listed(leftOut, 12)}.`,
-    trials.bench.sandbox.kind === "copies" && scope.graph.steps.some(({ kind }) => kind === "library") && COPIES,
-    trials.bench.runner.setting.launcher &&
-      !trials.bench.test.takesProgram &&
-      trials.bench.test.mentions.some((text) => /\b(mpirun|mpiexec|srun)\b/.test(text)) &&
+    sandbox.kind === "copies" && scope.graph.steps.some(({ kind }) => kind === "library") && COPIES,
+    options.launcher !== undefined &&
+      !test.takesProgram &&
+      test.mentions.some((text) => /\b(mpirun|mpiexec|srun)\b/.test(text)) &&
       MPI,
-    ...planNotes(builder.plan, scope.graph.units),
+    ...planNotes(plan, scope.graph.units),
     // A sole culprit without which the bad build passes is no fault of mixing.
     ...(found && !(answer.culprits.length === 1 && answer.restPasses) ? moduleNotes(differences.modules) : []),
   ].filter((note) => typeof note === "string");
@@ -92,16 +66,4 @@ function moduleNotes(modules: readonly string[]): string[] {
   return [
     `The sides write different Fortran module files (${listed(unique(modules))}). If they lay out data differently, a mix can fail where neither side does.`,
   ];
-}
-
-/** A program that only printed its usage has shown nothing, so say what ran. */
-export function cleanNotes(test: Test, passes: number, ownTest: boolean, confidence = DEFAULT_CONFIDENCE): string[] {
-  const printed = test instanceof OutputTest ? ` Like the good build, it printed ${test.printed}.` : "";
-  const ran =
-    passes > 0
-      ? `The bad build was tested ${times(passes)}, by running ${test.description}.${printed}\n${ruledOutNote("That", passes, confidence)}`
-      : "Both sides make the same code, so only the good build was run.";
-  return ownTest || passes === 0
-    ? [ran]
-    : [ran, 'If that does not reach the failure, give a command that does: --test "{} <arguments>"'];
 }

@@ -1,44 +1,46 @@
 import { join } from "node:path";
-import type { Case } from "../../diagnose/diagnose.js";
-import { passesNeeded } from "../../model/odds.js";
+import type { Culprit } from "../../model/culprit.js";
+import { messageOf } from "../../model/errors.js";
+import { detailsOf } from "../../model/evidence.js";
 import { commonFolder } from "../../model/paths.js";
 import type { CulpritRecord } from "../../model/report.js";
-import type { Mode } from "../../session/mode.js";
-import type { Workspace } from "../../session/workspace.js";
+import type { SessionFactory } from "../../session/factory.js";
+import type { Session } from "../../session/session.js";
 import { type StoredFinding, storedMix } from "../../store/findings.js";
 
-/** Stores a culprit with its IR, and returns the culprit with the paths of those files. */
+/** Stores a culprit with its IR, and returns its record with the paths of those files. A failure to do so is only noted. */
 export function saveFinding(
-  workspace: Workspace,
-  mode: Mode,
-  { culprit: found, facts }: Case,
+  { work, project, cwd, options }: SessionFactory,
+  session: Session,
+  found: Culprit,
   shown: Pick<StoredFinding, "culprit" | "sides" | "test">,
 ): CulpritRecord {
-  const { work, project, cwd, options } = workspace;
-  const { culprit } = shown;
-  const folder = work.findings.folderOf(project.root, culprit.id);
-  const { before, after, diff } = facts?.ir ?? {};
-  if (culprit.cause && diff)
-    culprit.cause.ir = {
-      before: join(folder, "before.txt"),
-      after: join(folder, "after.txt"),
-      diff: join(folder, "change.diff"),
-    };
-  const { counts, isThreaded, mix } = found;
-  work.findings.save(
-    project.root,
-    {
-      version: 1,
-      date: new Date().toISOString(),
-      cwd,
-      folders: [project.root, commonFolder(project.units.map(({ source }) => source))].filter((each) => each !== "/"),
-      options,
-      approach: mode,
-      ...shown,
-      mix: storedMix(mix),
-      passes: passesNeeded(counts, options.confidence, counts.passes > 0 || isThreaded === true),
-    },
-    before && after && diff ? { "before.txt": before, "after.txt": after, "change.diff": diff } : {},
-  );
-  return culprit;
+  const { id, cause } = shown.culprit;
+  const { ir } = detailsOf(found.evidence ?? []);
+  const at = (name: string): string => join(work.findings.folderOf(project.root, id), name);
+  const paths = { before: at("before.txt"), after: at("after.txt"), diff: at("change.diff") };
+  const culprit = { ...shown.culprit, cause: cause && { ...cause, ir: ir && paths } };
+  const finding = {
+    version: 1,
+    date: new Date().toISOString(),
+    cwd,
+    folders: [project.root, commonFolder(project.units.map(({ source }) => source))].filter((each) => each !== "/"),
+    options,
+    approach: session.mode,
+    ...shown,
+    culprit,
+    mix: storedMix(found.mix),
+    passes: session.passesFor(found),
+  };
+  try {
+    work.findings.save(
+      project.root,
+      finding,
+      ir ? { "before.txt": ir.before, "after.txt": ir.after, "change.diff": ir.diff } : {},
+    );
+    return culprit;
+  } catch (error) {
+    session.note(`Culprit ${id} could not be saved for \`show\`, \`replay\` and \`debug\`: ${messageOf(error)}`);
+    return shown.culprit;
+  }
 }

@@ -2,9 +2,9 @@ import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { present } from "../../model/collections.js";
 import type { Env } from "../../model/unit.js";
+import type { SessionFactory } from "../../session/factory.js";
 import { supervise } from "../../system/supervise.js";
 import type { Sandbox } from "../../trial/sandbox/sandbox.js";
-import type { Workspace } from "../../session/workspace.js";
 import { interestingness, SCRIPT, type ScriptParts } from "./script.js";
 import type { Form } from "./sources.js";
 
@@ -16,11 +16,11 @@ export class Draft {
   private accepted?: ScriptParts;
 
   constructor(
-    private readonly staging: string,
-    private readonly workspace: Workspace,
+    private readonly drafted: string,
+    private readonly sessions: SessionFactory,
     private readonly sandbox: Sandbox,
   ) {
-    mkdirSync(join(staging, "expected"));
+    mkdirSync(join(drafted, "expected"));
   }
 
   get parts(): ScriptParts {
@@ -33,8 +33,8 @@ export class Draft {
     common: Pick<ScriptParts, "folder" | "output" | "links" | "seconds">,
   ): Promise<ScriptParts | undefined> {
     for await (const form of forms) {
-      this.workspace.emit({ type: "working", text: `trying the script on ${form.name}` });
-      writeFileSync(join(this.staging, form.name), form.text);
+      this.sessions.emit({ type: "working", text: `trying the script on ${form.name}` });
+      writeFileSync(join(this.drafted, form.name), form.text);
       for (const run of runs) {
         const parts: ScriptParts = { ...common, form, run, strict: [], sanitize: [], likeness: "status and output" };
         if (!(await this.accepts(parts, form.name, { OPTBISECT_RECORD: "1" })) || !this.goodEndsWell(run !== runs[0]))
@@ -43,7 +43,7 @@ export class Draft {
           if (await this.accepts({ ...parts, likeness }, form.name)) return (this.accepted = { ...parts, likeness });
         }
       }
-      rmSync(join(this.staging, form.name));
+      rmSync(join(this.drafted, form.name));
     }
     return undefined;
   }
@@ -55,12 +55,12 @@ export class Draft {
   }
 
   write(parts: ScriptParts): void {
-    writeFileSync(join(this.staging, SCRIPT), interestingness(parts), { mode: 0o755 });
+    writeFileSync(join(this.drafted, SCRIPT), interestingness(parts), { mode: 0o755 });
   }
 
   /** A program that lacks its input may still tell the sides apart, by another failure. */
   private goodEndsWell(hasItsTree: boolean): boolean {
-    const status = Number(readFileSync(join(this.staging, "expected/good.status"), "utf8"));
+    const status = Number(readFileSync(join(this.drafted, "expected/good.status"), "utf8"));
     return status === 0 || (status < TIMED_OUT && hasItsTree);
   }
 
@@ -71,11 +71,11 @@ export class Draft {
     let said = "";
     try {
       const { status } = await supervise(
-        [...(view?.prefix ?? []), join(this.staging, SCRIPT), join(this.staging, source)],
+        [...(view?.prefix ?? []), join(this.drafted, SCRIPT), join(this.drafted, source)],
         {
-          cwd: this.staging,
+          cwd: this.drafted,
           env,
-          signal: this.workspace.signal,
+          signal: this.sessions.signal,
           onOutput: (chunk) => Boolean((said += chunk.toString())),
         },
       );

@@ -6,9 +6,9 @@ import { allEnded, present, remember } from "../../model/collections.js";
 import { inputsOf, isInput, type LinkArgument, type LinkStep } from "../../model/link-step.js";
 import type { Mix } from "../../model/mix.js";
 import { type Side, SIDES, type Unit } from "../../model/unit.js";
+import type { Session } from "../../session/session.js";
 import { withAbsolutePaths } from "../../toolchain/absolute-paths.js";
 import { spelling } from "../../toolchain/dialect.js";
-import type { Prepared } from "../../session/prepare.js";
 
 /** Stands for the culprit's object in the lines. */
 export const CULPRIT_OBJECT = "culprit.o";
@@ -18,7 +18,7 @@ export const CULPRIT_OBJECT = "culprit.o";
  * there, on each side. They leave it as `program`, and its shared libraries beside it.
  */
 export async function exportLinks(
-  { builder, scope }: Prepared,
+  { builder, scope }: Session,
   mix: Mix,
   unit: Unit | undefined,
   program: LinkStep,

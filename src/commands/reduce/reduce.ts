@@ -4,16 +4,15 @@ import { basename, join, resolve } from "node:path";
 import { join as shellLine, quote } from "shlex";
 import type { Builder } from "../../build/builder.js";
 import type { PlannedCompile } from "../../build/plan.js";
-import { unlessRefused } from "../../diagnose/subject.js";
 import { digest } from "../../model/digest.js";
-import { InputError } from "../../model/errors.js";
+import { InputError, unlessRefused } from "../../model/errors.js";
 import type { Unit } from "../../model/unit.js";
-import type { Control } from "../../session/workspace.js";
+import type { Control } from "../../session/job.js";
 import { isFile, statusOf } from "../../store/file-hashes.js";
 import { Scratch } from "../../store/scratch.js";
 import { spelling } from "../../toolchain/dialect.js";
 import { isLevel } from "../../toolchain/options.js";
-import { derivedTimeout } from "../../trial/trials.js";
+import { derivedTimeout } from "../../trial/judges/test.js";
 import { programStart, type ProgramStart } from "../program-start.js";
 import { revisit, type Revisit } from "../revisit.js";
 import { bugReport } from "./bug-report.js";
@@ -47,7 +46,7 @@ export function reduce(
   if (wanted && statusOf(wanted) && (isFile(wanted) || readdirSync(wanted).length > 0))
     throw new InputError(`${out} exists and is not an empty folder`, "Name a new folder with --out.");
   return revisit(id, workDir, control, async (visit) => {
-    const { workspace, stored, prepared, units, files } = visit;
+    const { sessions, stored, session, units, files } = visit;
     const [unit] = units;
     if (!unit)
       throw new InputError(
@@ -57,20 +56,20 @@ export function reduce(
     const start = await programStart(visit, files);
     // Outside the folders that a view covers, or what the script records there would be thrown away.
     const scratch = new Scratch(tmpdir());
-    workspace.atEnd(() => scratch.remove());
-    const staging = scratch.folder();
-    const folder = wanted ?? workspace.work.handedOn(`reduce-${stored.culprit.id}`);
-    const { toolchain } = await prepared.builder.plan.compile(unit, "bad");
+    sessions.atEnd(() => scratch.remove());
+    const drafted = scratch.folder();
+    const folder = wanted ?? sessions.work.handedOn(`reduce-${stored.culprit.id}`);
+    const { toolchain } = await session.builder.plan.compile(unit, "bad");
     const common = {
       folder,
       output: toolchain.family.dialect.output(CULPRIT_OBJECT),
-      links: await exportLinks(prepared, files, unit, start.step, staging),
-      seconds: stored.options.timeout ?? derivedTimeout((await prepared.trials.establish()).seconds),
+      links: await exportLinks(session, files, unit, start.step, drafted),
+      seconds: stored.options.timeout ?? derivedTimeout((await session.establish()).seconds),
     };
-    const script = new Draft(staging, workspace, prepared.trials.bench.sandbox);
+    const script = new Draft(drafted, sessions, (await sessions.testSetup()).sandbox);
     const parts = await script.firstThatWorks(
-      formsOf(prepared.builder, unit, staging),
-      runsOf(visit, start, staging),
+      formsOf(session.builder, unit, drafted),
+      runsOf(visit, start, drafted),
       common,
     );
     if (!parts)
@@ -86,15 +85,15 @@ export function reduce(
       for (const error of errors) await script.tryAdding({ strict: [...script.parts.strict, error] });
     }
     if (isC && stored.culprit.cause?.fault !== "source") await script.tryAdding({ sanitize: SANITIZE });
-    const hasIr = await addIr(prepared.builder, unit, script, staging);
+    const hasIr = await addIr(session.builder, unit, script, drafted);
 
-    const version = await prepared.builder.plan.toolchains.ask(await prepared.builder.plan.compile(unit, "bad"), [
+    const version = await session.builder.plan.toolchains.ask(await session.builder.plan.compile(unit, "bad"), [
       toolchain.family.describe,
     ]);
-    writeFileSync(join(staging, "compiler.txt"), `${version}\n`);
-    writeFileSync(join(staging, "bug-report.md"), bugReport(stored, script.parts, version, hasIr));
+    writeFileSync(join(drafted, "compiler.txt"), `${version}\n`);
+    writeFileSync(join(drafted, "bug-report.md"), bugReport(stored, script.parts, version, hasIr));
     script.write(script.parts);
-    cpSync(staging, folder, { recursive: true });
+    cpSync(drafted, folder, { recursive: true });
     const notes = [
       parts.form.needsTree &&
         "The failure does not survive preprocessing, so the source still reads its headers from your tree.",
@@ -109,7 +108,7 @@ export function reduce(
 }
 
 /** Ways to run the program, the most self-contained first. `"$@"` is what goes before it. */
-function runsOf({ stored, workspace }: Revisit, { args, env, input, folder }: ProgramStart, staging: string): string[] {
+function runsOf({ stored, sessions }: Revisit, { args, env, input, folder }: ProgramStart, drafted: string): string[] {
   const variables = Object.entries(env)
     .map(([name, value]) => `export ${quote(`${name}=${value}`)}; `)
     .join("");
@@ -119,14 +118,14 @@ function runsOf({ stored, workspace }: Revisit, { args, env, input, folder }: Pr
     const path = resolve(folder, word);
     if (!isFile(path) || statSync(path).size > MOST_INPUT_BYTES) return word;
     const name = join("inputs", digest(path).slice(0, 4), basename(path));
-    cpSync(path, join(staging, name), { dereference: true });
+    cpSync(path, join(drafted, name), { dereference: true });
     return name;
   };
   const { test } = stored.options;
   const ownTest =
     test?.includes("{}") || test?.includes("OPTBISECT_EXE")
       ? [
-          `cd ${quote(workspace.cwd)} && "$@" sh -c ${quote(test.replace(/(?<!\$)\{\}/g, '"$OPTBISECT_EXE"'))} </dev/null`,
+          `cd ${quote(sessions.cwd)} && "$@" sh -c ${quote(test.replace(/(?<!\$)\{\}/g, '"$OPTBISECT_EXE"'))} </dev/null`,
         ]
       : [];
   return [
@@ -137,7 +136,7 @@ function runsOf({ stored, workspace }: Revisit, { args, env, input, folder }: Pr
 }
 
 /** The IR before any pass has run, if the failure shows when that is compiled. */
-async function addIr({ plan, compiler }: Builder, unit: Unit, script: Draft, staging: string): Promise<boolean> {
+async function addIr({ plan, compiler }: Builder, unit: Unit, script: Draft, drafted: string): Promise<boolean> {
   const [good, bad] = [await plan.compile(unit, "good"), await plan.compile(unit, "bad")];
   const route = bad.toolchain.family.twins?.ir;
   const made =
@@ -146,7 +145,7 @@ async function addIr({ plan, compiler }: Builder, unit: Unit, script: Draft, sta
       compiler.variant(unit, "bad", { added: [...route.emit, ...route.unoptimised], output: "culprit.ll" }),
     ));
   if (!made) return false;
-  copyFileSync(made.path, join(staging, "culprit.ll"));
+  copyFileSync(made.path, join(drafted, "culprit.ll"));
   const driver = route.textDriver?.(bad.toolchain.llvm) ?? bad.driver;
   const command = ({ options }: PlannedCompile): string[] => [
     ...driver,

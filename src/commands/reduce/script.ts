@@ -6,7 +6,7 @@ import type { Form } from "./sources.js";
 export const SCRIPT = "interesting.sh";
 
 /** How the bad program must fail. The strictest that the original meets twice is taken. */
-export type Likeness = "status and output" | "status";
+type Likeness = "status and output" | "status";
 
 export interface ScriptParts {
   folder: string;

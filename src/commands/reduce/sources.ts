@@ -4,7 +4,7 @@ import { copyFileSync, cpSync, mkdirSync, readFileSync } from "node:fs";
 import { basename, dirname, extname, join, relative, resolve } from "node:path";
 import type { Builder } from "../../build/builder.js";
 import { foldersSearched } from "../../build/source-inputs.js";
-import { unlessRefused } from "../../diagnose/subject.js";
+import { unlessRefused } from "../../model/errors.js";
 import { isInside } from "../../model/paths.js";
 import { type Option, type Side, SIDES, type Unit } from "../../model/unit.js";
 import { expandFortranIncludes } from "../../source/includes.js";

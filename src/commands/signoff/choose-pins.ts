@@ -4,18 +4,17 @@
 import { resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { Builder } from "../../build/builder.js";
-import { spelled } from "../../diagnose/cause.js";
-import type { Case } from "../../diagnose/diagnose.js";
-import { unlessRefused } from "../../diagnose/subject.js";
 import { present, unique } from "../../model/collections.js";
-import { unitsOf } from "../../model/culprit.js";
+import { type Culprit, membersOf, unitsOf } from "../../model/culprit.js";
+import { unlessRefused } from "../../model/errors.js";
+import { detailsOf } from "../../model/evidence.js";
 import { shownPath } from "../../model/paths.js";
 import { type Pin, pinName } from "../../model/pin.js";
 import type { Unit } from "../../model/unit.js";
 import { fewestHitting } from "../../search/hitting-set.js";
+import { spelled } from "../../system/shell.js";
 import { onlyIn, undoing } from "../../toolchain/diagnosis/remedies.js";
 import { levelOf } from "../../toolchain/options.js";
-import { membersOf } from "../bisect/culprits.js";
 
 const LINK_LINE = "";
 
@@ -23,22 +22,24 @@ const LINK_LINE = "";
 export async function choosePins(
   builder: Builder,
   held: readonly Pin[],
-  cases: readonly Case[],
+  culprits: readonly Culprit[],
 ): Promise<Pin[] | undefined> {
   const { cwd } = builder.plan;
-  const filesOf = ({ culprit }: Case): string[] => unique(membersOf(culprit, cwd).map(({ file }) => file ?? LINK_LINE));
+  const filesOf = (culprit: Culprit): string[] => unique(membersOf(culprit, cwd).map(({ file }) => file ?? LINK_LINE));
   const heldPin = (file: string): Pin | undefined =>
     held.find((pin) => (pin.file === undefined ? LINK_LINE : shownPath(resolve(cwd, pin.file), cwd)) === file);
   const pins = new Set(held);
-  for (const file of fewestHitting(cases.map(filesOf))) {
-    const own = cases.filter((each) => filesOf(each).includes(file));
-    const unit = own.flatMap(({ culprit }) => unitsOf(culprit)).find(({ source }) => shownPath(source, cwd) === file);
+  for (const file of fewestHitting(culprits.map(filesOf))) {
+    const own = culprits.filter((each) => filesOf(each).includes(file));
+    const unit = own.flatMap(unitsOf).find(({ source }) => shownPath(source, cwd) === file);
     const place = unit ? { file } : { kind: "link" as const };
     const old = heldPin(file);
     if (old?.goodSide) return undefined;
     if (old) pins.delete(old);
     // The cure of a group was tested on its files, and says nothing of the link.
-    const cures = own.map(({ facts, culprit }) => (unit || culprit.members.length === 0 ? facts?.cure : undefined));
+    const cures = own.map(({ evidence = [], members }) =>
+      unit || members.length === 0 ? detailsOf(evidence).cure : undefined,
+    );
     const flags = old && !old.cure ? undefined : await goodFlags(builder, unit);
     if (!old && cures.every((cure) => cure !== undefined))
       pins.add({ ...place, flags: unique(cures.map(spelled)).join(" "), cure: true });

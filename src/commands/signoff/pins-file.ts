@@ -7,8 +7,8 @@ import { InputError } from "../../model/errors.js";
 import { type Pin, pinName, pinSchema } from "../../model/pin.js";
 import { layoutOfBuild } from "../../project/build-layout.js";
 import { pinsFragment } from "../../project/fragments.js";
+import type { SessionFactory } from "../../session/factory.js";
 import { writeOutput } from "../report-files.js";
-import type { Workspace } from "../../session/workspace.js";
 
 const pinsSchema = z.object({
   version: z.literal(1, "must be 1; a later version needs a newer optbisect"),
@@ -23,7 +23,7 @@ export function readPins(file: string): Pin[] {
 }
 
 /** Writes the pins, and the fragment beside them. Returns the fragment's path. */
-export function writePins({ project, cwd }: Workspace, file: string, pins: readonly Pin[]): string {
+export function writePins({ project, cwd }: SessionFactory, file: string, pins: readonly Pin[]): string {
   writeOutput(file, `${JSON.stringify({ version: 1, pins }, null, 2)}\n`);
   const extras = pins
     .filter(({ goodSide }) => !goodSide)

@@ -14,8 +14,7 @@ import type { SignoffRecord } from "../../model/record.js";
 import type { Unit } from "../../model/unit.js";
 import { layoutOfBuild } from "../../project/build-layout.js";
 import type { Project } from "../../project/project.js";
-import type { Workshop } from "../../session/workshop.js";
-import type { Workspace } from "../../session/workspace.js";
+import type { SessionFactory } from "../../session/factory.js";
 import { FileHashes, hashFile } from "../../store/file-hashes.js";
 import { runTool, type ToolResult } from "../../system/run-tool.js";
 import type { Toolchain } from "../../toolchain/toolchains.js";
@@ -28,7 +27,7 @@ const RECORDED =
     " ",
   );
 
-export function recordedOptions(options: Options, cwd: string): Record<string, unknown> {
+function recordedOptions(options: Options, cwd: string): Record<string, unknown> {
   const portable: Record<string, unknown> = {
     ...options,
     input: options.input && shownPath(resolve(options.input), cwd),
@@ -73,11 +72,13 @@ export async function commandsOf(
   }
   const hashes = new FileHashes();
   return {
-    compilers: [...toolchains].sort().map(([driver, { version, files }]) => ({
-      driver,
-      version,
-      sha256: digest(files.map((file) => hashes.of(file))),
-    })),
+    compilers: [...toolchains]
+      .sort()
+      .map(([driver, { version, files }]) => ({
+        driver,
+        version,
+        sha256: digest(files.map((file) => hashes.of(file))),
+      })),
     links: Object.fromEntries(linkHashes),
     commands,
   };
@@ -94,17 +95,16 @@ export async function commitOf(folder: string): Promise<SignoffRecord["commit"]>
 }
 
 export async function provenanceOf(
-  workspace: Workspace,
-  workshop: Workshop,
+  sessions: SessionFactory,
   release: Release,
   pins: readonly Pin[],
 ): Promise<Pick<SignoffRecord, "commit" | "options" | "compilers" | "units" | "links" | "sources" | "programs">> {
-  const { cwd, project, options } = workspace;
-  const { builder, scope, trials } = release.prepared;
+  const { cwd, project, options } = sessions;
+  const { builder, scope, test, mode } = release.session;
   const mix = release.mixOf(pins);
-  const { compilers, links, commands } = await commandsOf(workshop.builder({ ...release.mode, pins }).plan, project);
+  const { compilers, links, commands } = await commandsOf(sessions.builder({ ...mode, pins }).plan, project);
   const sources = new Map(
-    filesOfTest(trials.bench.test, scope.graph, cwd)
+    filesOfTest(test, scope.graph, cwd)
       .filter((path) => isInside(path, cwd) || statSync(path).size < 2 ** 20)
       .map((path) => [path, hashFile(path)]),
   );
@@ -123,7 +123,7 @@ export async function provenanceOf(
       ? builder.compiler.changed(unit, recipe.side, recipe.change)
       : builder.compiler.object(unit, "good"));
     for (const [path, hash] of [
-      [unit.source, workshop.compileRunner.hashes.of(unit.source)] as const,
+      [unit.source, sessions.compileRunner.hashes.of(unit.source)] as const,
       ...object.inputs(),
     ])
       sources.set(path, hash);

@@ -2,7 +2,7 @@ import { basename } from "node:path";
 import { compareUnits } from "../../build/differences.js";
 import { LinkGraph } from "../../build/link/graph.js";
 import { scopeOf } from "../../build/link/scope.js";
-import type { Answer } from "../../locate/files.js";
+import type { Answer } from "../../locate/answer.js";
 import { unreachedUnits } from "../../locate/guesses.js";
 import { unique } from "../../model/collections.js";
 import { DEFAULT_CONFIDENCE, rateRuledOut } from "../../model/odds.js";
@@ -10,8 +10,7 @@ import { shownPath } from "../../model/paths.js";
 import type { SignoffRecord } from "../../model/record.js";
 import type { Report } from "../../model/report.js";
 import type { Unit } from "../../model/unit.js";
-import type { Workshop } from "../../session/workshop.js";
-import type { Workspace } from "../../session/workspace.js";
+import type { SessionFactory } from "../../session/factory.js";
 import { isFile } from "../../store/file-hashes.js";
 import { planNotes } from "../bisect/notes.js";
 import { provenanceOf } from "./provenance.js";
@@ -22,22 +21,19 @@ export interface Outcome extends Pick<SignoffRecord, "verdict" | "pins" | "stale
   reports: Report[];
   /** Why no verdict could be reached. */
   trouble?: Pick<Answer, "reason" | "rates">;
-  notes: string[];
 }
 
 /** Sources that differ between the sides and lie in no program that the test names, or that nothing there refers to. */
-async function untestedSources({ options, cwd, project }: Workspace, { prepared }: Release): Promise<string[]> {
-  const { builder, scope, trials } = prepared;
+async function untestedSources({ options, cwd, project }: SessionFactory, { session }: Release): Promise<string[]> {
+  const { builder, scope, test } = session;
   const tested = scope.graph.programs.some(({ locations }) => locations.length > 0)
-    ? scopeOf(scope.graph, trials.bench.test, options.target, cwd).graph
+    ? scopeOf(scope.graph, test, options.target, cwd).graph
     : scope.graph;
   const unreached = await unreachedUnits(builder, tested);
   const covered = new Set(tested.units.filter((unit) => !unreached.has(unit)).map(({ source }) => source));
   const built = project.links.length > 0 ? new LinkGraph(builder.plan.units, project.links).units : builder.plan.units;
   const others = built.filter(({ source }) => !covered.has(source) && isFile(source));
-  return unique(
-    (await compareUnits(builder, others, () => {})).units.map(({ source }) => shownPath(source, cwd)),
-  ).sort();
+  return unique((await compareUnits(builder, others)).units.map(({ source }) => shownPath(source, cwd))).sort();
 }
 
 function summaryOf(runs: Release["runs"]["good"]): SignoffRecord["builds"]["good"] {
@@ -51,16 +47,11 @@ function summaryOf(runs: Release["runs"]["good"]): SignoffRecord["builds"]["good
   );
 }
 
-export async function recordOf(
-  workspace: Workspace,
-  workshop: Workshop,
-  release: Release,
-  outcome: Outcome,
-): Promise<SignoffRecord> {
+export async function recordOf(sessions: SessionFactory, release: Release, outcome: Outcome): Promise<SignoffRecord> {
   const { verdict, pins, stalePins, reports, trouble } = outcome;
-  const { builder, scope, differences, trials } = release.prepared;
+  const { builder, scope, test } = release.session;
   const { plan } = builder;
-  const { confidence = DEFAULT_CONFIDENCE } = workspace.options;
+  const { confidence = DEFAULT_CONFIDENCE } = sessions.options;
   const culprits = [
     ...new Map(reports.flatMap((report) => report.culprits).map((culprit) => [culprit.id, culprit])).values(),
   ];
@@ -84,25 +75,20 @@ export async function recordOf(
     stalePins,
     culprits,
     restPasses: reports.length === 1 ? reports[0]?.restPasses : undefined,
+    keptGood: reports[0]?.keptGood,
     confidence,
     ruledOut: shipped?.failures === 0 ? rateRuledOut(shipped.runs, confidence) : undefined,
     sides: { good: plan.sides.good.name, bad: plan.sides.bad.name },
-    test: trials.bench.test.description,
+    test: test.description,
     suite: release.suiteAfter("bad"),
     builds,
     keptUnits: scope.graph.units.filter(keepsLevel).length,
-    notShown: { failOnBothSides, flaky: release.flaky, untested: await untestedSources(workspace, release) },
-    notes: unique([...outcome.notes, ...reports.flatMap(({ notes }) => notes), ...planNotes(plan, scope.graph.units)]),
-    stats: {
-      units: scope.graph.units.length,
-      candidates: differences.units.length,
-      ...workshop.counts,
-      // What the cache held must not show in the record.
-      compiles: workshop.compileRunner.wanted.size,
-      seconds: Math.round(performance.now() - workspace.started) / 1000,
-    },
-    runs: workshop.history.records,
-    ...(await provenanceOf(workspace, workshop, release, pins)),
+    notShown: { failOnBothSides, flaky: release.flaky, untested: await untestedSources(sessions, release) },
+    notes: unique([...reports.flatMap(({ notes }) => notes), ...planNotes(plan, scope.graph.units)]),
+    // What the cache held must not show in the record.
+    stats: { ...sessions.statsOf(release.session), compiles: sessions.compileRunner.wanted.size },
+    runs: sessions.history.records,
+    ...(await provenanceOf(sessions, release, pins)),
   };
 }
 

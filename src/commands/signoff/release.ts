@@ -3,17 +3,14 @@
 import pLimit from "p-limit";
 import { pinOptions } from "../../build/plan.js";
 import { allEnded, unique } from "../../model/collections.js";
-import { FlakyGoodBuild, Inconclusive, MixMissed } from "../../model/errors.js";
+import { FlakyGoodBuild, Inconclusive } from "../../model/errors.js";
 import { GOOD_MIX, type Mix, type Recipe } from "../../model/mix.js";
 import { type Pin, pinName } from "../../model/pin.js";
 import type { SignoffRecord } from "../../model/record.js";
 import type { SuiteSummary } from "../../model/report.js";
-import type { Run } from "../../model/run.js";
+import { GOOD_BUILD, type Purpose, type Run } from "../../model/run.js";
 import { listed } from "../../model/wording.js";
-import type { Mode } from "../../session/mode.js";
-import { prepare, type Prepared, requireMixToRun } from "../../session/prepare.js";
-import type { Workshop } from "../../session/workshop.js";
-import type { Workspace } from "../../session/workspace.js";
+import type { Session } from "../../session/session.js";
 import { SuiteTest } from "../../trial/judges/suite.js";
 
 const DEFAULT_REPEAT = 3;
@@ -27,19 +24,16 @@ export class Release {
   > = {};
 
   constructor(
-    private readonly workspace: Workspace,
-    readonly prepared: Prepared,
-    readonly mode: Mode,
+    readonly session: Session,
     private readonly repeat = DEFAULT_REPEAT,
   ) {}
 
   /** Throws `Inconclusive` if the good build cannot stand for a passing one. */
   async testGood(): Promise<void> {
-    const { trials } = this.prepared;
-    const { test } = trials.bench;
-    this.workspace.emit({ type: "working", text: `running ${test.description} on the good build` });
-    const { seconds } = await trials.establish();
-    const repeats = await this.test("good build", "everything good", GOOD_MIX, this.repeat - 1);
+    const { test } = this.session;
+    this.session.working(`running ${test.description} on the good build`);
+    const { seconds } = await this.session.establish();
+    const repeats = await this.test(GOOD_BUILD, GOOD_MIX, this.repeat - 1);
     this.runs.good = [{ verdict: "pass", seconds }, ...repeats];
     const odd = repeats.find(({ verdict, tests }) => verdict !== "pass" && !tests);
     if (odd) throw new FlakyGoodBuild(`The log of a failing run (${odd.ending}) is ${odd.log}`);
@@ -53,7 +47,11 @@ export class Release {
   /** Whether the bad side passes with these pins. With none it is the bad build as it is. */
   async passes(pins: readonly Pin[], name: "bad" | "candidate" | "fewer pins"): Promise<boolean> {
     const mix = name === "bad" ? "everything bad" : `everything bad but ${listed(pins.map(pinName)) || "nothing"}`;
-    const runs = await this.test(name === "fewer pins" ? name : `${name} build`, mix, this.mixOf(pins), this.repeat);
+    const runs = await this.test(
+      { step: name === "fewer pins" ? name : `${name} build`, mix },
+      this.mixOf(pins),
+      this.repeat,
+    );
     const untold = runs.find(({ verdict }) => verdict === "skip");
     if (name === "fewer pins") return runs.every(({ verdict }) => verdict === "pass");
     this.runs[name] = runs;
@@ -66,8 +64,7 @@ export class Release {
   }
 
   mixOf(pins: readonly Pin[]): Mix {
-    const { builder, scope } = this.prepared;
-    const { plan } = builder;
+    const { plan, scope } = this.session;
     const recipeOf = (pin: Pin | undefined): Recipe =>
       pin?.goodSide
         ? { kind: "compile", side: "good" }
@@ -86,48 +83,18 @@ export class Release {
 
   /** What the search needs to know of the suite, after the last run of this build. */
   suiteAfter(name: "bad" | "candidate"): SuiteSummary | undefined {
-    const { test } = this.prepared.trials.bench;
+    const { test } = this.session;
     if (!(test instanceof SuiteTest)) return undefined;
-    const regressing = unique(this.runs[name]?.flatMap(({ tests = [] }) => tests) ?? []).sort();
-    return { tool: test.suite.tool, tests: test.suite.cases.length, regressing, leftOut: [...test.leftOut].sort() };
+    return test.summary(unique(this.runs[name]?.flatMap(({ tests = [] }) => tests) ?? []).sort());
   }
 
-  private async test(step: string, text: string, mix: Mix, times: number): Promise<Run[]> {
-    const { emit, options } = this.workspace;
-    const limit = pLimit(options.testJobs ?? 1);
-    const once = (done: number): Promise<Run> => {
-      emit({ type: "working", text: `testing the ${step}`, done, total: times });
-      return this.prepared.trials.run(mix, { step, mix: text });
+  private async test(purpose: Purpose, mix: Mix, times: number): Promise<Run[]> {
+    const { session } = this;
+    const limit = pLimit(session.options.testJobs ?? 1);
+    const once = async (done: number): Promise<Run> => {
+      session.emit({ type: "working", text: `testing the ${purpose.step}`, done, total: times });
+      return (await session.trial(mix, purpose)).run;
     };
     return allEnded(Array.from({ length: times }, (_, done) => limit(once, done)));
   }
-}
-
-/** Builds the release, tests both sides, and says whether the bad one passes. */
-export async function openRelease(
-  workspace: Workspace,
-  workshop: Workshop,
-  repeat: number | undefined,
-  onOpened: (release: Release) => void,
-): Promise<boolean> {
-  const { plan } = workshop.builder({});
-  await plan.requireDifference();
-  const attempt = async (postdated: boolean): Promise<boolean> => {
-    const mode: Mode = {
-      everyProgram: true,
-      keepLto: plan.usesLto,
-      whole: workspace.project.wholeUnits !== undefined,
-      postdated,
-    };
-    const release = new Release(workspace, await prepare(workspace, workshop, mode), mode, repeat);
-    onOpened(release);
-    await release.testGood();
-    const passes = await release.passes([], "bad");
-    if (passes) await requireMixToRun(release.prepared);
-    return passes;
-  };
-  return attempt(false).catch((error: unknown) => {
-    if (error instanceof MixMissed && workshop.stage.sandbox.kind === "view") return attempt(true);
-    throw error;
-  });
 }

@@ -1,132 +1,150 @@
 import { resolve } from "node:path";
 import { searchOptionsIn, type SignoffOptions } from "../../config/schema.js";
-import { unsteadyAnswer } from "../../locate/failure-rates.js";
-import { present } from "../../model/collections.js";
+import { inconclusive } from "../../locate/answer.js";
+import { failureRates } from "../../locate/failure-rates.js";
 import { FlakyGoodBuild, Inconclusive, InputError, OutOfRuns } from "../../model/errors.js";
-import { pinName } from "../../model/pin.js";
+import { type Pin, pinName } from "../../model/pin.js";
 import type { SignoffRecord } from "../../model/record.js";
+import type { Report } from "../../model/report.js";
 import { count, listed } from "../../model/wording.js";
-import { openStage } from "../../session/stage.js";
-import { Workshop } from "../../session/workshop.js";
-import { type Control, withWorkspace, type Workspace } from "../../session/workspace.js";
-import { Investigation } from "../bisect/investigation.js";
+import type { SessionFactory } from "../../session/factory.js";
+import { type Control, runJob } from "../../session/job.js";
+import type { Mode } from "../../session/mode.js";
+import type { Session } from "../../session/session.js";
+import { Bisection } from "../bisect/bisection.js";
 import { exhibitsOf, reportWriter, requireWritable } from "../report-files.js";
 import { choosePins } from "./choose-pins.js";
 import { readPins, writePins } from "./pins-file.js";
 import { type Outcome, recordOf, withoutWorkPaths } from "./record.js";
-import { openRelease, type Release } from "./release.js";
+import { Release } from "./release.js";
 
 const MOST_SEARCHES = 10;
 
 /** Says whether the bad side may be released, and what must be held back if not. It has no journal: every run is new. */
 export function signoff(given: SignoffOptions, control: Control = {}): Promise<SignoffRecord> {
   const givenPins = given.pins === undefined ? [] : readPins(given.pins);
-  return withWorkspace(searchOptionsIn(given), control, async (workspace) => {
-    const { project, cwd, emit } = workspace;
+  return runJob(searchOptionsIn(given), control, async (sessions) => {
+    const { project, cwd, emit } = sessions;
     const writeReports = reportWriter(given.report);
     if (given.writePins !== undefined) requireWritable(given.writePins);
-    const workshop = new Workshop(workspace, await openStage(workspace));
+
     const sources = new Set(project.units.map(({ source }) => source));
     const gone = givenPins.filter(({ file }) => file !== undefined && !sources.has(resolve(cwd, file)));
-    const outcome: Outcome = {
+    const start: Outcome = {
       verdict: "unsafe",
       pins: givenPins.filter((pin) => !gone.includes(pin)),
       stalePins: gone.map((pin) => ({ pin, why: "file is gone" })),
       reports: [],
-      notes: [],
     };
 
-    let release: Release | undefined;
-    try {
-      const badPasses = await openRelease(workspace, workshop, given.repeat, (opened) => (release = opened));
-      emit({ type: "done", text: `the good build passes, and the bad build ${badPasses ? "does too" : "fails"}` });
-      await decide(workspace, workshop, present<Release>(release), badPasses, outcome);
-    } catch (error) {
-      if (!release || !(error instanceof Inconclusive || error instanceof OutOfRuns)) throw error;
-      const { reason, rates } =
-        error instanceof FlakyGoodBuild
-          ? await unsteadyAnswer(workspace, release.prepared, error)
-          : { reason: error.message, rates: undefined };
-      Object.assign(outcome, { verdict: "unsafe", trouble: { reason, rates } });
-    }
+    const { plan } = sessions.builder({});
+    await plan.requireDifference();
+    const mode: Mode = { everyProgram: true, keepLto: plan.usesLto, whole: project.wholeUnits !== undefined };
+    const tested = await sessions.restarting(mode, async (session) => {
+      const release = new Release(session, given.repeat);
+      try {
+        await release.testGood();
+        const badPasses = await release.passes([], "bad");
+        if (badPasses) await session.requireMixToRun();
+        emit({ type: "done", text: `the good build passes, and the bad build ${badPasses ? "does too" : "fails"}` });
+        return { release, badPasses };
+      } catch (error) {
+        return { release, trouble: await troubleOf(session, error) };
+      }
+    });
+    const { release } = tested;
+    const outcome = tested.trouble
+      ? { ...start, trouble: tested.trouble }
+      : await decide(sessions, release, tested.badPasses, start);
 
-    const full = await recordOf(workspace, workshop, present<Release>(release), outcome);
-    const [edited] = workshop.compileRunner.hashes.changed;
+    const full = await recordOf(sessions, release, outcome);
+    const [edited] = sessions.compileRunner.hashes.changed;
     if (edited)
       throw new InputError(
         `${edited} changed during the sign-off`,
         "Run the same command again once the edit is done.",
       );
     if (given.writePins !== undefined && !outcome.trouble) {
-      const unneeded = outcome.stalePins.map(({ pin }) => pin);
+      const stale = outcome.stalePins.map(({ pin }) => pin);
       const fragment = writePins(
-        workspace,
+        sessions,
         given.writePins,
-        outcome.pins.filter((pin) => !unneeded.includes(pin)),
+        outcome.pins.filter((pin) => !stale.includes(pin)),
       );
       emit({ type: "done", text: `wrote ${given.writePins} and ${fragment}` });
     }
-    emit({ type: "done", text: `each run's log is in ${workshop.runner.setting.logs}` });
+    emit({ type: "done", text: `each run's log is in ${sessions.logs}` });
     const record = withoutWorkPaths(full);
     writeReports(record, exhibitsOf(full));
     return record;
   });
 }
 
+/** Why no verdict can be reached. Any other error is thrown on. */
+async function troubleOf(session: Session, error: unknown): Promise<Outcome["trouble"] & object> {
+  if (!(error instanceof Inconclusive || error instanceof OutOfRuns)) throw error;
+  const { reason, rates } =
+    error instanceof FlakyGoodBuild ? await failureRates(session, error) : inconclusive(error.message);
+  return { reason, rates };
+}
+
 async function decide(
-  workspace: Workspace,
-  workshop: Workshop,
+  sessions: SessionFactory,
   release: Release,
   badPasses: boolean,
-  outcome: Outcome,
-): Promise<void> {
-  const { emit } = workspace;
+  start: Outcome,
+): Promise<Outcome> {
+  let { pins } = start;
+  const reports: Report[] = [];
   const candidatePasses = async (): Promise<boolean> => {
-    const passes = await release.passes(outcome.pins, "candidate");
-    emit({
+    const passes = await release.passes(pins, "candidate");
+    sessions.emit({
       type: "done",
-      text: `the candidate with ${count(outcome.pins.length, "pin")} ${passes ? "passes" : "fails"}`,
+      text: `the candidate with ${count(pins.length, "pin")} ${passes ? "passes" : "fails"}`,
     });
     return passes;
   };
-
-  if (outcome.pins.length === 0 ? badPasses : await candidatePasses()) {
-    outcome.verdict = "safe";
-    let needed = outcome.pins;
-    for (const pin of outcome.pins) {
-      const others = needed.filter((other) => other !== pin);
-      if (!badPasses && (others.length === 0 || !(await release.passes(others, "fewer pins")))) continue;
-      needed = others;
-      outcome.stalePins.push({ pin, why: "not needed" });
-    }
-    return;
-  }
-
-  for (let searches = 0; searches < MOST_SEARCHES; searches++) {
-    const suite = release.suiteAfter(outcome.pins.length > 0 ? "candidate" : "bad");
-    const investigation = new Investigation(workspace, workshop);
-    const { postdated } = release.mode;
-    await investigation.run({
-      mode: { pins: outcome.pins, postdated, tests: suite?.regressing.length ? suite.regressing : undefined },
-      suite,
-    });
-    const report = investigation.report();
-    if (report.outcome !== "found")
-      throw new Inconclusive(
-        report.reason ??
-          "The release build failed, but the search could not make it fail again.\nRaise --repeat to see how rare that is.",
+  try {
+    if (pins.length === 0 ? badPasses : await candidatePasses())
+      return {
+        ...start,
+        verdict: "safe",
+        stalePins: [...start.stalePins, ...(await unneeded(release, pins, badPasses))],
+      };
+    for (let searches = 0; searches < MOST_SEARCHES; searches++) {
+      const suite = release.suiteAfter(pins.length > 0 ? "candidate" : "bad");
+      const bisection = new Bisection(sessions);
+      const { postdated } = release.session.mode;
+      await bisection.run({ pins, postdated, tests: suite?.regressing.length ? suite.regressing : undefined }, suite);
+      const report = await bisection.report();
+      if (report.outcome !== "found")
+        throw new Inconclusive(
+          report.reason ??
+            "The release build failed, but the search could not make it fail again.\nRaise --repeat to see how rare that is.",
+        );
+      reports.push(report);
+      const next = await choosePins(
+        sessions.builder({ ...bisection.session.mode, pins: [] }),
+        pins,
+        bisection.culprits,
       );
-    outcome.reports.push(report);
-    const pins = await choosePins(
-      workshop.builder({ ...investigation.round?.mode, pins: [] }),
-      outcome.pins,
-      investigation.cases,
+      if (!next) break;
+      pins = next;
+      if (await candidatePasses()) return { ...start, pins, reports };
+    }
+    throw new Inconclusive(
+      `No pins were found with which the build passes. The last tried were on ${listed(pins.map(pinName), 12)}.`,
     );
-    if (!pins) break;
-    outcome.pins = pins;
-    if (await candidatePasses()) return;
+  } catch (error) {
+    return { ...start, pins, reports, trouble: await troubleOf(release.session, error) };
   }
-  throw new Inconclusive(
-    `No pins were found with which the build passes. The last tried were on ${listed(outcome.pins.map(pinName), 12)}.`,
-  );
+}
+
+async function unneeded(release: Release, pins: readonly Pin[], badPasses: boolean): Promise<Outcome["stalePins"]> {
+  let needed = pins;
+  for (const pin of pins) {
+    const others = needed.filter((other) => other !== pin);
+    if (badPasses || (others.length > 0 && (await release.passes(others, "fewer pins")))) needed = others;
+  }
+  return pins.filter((pin) => !needed.includes(pin)).map((pin) => ({ pin, why: "not needed" }));
 }

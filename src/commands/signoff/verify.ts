@@ -7,8 +7,8 @@ import { InputError, Outage } from "../../model/errors.js";
 import { shownPath } from "../../model/paths.js";
 import { recordSchema, type SignoffRecord } from "../../model/record.js";
 import { layoutOfBuild } from "../../project/build-layout.js";
+import { type Control, runJob } from "../../session/job.js";
 import { hashFile, isFile } from "../../store/file-hashes.js";
-import { type Control, withWorkspace } from "../../session/workspace.js";
 import { commandsOf, commitOf } from "./provenance.js";
 
 export interface Verification {
@@ -50,7 +50,7 @@ export function verify(
     !isFile(path) ? `${path} is gone` : hashFile(path) === hash ? [] : `${path} has changed`,
   );
 
-  return withWorkspace(options, control, async ({ project, toolchains, cwd }) => {
+  return runJob(options, control, async ({ project, toolchains, cwd }) => {
     const { usesLto, units } = new Plan(project.wholeUnits ?? project.units, options, toolchains, cwd);
     const now = await commandsOf(new Plan(units, options, toolchains, cwd, usesLto, record.pins), project);
     const compilers = record.compilers.flatMap(({ driver, version, sha256 }) => {

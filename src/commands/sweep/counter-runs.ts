@@ -14,8 +14,7 @@ import type { WorkFolder } from "../../store/work-folder.js";
 import { findProgram } from "../../system/find-program.js";
 import { describeStatus, supervise } from "../../system/supervise.js";
 import { Capture } from "../../trial/capture.js";
-import { CANNOT_TELL } from "../../trial/judges/test.js";
-import { derivedTimeout } from "../../trial/trials.js";
+import { CANNOT_TELL, derivedTimeout } from "../../trial/judges/test.js";
 
 /** Until a run has passed, nothing says how long one may take. */
 const FIRST_TIMEOUT_SECONDS = 3600;

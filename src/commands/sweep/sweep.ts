@@ -7,10 +7,10 @@ import type { Emit } from "../../model/events.js";
 import type { Report } from "../../model/report.js";
 import type { Verdict } from "../../model/run.js";
 import { count, figure } from "../../model/wording.js";
-import { withWatchdog } from "../../system/descendants.js";
 import { type Boundary, firstFailing } from "../../search/first-failing.js";
+import type { Control } from "../../session/job.js";
 import { WorkFolder } from "../../store/work-folder.js";
-import type { Control } from "../../session/workspace.js";
+import { withWatchdog } from "../../system/descendants.js";
 import { CounterRuns } from "./counter-runs.js";
 
 const MOST_VALUES = 1_000_000;

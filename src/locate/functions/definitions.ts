@@ -4,38 +4,39 @@ import { readFileSync, realpathSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { ObjectEditor, UNDEFINED } from "../../elf/editor.js";
 import type { Twin } from "../../elf/twins/twin.js";
+import { orToolError, ToolError } from "../../model/errors.js";
+import type { Position } from "../../model/position.js";
 import type { Unit } from "../../model/unit.js";
-import { runTool } from "../../system/run-tool.js";
+import type { Session } from "../../session/session.js";
 import { formOf } from "../../source/fortran-statements.js";
 import { type ProgramUnit, programUnits, UnclosedUnit } from "../../source/program-units.js";
 import { isFile } from "../../store/file-hashes.js";
 import { removeTree } from "../../store/remove-tree.js";
-import type { Scratch } from "../../store/scratch.js";
+import { definitionsIn } from "../../toolchain/binutils.js";
 
-export interface Definition {
-  /** Absolute. */
-  file: string;
-  line: number;
+/** A failure of `nm` costs the lines, and is noted. */
+export async function definitionsOrNone(session: Session, object: string): Promise<Map<string, Position>> {
+  const found = await orToolError(definitionsIn(object));
+  if (!(found instanceof ToolError)) return found;
+  session.note(`Some lines are not known, since ${found.message}`);
+  return new Map();
 }
 
-/** Reads the twin's debug information. `nm` is slow for each symbol, so it gets a copy that defines only those wanted. */
-export async function definitionsOf(
+/** Reads the twin's debug information. `nm` is slow for each symbol, so it gets a copy that defines only this one. */
+export async function definitionOf(
+  session: Session,
   twin: Twin,
-  wanted: readonly string[],
+  name: string,
   unit: Unit,
-  scratch: Scratch,
-): Promise<Map<string, Definition>> {
+): Promise<Position | undefined> {
   const editor = new ObjectEditor(twin.file);
   for (const symbol of twin.defined)
-    if (!wanted.includes(symbol.name)) editor.setSymbol(symbol.index, { ...symbol, ...UNDEFINED });
-  const cwd = scratch.folder();
-  writeFileSync(join(cwd, "twin.o"), editor.finish());
-  const { stdout } = await runTool(["nm", "--line-numbers", "--defined-only", "twin.o"], { cwd });
-  removeTree(cwd);
-  const found = [...stdout.matchAll(/^\w+ \w (\S+)\t(.+):([1-9]\d*)/gm)];
-  return new Map(
-    found.map(([, symbol = "", file = "", line]) => [symbol, { file: pathOfSource(file, unit), line: Number(line) }]),
-  );
+    if (symbol.name !== name) editor.setSymbol(symbol.index, { ...symbol, ...UNDEFINED });
+  const copy = join(session.builder.scratch.folder(), "twin.o");
+  writeFileSync(copy, editor.finish());
+  const found = (await definitionsOrNone(session, copy)).get(name);
+  removeTree(dirname(copy));
+  return found && { ...found, file: pathOfSource(found.file, unit) };
 }
 
 /** A prefix map in the build's flags can leave a path that leads nowhere. */

@@ -1,9 +1,8 @@
 import { allEnded, present } from "../../model/collections.js";
-import { shownPath } from "../../model/paths.js";
+import { type Culprit, signalOf, unitsOf } from "../../model/culprit.js";
 import type { Unit } from "../../model/unit.js";
 import { listed } from "../../model/wording.js";
-import { type Culprit, isCrash, unitsOf } from "../../model/culprit.js";
-import type { Lab } from "../../session/lab.js";
+import type { Session } from "../../session/session.js";
 import { type FunctionResult, searchFunctions } from "./function-search.js";
 import { type FunctionItem, functionSpace, type Mixer } from "./mixer.js";
 import { type Attempt, Mixers } from "./mixers.js";
@@ -13,23 +12,23 @@ import { refine } from "./refine.js";
 const ATTEMPTS: readonly Attempt[] = ["open", "exact", "split", "pieces"];
 
 /** Narrows a culprit of files to functions. If no way of mixing them can be trusted, the culprit stands, with a note. */
-export async function findFunctions(lab: Lab, culprit: Culprit): Promise<Culprit[]> {
+export async function findFunctions(session: Session, culprit: Culprit): Promise<Culprit[]> {
   const units = unitsOf(culprit);
   if (units.length === 0) return [culprit];
-  const fileOf = ({ source }: Unit): string => shownPath(source, lab.builder.plan.cwd);
+  const fileOf = ({ source }: Unit): string => session.shown(source);
   const files = listed(units.map(fileOf));
-  const mixers = new Mixers(lab, lab.options.functionMethod ?? "auto");
+  const mixers = new Mixers(session, session.options.functionMethod ?? "auto");
   let problem: string | undefined;
   const tried = new Set<Mixer>();
 
-  for (const attempt of lab.builder.plan.keepLto ? [] : ATTEMPTS) {
-    lab.emit({ type: "working", text: `function: compiling ${files}` });
+  for (const attempt of session.plan.keepLto ? [] : ATTEMPTS) {
+    session.working(`function: compiling ${files}`);
     const chosen = (await allEnded(units.map((unit) => mixers.of(unit, attempt)))).flatMap((mixer) => mixer ?? []);
     if (chosen.every((mixer) => tried.has(mixer))) continue;
     for (const mixer of chosen) tried.add(mixer);
 
     const search = (items: readonly FunctionItem[]): Promise<FunctionResult> =>
-      searchFunctions(lab, culprit, functionSpace(culprit.mix, chosen, items));
+      searchFunctions(session, culprit, functionSpace(culprit.mix, chosen, items));
     const [differing, all] = [chosen.flatMap((mixer) => mixer.differing), chosen.flatMap((mixer) => mixer.all)];
     let result = await search(differing);
     // Unwind tables are not compared, so a function that looks the same may not be.
@@ -41,20 +40,20 @@ export async function findFunctions(lab: Lab, culprit: Culprit): Promise<Culprit
     }
 
     const held = culprit.members.filter(({ unit }) => !chosen.some((mixer) => mixer.unit === unit));
-    for (const { unit } of held) lab.note(`No function is named in ${fileOf(unit)}: ${mixers.refusalOf(unit)}.`);
-    if (!result.complete && !lab.options.first)
-      lab.note(`It is not known whether the other functions of ${files} pass.`);
-    const culprits = await refine(lab, culprit, result.groups, held, (unit) => mixers.edited(unit, "split"));
-    const odd = culprits.find(({ run }) => isCrash(run) !== isCrash(culprit.run));
+    for (const { unit } of held) session.note(`No function is named in ${fileOf(unit)}: ${mixers.refusalOf(unit)}.`);
+    if (!result.complete && !session.options.first)
+      session.note(`It is not known whether the other functions of ${files} pass.`);
+    const culprits = await refine(session, culprit, result.groups, held, (unit) => mixers.edited(unit, "split"));
+    const odd = culprits.find((each) => !signalOf(each) !== !signalOf(culprit));
     if (odd && culprits.length === 1)
-      lab.note(
+      session.note(
         `With only the culprit bad, the failure is ${odd.run.ending}; with all of ${files} bad, it is ${culprit.run.ending}. They may be different faults.`,
       );
     return culprits;
   }
-  const why = lab.builder.plan.keepLto
+  const why = session.plan.keepLto
     ? "link-time optimisation makes the code only at the link"
     : (problem ?? mixers.refusalOf(present(units[0])));
-  lab.note(`No function is named in ${files}: ${why}.`);
+  session.note(`No function is named in ${files}: ${why}.`);
   return [culprit];
 }

@@ -1,12 +1,12 @@
 import { unique } from "../../model/collections.js";
+import type { Culprit } from "../../model/culprit.js";
 import { OutOfRuns } from "../../model/errors.js";
 import type { Mix, Space } from "../../model/mix.js";
 import type { RunCounts } from "../../model/odds.js";
 import type { Run } from "../../model/run.js";
 import { listed } from "../../model/wording.js";
+import type { Session } from "../../session/session.js";
 import { withoutSuffix } from "../../toolchain/symbol-names.js";
-import type { Culprit } from "../../model/culprit.js";
-import { type Lab, searchOptionsWithin } from "../../session/lab.js";
 import { SpaceSearch } from "../search-space.js";
 import { type FunctionItem, itemName } from "./mixer.js";
 
@@ -29,16 +29,20 @@ const PROBLEMS = {
 } as const;
 
 /** Checks both ends of one way of mixing, and then searches it. */
-export async function searchFunctions(lab: Lab, culprit: Culprit, space: Space<FunctionItem>): Promise<FunctionResult> {
-  const crashed = unique((culprit.frames ?? []).map(({ symbol }) => withoutSuffix(symbol)));
+export async function searchFunctions(
+  session: Session,
+  culprit: Culprit,
+  space: Space<FunctionItem>,
+): Promise<FunctionResult> {
+  const crashed = unique((culprit.crash?.frames ?? []).map(({ symbol }) => withoutSuffix(symbol)));
   const likely = crashed.flatMap((symbol) => space.items.filter(({ key }) => withoutSuffix(key) === symbol));
   const hints = { likely: () => Promise.resolve(likely) };
-  const searcher = new SpaceSearch({ name: "function", space, nameOf: itemName, hints }, lab.trials, lab.emit);
+  const searcher = new SpaceSearch(session, { name: "function", space, nameOf: itemName, hints });
   if (space.items.length === 0) return { problem: PROBLEMS.clean, hidden: true };
   const good = await searcher.goodEnd();
   if (good.verdict !== "pass")
     return { problem: `built for mixing functions, the good side does not pass (${good.ending})` };
-  const result = await searcher.run(searchOptionsWithin(lab, culprit));
+  const result = await searcher.runWithin(culprit);
   if (result.outcome === "unfinished") {
     const smallest =
       result.smallest && ` The smallest mix seen to fail has ${listed(result.smallest.map(itemName), 12)} bad.`;

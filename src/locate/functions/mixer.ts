@@ -1,6 +1,6 @@
-import type { Mix, Recipe, Space } from "../../model/mix.js";
+import type { Member } from "../../model/culprit.js";
+import { type Mix, type Recipe, type Space, withRecipes } from "../../model/mix.js";
 import type { Unit } from "../../model/unit.js";
-import { type Member, withRecipes } from "../../model/culprit.js";
 
 /** What the function search switches: one function, or several that cannot be parted. */
 export interface FunctionItem {

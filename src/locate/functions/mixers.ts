@@ -3,7 +3,7 @@ import { present, remember } from "../../model/collections.js";
 import { BuildError } from "../../model/errors.js";
 import type { Isolation } from "../../model/mix.js";
 import type { Unit } from "../../model/unit.js";
-import type { Lab } from "../../session/lab.js";
+import type { Session } from "../../session/session.js";
 import type { Mixer } from "./mixer.js";
 import { ObjectMixer } from "./object-mixer.js";
 import { pieceMixer } from "./piece-mixer.js";
@@ -17,20 +17,20 @@ export class Mixers {
   private readonly refusals = new Map<Unit, string>();
 
   constructor(
-    private readonly lab: Lab,
+    private readonly session: Session,
     private readonly method: FunctionMethod,
   ) {}
 
   async of(unit: Unit, attempt: Attempt): Promise<Mixer | undefined> {
     const splits = unit.language === "fortran" && this.method !== "object";
     const pieces = (): Promise<Mixer | undefined> =>
-      this.open(unit, "pieces", () => pieceMixer(this.lab.builder, unit));
+      this.open(unit, "pieces", () => pieceMixer(this.session.builder, unit));
     if (splits && (this.method === "split" || attempt === "pieces")) return pieces();
     return (await this.edited(unit, attempt === "pieces" ? "open" : attempt)) ?? (splits ? pieces() : undefined);
   }
 
   edited(unit: Unit, isolation: Isolation): Promise<ObjectMixer | undefined> {
-    return this.open(unit, isolation, () => ObjectMixer.open(this.lab.builder, unit, isolation, this.lab.scratch));
+    return this.open(unit, isolation, () => ObjectMixer.open(this.session, unit, isolation));
   }
 
   refusalOf(unit: Unit): string {

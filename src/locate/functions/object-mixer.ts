@@ -1,17 +1,16 @@
-import type { Builder } from "../../build/builder.js";
 import { type Cluster, DATA } from "../../elf/twins/clusters.js";
 import { isLibraryFunction } from "../../elf/twins/routes.js";
 import type { TwinPair } from "../../elf/twins/twin-pair.js";
 import { isFunction } from "../../elf/twins/twin.js";
 import { groupBy, present, unique } from "../../model/collections.js";
-import type { Recipe, Isolation } from "../../model/mix.js";
-import { shownPath } from "../../model/paths.js";
+import type { Member } from "../../model/culprit.js";
+import type { Isolation, Recipe } from "../../model/mix.js";
+import type { Position } from "../../model/position.js";
 import type { Site } from "../../model/report.js";
 import { SIDES, type Unit } from "../../model/unit.js";
-import type { Scratch } from "../../store/scratch.js";
+import type { Session } from "../../session/session.js";
 import { isFortranMain, sourceNames, withoutSuffix } from "../../toolchain/symbol-names.js";
-import type { Member } from "../../model/culprit.js";
-import { type Definition, definitionsOf, fortranProcedures } from "./definitions.js";
+import { definitionOf, fortranProcedures } from "./definitions.js";
 import type { FunctionItem, Mixer } from "./mixer.js";
 
 const VARIABLES = "the variables and their initialisers";
@@ -27,7 +26,7 @@ export class ObjectMixer implements Mixer {
     readonly isolation: Isolation,
     readonly pair: TwinPair,
     private readonly names: ReadonlyMap<string, string>,
-    private readonly place: { cwd: string; scratch: Scratch },
+    private readonly session: Session,
   ) {
     const itemOf = ({ keys }: Cluster): FunctionItem => ({
       mixer: this,
@@ -39,14 +38,14 @@ export class ObjectMixer implements Mixer {
     this.differing = pair.differing.map((cluster) => present(this.itemsByCluster.get(cluster)));
   }
 
-  static async open(builder: Builder, unit: Unit, isolation: Isolation, scratch: Scratch): Promise<ObjectMixer> {
-    const pair = await builder.splicer.pair(unit, isolation);
+  static async open(session: Session, unit: Unit, isolation: Isolation): Promise<ObjectMixer> {
+    const pair = await session.builder.splicer.pair(unit, isolation);
     const symbols = SIDES.flatMap((side) => pair.twins[side].defined.filter(isFunction).map(({ name }) => name));
     const names = await sourceNames(unique([...symbols, ...pair.clusters.flatMap(({ keys }) => keys)]), unit.language);
     const program = unit.language === "fortran" && fortranProcedures(unit).find(({ kind }) => kind === "program");
     if (program)
       for (const symbol of names.keys()) if (isFortranMain(withoutSuffix(symbol))) names.set(symbol, program.name);
-    return new ObjectMixer(unit, isolation, pair, names.set(DATA, VARIABLES), { cwd: builder.plan.cwd, scratch });
+    return new ObjectMixer(unit, isolation, pair, names.set(DATA, VARIABLES), session);
   }
 
   recipe(bad: readonly string[]): Recipe {
@@ -87,13 +86,12 @@ export class ObjectMixer implements Mixer {
   }
 
   private async siteOf(key: string): Promise<Site> {
-    const { unit, pair, place } = this;
+    const { unit, pair, session } = this;
     const name = present(this.names.get(key));
-    let definition: Definition | undefined;
+    let definition: Position | undefined;
     for (const side of SIDES) {
       const symbol = pair.symbolOf(key, side)?.name;
-      if (symbol !== undefined)
-        definition ??= (await definitionsOf(pair.twins[side], [symbol], unit, place.scratch)).get(symbol);
+      if (symbol !== undefined) definition ??= await definitionOf(session, pair.twins[side], symbol, unit);
     }
     // The debug information of a main program or a continued statement points elsewhere.
     const [written, ...namesakes] =
@@ -103,7 +101,7 @@ export class ObjectMixer implements Mixer {
       function: name,
       symbol: (pair.symbolOf(key, "bad") ?? pair.symbolOf(key, "good"))?.name,
       line: definition?.line,
-      header: definition && definition.file !== unit.source ? shownPath(definition.file, place.cwd) : undefined,
+      header: definition && definition.file !== unit.source ? session.shown(definition.file) : undefined,
     };
   }
 }

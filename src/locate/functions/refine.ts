@@ -4,7 +4,7 @@
 import { allEnded, unique } from "../../model/collections.js";
 import type { Unit } from "../../model/unit.js";
 import { type Culprit, type Member, within } from "../../model/culprit.js";
-import type { Lab } from "../../session/lab.js";
+import type { Session } from "../../session/session.js";
 import { type FunctionGroup, searchFunctions } from "./function-search.js";
 import { contentsOf } from "./inlining.js";
 import { type FunctionItem, functionSpace, itemName } from "./mixer.js";
@@ -19,7 +19,7 @@ interface Host {
 
 /** `apartOf` gives a unit's mixer without inlining, if it has one. `held` are the members that were not mixed. */
 export async function refine(
-  lab: Lab,
+  session: Session,
   parent: Culprit,
   groups: readonly FunctionGroup[],
   held: readonly Member[],
@@ -42,7 +42,7 @@ export async function refine(
   const suspects = new Set(divisible.flat().flatMap(insideOf));
   const mixers = unique([...suspects].map(({ mixer }) => mixer));
   const items = mixers.flatMap(({ differing }) => differing).filter((item) => suspects.has(item));
-  const { groups: finer = [] } = await searchFunctions(lab, parent, functionSpace(parent.mix, mixers, items));
+  const { groups: finer = [] } = await searchFunctions(session, parent, functionSpace(parent.mix, mixers, items));
 
   const culprits: Culprit[] = [];
   const explained = new Set<readonly Host[]>();

@@ -1,8 +1,9 @@
 import { copyFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
-import { findProgram } from "../../system/find-program.js";
+import type { Termination } from "../../model/run.js";
 import { isFile } from "../../store/file-hashes.js";
+import { findProgram } from "../../system/find-program.js";
 import { cmakeSetting } from "../systems/cmake-cache.js";
 import type { SuiteFinder } from "./suite.js";
 
@@ -15,6 +16,15 @@ const listingSchema = z.object({
     }),
   ),
 });
+
+const SIGNALS: Readonly<Record<string, string>> = {
+  SEGFAULT: "SIGSEGV",
+  ILLEGAL: "SIGILL",
+  NUMERICAL: "SIGFPE",
+  "Bus error": "SIGBUS",
+  "Subprocess aborted": "SIGABRT",
+  "Child aborted": "SIGABRT",
+};
 
 export const findCTest: SuiteFinder = async (folder, scratch, ask) => {
   if (!isFile(join(folder, "CTestTestfile.cmake"))) return undefined;
@@ -45,11 +55,17 @@ export const findCTest: SuiteFinder = async (folder, scratch, ask) => {
       ...(seconds === undefined ? [] : ["--timeout", String(Math.ceil(seconds))]),
       ...(cases ? ["-I", `0,0,0,${cases.map(({ selector }) => selector).join()}`] : []),
     ],
-    failures: (results, status) => {
-      if (status === 0) return new Set();
-      return results === undefined
-        ? undefined
-        : new Set(results.split("\n").flatMap((line) => /^\d+:(.*)$/.exec(line)?.[1] ?? []));
+    failures: (results, status, output) => {
+      if (status === 0) return new Map();
+      const failed = results?.split("\n").flatMap((line) => /^\d+:(.*)$/.exec(line)?.[1] ?? []);
+      return failed && new Map(failed.map((name) => [name, terminationIn(output, name)]));
     },
   };
 };
+
+/** CTest tells how a test ended only in the summary that it prints last, and in words of its own. */
+function terminationIn(output: string, test: string): Termination | undefined {
+  const [, word = ""] = /^([^)]*)\)/.exec(output.split(` - ${test} (`).at(-1) ?? "") ?? [];
+  const name = SIGNALS[word] ?? /^SIG[A-Z]+$/.exec(word)?.[0];
+  return name ? { kind: "signal", name } : word === "Timeout" ? { kind: "hang" } : undefined;
+}

@@ -1,13 +1,15 @@
 import { join } from "node:path";
 import { z } from "zod";
 import { readJsonFile } from "../../config/json-file.js";
+import type { Termination } from "../../model/run.js";
 import { isFile } from "../../store/file-hashes.js";
+import { terminationOf } from "../../system/supervise.js";
 import type { SuiteFinder } from "./suite.js";
 
 const listingSchema = z.array(
   z.object({ name: z.string(), cmd: z.array(z.string()), suite: z.array(z.string()), timeout: z.number().nullish() }),
 );
-const resultSchema = z.object({ name: z.string(), result: z.string() });
+const resultSchema = z.object({ name: z.string(), result: z.string(), returncode: z.number().nullish() });
 const PASSING = ["OK", "SKIP", "EXPECTEDFAIL", "IGNORED"];
 
 export const findMesonTests: SuiteFinder = (folder, scratch) => {
@@ -45,9 +47,13 @@ export const findMesonTests: SuiteFinder = (folder, scratch) => {
         ?.split("\n")
         .filter((line) => line.endsWith("}"))
         .map((line) => resultSchema.parse(JSON.parse(line)));
-      return logged?.length
-        ? new Set(logged.filter(({ result }) => !PASSING.includes(result)).map(({ name }) => nameOf(name)))
-        : undefined;
+      const failed = logged?.filter(({ result }) => !PASSING.includes(result));
+      return logged?.length ? new Map(failed?.map((test) => [nameOf(test.name), terminationIn(test)])) : undefined;
     },
   });
 };
+
+function terminationIn({ result, returncode }: z.infer<typeof resultSchema>): Termination {
+  const code = returncode ?? 0;
+  return result === "TIMEOUT" ? { kind: "hang" } : terminationOf({ status: code < 0 ? 128 - code : code });
+}

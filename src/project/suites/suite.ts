@@ -1,3 +1,5 @@
+import type { Termination } from "../../model/run.js";
+
 /** One test of a build's own suite. */
 export interface SuiteCase {
   name: string;
@@ -9,6 +11,8 @@ export interface SuiteCase {
   after: readonly string[];
 }
 
+export type Failures = ReadonlyMap<string, Termination | undefined>;
+
 /** The tests that a build tool knows. */
 export interface Suite {
   tool: string;
@@ -17,8 +21,8 @@ export interface Suite {
   resultFile: string;
   /** Runs these cases, or all, and rebuilds nothing. `seconds` limits each. */
   command(cases: readonly SuiteCase[] | undefined, seconds: number | undefined): string[];
-  /** The names of the cases that failed. Nothing if the tool itself did. */
-  failures(results: string | undefined, status: number): Set<string> | undefined;
+  /** The cases that failed, each with how it ended if the tool says so. Nothing if the tool itself failed. */
+  failures(results: string | undefined, status: number, output: string): Failures | undefined;
 }
 
 /** `scratch` is an empty folder for the tool's logs, and `ask` runs a command whose writes to the build are dropped. */

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { isFile } from "../../store/file-hashes.js";
 
-export const CMAKE_CACHE = "CMakeCache.txt";
+const CMAKE_CACHE = "CMakeCache.txt";
 
 export function cmakeSetting(folder: string, name: string): string | undefined {
   const cache = join(folder, CMAKE_CACHE);

@@ -1,6 +1,7 @@
 // Reads what probe.c writes.
 
 import type { Env } from "../../model/unit.js";
+import { describeStatus } from "../supervise.js";
 
 /** An address in a program or shared library. */
 export interface Place {
@@ -28,8 +29,8 @@ export interface Start {
 
 const textOf = (hex = ""): string => Buffer.from(hex, "hex").toString();
 
-function linesOf(notes: string | undefined, kind: string): string[][] {
-  return (notes ?? "")
+function linesOf(notes: string, kind: string): string[][] {
+  return notes
     .split("\n")
     .map((line) => line.split(" "))
     .filter(([first]) => first === kind)
@@ -41,12 +42,15 @@ function placeOf(key: string): Place {
   return { key, module: textOf(module), offset: parseInt(offset, 16) };
 }
 
-/** The frames of each crash, innermost first. */
-export function crashesIn(notes: string | undefined): Place[][] {
-  return linesOf(notes, "crash").map((words) => words.slice(2).map(placeOf));
+/** `places` are the frames, innermost first. */
+export function crashesIn(notes: string): { signal: string; places: Place[] }[] {
+  return linesOf(notes, "crash").map(([, signal, ...places]) => ({
+    signal: describeStatus(128 + Number(signal)),
+    places: places.map(placeOf),
+  }));
 }
 
-export function regionsIn(notes: string | undefined): Region[] {
+export function regionsIn(notes: string): Region[] {
   const regions = linesOf(notes, "region").map(([key = "", line]) => ({
     ...placeOf(key),
     line: Number(line) || undefined,
@@ -56,7 +60,7 @@ export function regionsIn(notes: string | undefined): Region[] {
   );
 }
 
-export function startsIn(notes: string | undefined): Start[] {
+export function startsIn(notes: string): Start[] {
   const statuses = new Map([
     ...linesOf(notes, "exit").map(([pid, status]) => [pid, Number(status)] as const),
     ...linesOf(notes, "crash").map(([pid, signal]) => [pid, 128 + Number(signal)] as const),

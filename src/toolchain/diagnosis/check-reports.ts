@@ -1,12 +1,11 @@
 // Reads what sanitizers, run-time checks and compilers say about a program.
 
-export interface Position {
-  file: string;
-  line: number;
-}
+import type { Position } from "../../model/position.js";
 
 export interface CheckReport {
   message: string;
+  /** It names a mistake in the program. A sanitizer also reports its own troubles, and crashes that it may have caused. */
+  isFinding: boolean;
   /** Innermost first. */
   positions: Position[];
 }
@@ -15,8 +14,8 @@ const START =
   /^(?=\S+:\d+(?::\d+)?: runtime error: |(?:==\d+== ?)?(?:ERROR|WARNING): \w+Sanitizer: |At line \d+ of file |core\.exception\.\w*(?:Range|Array|Index)\w*@)/m;
 const MESSAGE = /runtime error: (.*)|Sanitizer: ([\w -]+?)(?: on | at |:| \(|$)|core\.exception\.\w+@.*?\): (.*)/m;
 const POSITION = /([^\s:()@']+\.\w+)[:(](\d+)|At line (\d+) of file (\S+)/g;
-/** A fault of the sanitizer itself, or a plain crash that it only passes on. */
-const NO_FINDING = /^(unexpected memory mapping|failed to|CHECK failed|out of memory|DEADLYSIGNAL)/;
+const SANITIZER_FINDING =
+  /buffer-(over|under)flow|use-after-|use-of-uninit|double-free|bad-free|attempting free|-mismatch|param-overlap|container-overflow|initialization-order|negative-size|intra-object|data race/;
 
 const withoutAddresses = (text: string): string => text.replace(/0x[\da-f]{6,}/g, "0x…");
 
@@ -25,13 +24,18 @@ export function checkReports(text: string): CheckReport[] {
     .split(START)
     .slice(1)
     .flatMap((report) => {
-      const message = MESSAGE.exec(report)?.slice(1).find(Boolean);
-      if (message === undefined || NO_FINDING.test(message)) return [];
+      const [, checked, sanitized, thrown] = MESSAGE.exec(report) ?? [];
+      const message = checked ?? sanitized ?? thrown;
+      if (message === undefined) return [];
       const positions = [...report.matchAll(POSITION)].map(([, file, line, fortranLine, fortranFile]) => ({
         file: file ?? fortranFile ?? "",
         line: Number(line ?? fortranLine),
       }));
-      return { message: withoutAddresses(message.trim()), positions };
+      return {
+        message: withoutAddresses(message.trim()),
+        isFinding: !sanitized || SANITIZER_FINDING.test(message),
+        positions,
+      };
     });
 }
 

@@ -1,7 +1,7 @@
+import type { Remedy } from "../../model/evidence.js";
 import type { Language, Option } from "../../model/unit.js";
 import type { IrForm } from "../../source/ir-text.js";
 import { optionsFrom } from "../options.js";
-import type { Remedy } from "./remedies.js";
 
 /** What a family of compilers offers for finding out why a function fails. */
 export interface Diagnosis {
@@ -68,6 +68,8 @@ export interface RuntimeCheck {
   linkOptions: readonly Option[];
   /** It sees indexes out of bounds. */
   bounds?: boolean;
+  /** Its reports also name the line that owns the memory. */
+  memory?: boolean;
 }
 
 export interface Annotation {
@@ -80,4 +82,8 @@ export const sanitizer = (name: string, kinds: string, more = ""): RuntimeCheck 
   options: optionsFrom(`-fsanitize=${kinds} ${more}`),
   linkOptions: optionsFrom(`-fsanitize=${kinds}`),
   bounds: kinds === "address",
+  memory: kinds === "address",
 });
+
+/** The options for a compile with only so many pass runs. */
+export type Limit = (most: number) => Option[];

@@ -1,21 +1,10 @@
 // The flags that explain a failure when they cure it. GCC and clang spell most alike, and one that a compiler refuses
 // or ignores costs no test run.
 
+import type { Remedy } from "../../model/evidence.js";
 import type { Language, Option } from "../../model/unit.js";
 import { spelling } from "../dialect.js";
 import { isLevel, optionsFrom } from "../options.js";
-
-export interface Remedy {
-  options: Option[];
-  /** What its curing points to. */
-  meaning: string;
-  /** `source`: the code may break a rule. `flags`: it relies on something that the bad flags give up. */
-  points: "source" | "flags";
-  /** The warning that would confirm it. */
-  warning?: string;
-  /** A sanitizer sees this kind of fault, so a clean run speaks against it. */
-  checkable?: boolean;
-}
 
 type Row = [flags: string, meaning: string, languages?: string, more?: Pick<Remedy, "warning" | "checkable">];
 

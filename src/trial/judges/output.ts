@@ -1,12 +1,12 @@
 import { quote } from "shlex";
 import { present } from "../../model/collections.js";
-import { Inconclusive, InputError, FlakyGoodBuild } from "../../model/errors.js";
+import { FlakyGoodBuild, Inconclusive, InputError } from "../../model/errors.js";
 import { count, excerpt } from "../../model/wording.js";
-import { signalOf } from "../../system/supervise.js";
+import { signalName } from "../../system/supervise.js";
 import { MOST_COMPARED_MEGABYTES } from "../capture.js";
 import { type Comparison, type Difference, firstDifference, largestDeviation } from "./compare-output.js";
 import { ExitTest } from "./exit-status.js";
-import { endingOf, type Judgement, lastWords, type Execution } from "./test.js";
+import { endingOf, type Execution, type Judgement, lastWords } from "./test.js";
 
 const NOT_RUN = [126, 127];
 
@@ -30,7 +30,7 @@ export class OutputTest extends ExitTest {
         'Compare a digest of it: --compare output --test "{} | cksum".',
       );
     }
-    const broken = good.stopped || signalOf(good.status) || this.cannotTell(good) || NOT_RUN.includes(good.status);
+    const broken = good.stopped || signalName(good.status) || this.cannotTell(good) || NOT_RUN.includes(good.status);
     return broken ? endingOf(good) : undefined;
   }
 
@@ -69,7 +69,7 @@ export class OutputTest extends ExitTest {
     if (this.cannotTell(run)) return { verdict: "skip", ending: endingOf(run) };
     const { where, difference } = (!run.stopped && this.compare(run)) || {};
     const detail = difference && describe(where, difference, "good", "bad");
-    if (run.stopped || signalOf(run.status)) return { verdict: "fail", ending: endingOf(run) };
+    if (run.stopped || signalName(run.status)) return { verdict: "fail", ending: endingOf(run) };
     if (run.status !== reference.status) return { verdict: "fail", ending: endingOf(run), detail };
     return detail
       ? { verdict: "fail", ending: "output differs", detail, deviation: this.deviationOf(run) }

@@ -1,8 +1,9 @@
 import { Inconclusive } from "../../model/errors.js";
+import type { SuiteSummary } from "../../model/report.js";
 import { count, listed } from "../../model/wording.js";
-import type { Suite, SuiteCase } from "../../project/suites/suite.js";
-import { endingOf, type Judgement, type Execution, type Test } from "./test.js";
-import { derivedTimeout } from "../trials.js";
+import type { Failures, Suite, SuiteCase } from "../../project/suites/suite.js";
+import { terminationOf } from "../../system/supervise.js";
+import { derivedTimeout, endingOf, type Execution, type Judgement, type Test } from "./test.js";
 
 /** The build's own tests, or those of them that are `wanted`. Only a test that passes in the good build counts. */
 export class SuiteTest implements Test {
@@ -45,7 +46,7 @@ export class SuiteTest implements Test {
   }
 
   learn(good: Execution): Promise<string[]> {
-    this.leftOut = this.failuresOf(good) ?? new Set();
+    this.leftOut = new Set(this.failuresOf(good)?.keys());
     if (this.suite.cases.every(({ name }) => this.leftOut.has(name))) {
       throw new Inconclusive(
         `The good build fails all of ${this.description}.\nBuild the tests, or choose --good flags under which they pass. The run's log is ${good.log}`,
@@ -59,14 +60,26 @@ export class SuiteTest implements Test {
     const failed = this.failuresOf(run);
     if (!failed) return { verdict: run.stopped ? "fail" : "skip", ending: `${this.suite.tool}: ${endingOf(run)}` };
     const counts = (name: string): boolean => !this.leftOut.has(name) && (this.wanted?.includes(name) ?? true);
-    const tests = [...failed].filter(counts).sort();
-    const ignored = [...failed].filter((name) => !counts(name));
+    const tests = [...failed.keys()].filter(counts).sort();
+    const ignored = [...failed.keys()].filter((name) => !counts(name));
     if (tests.length === 0) return { verdict: "pass", ending: "no test fails", ignored };
-    return { verdict: "fail", ending: `${tests.length === 1 ? "test" : "tests"} ${listed(tests, 3)}`, tests, ignored };
+    const ends = tests.flatMap((name) => failed.get(name) ?? []);
+    const termination = ends.find(({ kind }) => kind !== "exit") ?? terminationOf(run);
+    return {
+      verdict: "fail",
+      ending: `${tests.length === 1 ? "test" : "tests"} ${listed(tests, 3)}`,
+      termination,
+      tests,
+      ignored,
+    };
   }
 
-  failuresOf({ files, status, stopped }: Execution): Set<string> | undefined {
-    return stopped ? undefined : this.suite.failures(files.get(this.suite.resultFile)?.toString(), status);
+  summary(regressing: string[]): SuiteSummary {
+    return { tool: this.suite.tool, tests: this.suite.cases.length, regressing, leftOut: [...this.leftOut].sort() };
+  }
+
+  private failuresOf({ files, status, stopped, tail }: Execution): Failures | undefined {
+    return stopped ? undefined : this.suite.failures(files.get(this.suite.resultFile)?.toString(), status, tail);
   }
 }
 

@@ -12,10 +12,12 @@ export interface Execution extends Exit, Captured {
   overwritten: readonly string[];
   /** It ran a stub. */
   tripped: boolean;
-  notes?: string;
+  /** What the run's instrument read, or why it could not. */
+  seen?: unknown;
+  problem?: string;
 }
 
-export type Judgement = Pick<Run, "verdict" | "ending" | "detail" | "deviation" | "tests" | "ignored">;
+export type Judgement = Pick<Run, "verdict" | "ending" | "termination" | "detail" | "deviation" | "tests" | "ignored">;
 
 /** A way to tell a passing program from a failing one. */
 export interface Test {
@@ -49,4 +51,9 @@ export function endingOf({ stopped, seconds, status }: Execution): string {
 
 export function lastWords({ tail }: Execution): string | undefined {
   return excerpt(tail.trimEnd().split("\n").at(-1) ?? "", 160) || undefined;
+}
+
+/** Generous to a short test, where start-up noise is most of the time, and less so to a long one. */
+export function derivedTimeout(goodSeconds: number): number {
+  return 2 + Math.min(10 * goodSeconds, 60 + 3 * goodSeconds);
 }

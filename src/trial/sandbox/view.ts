@@ -22,7 +22,7 @@ import {
 
 const ENTERED = "entered";
 
-export class View implements Sandbox {
+class View implements Sandbox {
   readonly kind = "view";
   private readonly mountsInside: readonly string[];
 

@@ -1,0 +1,61 @@
+// A bare database names no program. This finds the objects of one, and a link that works.
+import { readFileSync } from "node:fs";
+import { basename, parse, resolve } from "node:path";
+import type { Options } from "../../config/schema.js";
+import { type Linkage, linkageOf } from "../../elf/linkage.js";
+import { unique } from "../../model/collections.js";
+import { InputError } from "../../model/errors.js";
+import { shownPath } from "../../model/paths.js";
+import type { Unit } from "../../model/unit.js";
+import type { Builder } from "../builder.js";
+import type { Plan } from "../plan.js";
+import { LinkGraph } from "./graph.js";
+import type { LinkInference } from "./inference.js";
+import { type Needs, type Scope, scopeOf } from "./scope.js";
+
+async function bothSidesLinkage({ compiler }: Builder, unit: Unit): Promise<Linkage | undefined> {
+  const good = linkageOf(readFileSync((await compiler.object(unit, "good")).path));
+  const bad = linkageOf(readFileSync((await compiler.object(unit, "bad")).path));
+  return good && bad && { ...good, needs: unique([...good.needs, ...bad.needs]) };
+}
+
+function chooseMain(mains: readonly Unit[], target: string | undefined, cwd: string): Unit | undefined {
+  const answersTo = (name: string, { source, object }: Unit): boolean =>
+    [source, object].some((path) => path === resolve(cwd, name) || basename(path) === name) ||
+    parse(source).name === name;
+  const matching = target === undefined ? mains : mains.filter((main) => answersTo(target, main));
+  if (matching.length === 1 || mains.length === 0) return matching[0];
+
+  const sharesSource = (main: Unit): boolean => mains.some((other) => other !== main && other.source === main.source);
+  const choices = (matching.length > 0 ? matching : mains).map(
+    (main) => `--target ${shownPath(sharesSource(main) ? main.object : main.source, cwd)}`,
+  );
+  const problem =
+    matching.length === 0 ? `no program is called ${target}` : `${matching.length} sources define a main program`;
+  throw new InputError(problem, "Choose one of these.", choices.join("\n"));
+}
+
+/** `plain` builds without link-time optimisation, so that its objects hold symbols to read. */
+export async function linkagesOf(plain: Builder): Promise<Map<Unit, Linkage | undefined>> {
+  const linkages = new Map<Unit, Linkage | undefined>();
+  for (const unit of plain.plan.units) linkages.set(unit, await bothSidesLinkage(plain, unit));
+  return linkages;
+}
+
+export async function bareProgram(
+  inference: LinkInference,
+  { units, cwd }: Plan,
+  options: Options,
+  test: Needs,
+  everyProgram = false,
+): Promise<Scope> {
+  if (!test.takesProgram && options.link === undefined) {
+    const graph = await inference.allInTree();
+    if (graph.steps.some(({ locations }) => locations.length > 0))
+      return scopeOf(graph, test, options.target, cwd, everyProgram);
+    // The test may link the programs itself, as `make check` does.
+    if (graph.programs.length > 1 && options.target === undefined) return { graph, spared: [] };
+  }
+  const program = await inference.oneProgram(chooseMain(inference.mains, options.target, cwd), !test.takesProgram);
+  return { graph: new LinkGraph(units, [program]), program, spared: [] };
+}

@@ -1,0 +1,144 @@
+import { tryCuresTogether } from "../../diagnose/cures-together.js";
+import { diagnose } from "../../diagnose/diagnose.js";
+import type { Answer } from "../../locate/answer.js";
+import { failureRates } from "../../locate/failure-rates.js";
+import { findFunctions } from "../../locate/functions/find-functions.js";
+import { withoutMixFaults } from "../../locate/mix-faults.js";
+import { repeated } from "../../locate/repeats.js";
+import { present } from "../../model/collections.js";
+import { type Culprit, nameOfCulprit, unitsOf } from "../../model/culprit.js";
+import { FlakyGoodBuild, OutOfRuns } from "../../model/errors.js";
+import { DEFAULT_CONFIDENCE } from "../../model/odds.js";
+import type { Report, SuiteSummary } from "../../model/report.js";
+import { listed } from "../../model/wording.js";
+import type { SessionFactory } from "../../session/factory.js";
+import type { Mode } from "../../session/mode.js";
+import type { Session } from "../../session/session.js";
+import { CulpritIds } from "./culprit-id.js";
+import { causeInBrief, recordOfCulprit } from "./culprit-record.js";
+import { type FileSearch, searchFiles } from "./file-search.js";
+import { buildNotes, stoppedNote } from "./notes.js";
+import { saveFinding } from "./save-finding.js";
+
+const REPEATS = { afterASurprise: 4, beforeTheCause: 2 };
+
+/** One search, from the files down to the causes. At any moment it can report what it knows. */
+export class Bisection {
+  /** An error ended a level below the files. The same command may get further once that is mended. */
+  isCutShort = false;
+  private files?: FileSearch;
+  /** For each guilty group of files, what has been made of it so far. */
+  private branches: Culprit[][] = [];
+
+  constructor(private readonly sessions: SessionFactory) {}
+
+  get culprits(): Culprit[] {
+    return this.branches.flat();
+  }
+
+  get session(): Session {
+    return present(this.files).session;
+  }
+
+  async run(mode: Mode = {}, suite?: SuiteSummary): Promise<void> {
+    const { session, answer } = (this.files = await searchFiles(this.sessions, mode, suite));
+    this.branches = answer.culprits.map((culprit) => [culprit]);
+    const { depth = "cause" } = session.options;
+    try {
+      if (depth !== "file") await this.findFunctions(session);
+      if (depth === "cause") await this.findCauses(session, answer);
+    } catch (error) {
+      if (this.sessions.signal.aborted) throw error;
+      if (error instanceof FlakyGoodBuild) {
+        this.branches = [];
+        session.notes.clear();
+        this.files.answer = await failureRates(session, error);
+        return;
+      }
+      this.isCutShort = !(error instanceof OutOfRuns);
+      session.note(stoppedNote(error));
+    }
+  }
+
+  /** Also saves the culprits, for `show` and the others. */
+  async report(): Promise<Report> {
+    const { sessions, culprits } = this;
+    const files = present(this.files);
+    const { session, answer, suite } = files;
+    const { plan, scope } = session;
+    const ids = new CulpritIds(sessions.project);
+    const context = { sides: { good: plan.sides.good.name, bad: plan.sides.bad.name }, test: session.test.description };
+    const records = culprits.map((culprit) =>
+      saveFinding(sessions, session, culprit, { ...context, culprit: recordOfCulprit(culprit, ids, sessions) }),
+    );
+    const edited = sessions.compileRunner.hashes.changed.map((path) => session.shown(path));
+    const isFlaky = culprits.some(({ counts }) => counts.passes > 0);
+    return {
+      version: 1,
+      ...answer,
+      culprits: records,
+      keptGood:
+        scope.graph.units.filter((unit) => !plan.suspects.has(unit) && unit.language !== "assembly").length ||
+        undefined,
+      confidence: isFlaky || answer.ruledOut ? (session.options.confidence ?? DEFAULT_CONFIDENCE) : undefined,
+      ...context,
+      suite,
+      notes: [
+        ...session.notes,
+        ...buildNotes(files, (await sessions.testSetup()).sandbox),
+        ...(edited.length > 0
+          ? [`${listed(edited)} changed during the search. The answer is about the text as it was before.`]
+          : []),
+      ],
+      logs: sessions.logs,
+      stats: sessions.statsOf(session),
+      runs: session.history.records,
+    };
+  }
+
+  private async findFunctions(session: Session): Promise<void> {
+    for (const [at, branch] of this.branches.entries()) {
+      const runsBefore = session.history.records.length;
+      let file = present(branch[0]);
+      let found = await findFunctions(session, file);
+      // Ends that do not behave as the file did may be the first sign of a flaky test.
+      if (found.includes(file) && file.counts.passes === 0 && session.history.records.length > runsBefore) {
+        file = await repeated(session, file, REPEATS.afterASurprise);
+        this.branches[at] = [file];
+        found = file.counts.passes > 0 ? await findFunctions(session, file) : [file];
+      }
+      if (found.includes(file)) continue;
+      const kept = (this.branches[at] = await withoutMixFaults(session, found, "function"));
+      this.announce(
+        "function",
+        kept.map((culprit) => nameOfCulprit(culprit, session.plan.cwd)),
+        runsBefore,
+      );
+    }
+  }
+
+  private async findCauses(session: Session, answer: Answer): Promise<void> {
+    const all = this.culprits;
+    for (const [at, branch] of this.branches.entries()) {
+      const parts = branch.map((culprit) => [culprit]);
+      for (const [place, culprit] of branch.entries()) {
+        const runsBefore = session.history.records.length;
+        const isAlone = all.every(
+          (other) => other === culprit || !unitsOf(other).some((unit) => unitsOf(culprit).includes(unit)),
+        );
+        const again = await repeated(session, culprit, REPEATS.beforeTheCause);
+        for await (const known of diagnose(session, again, isAlone ? answer.culprits[at]?.mix : undefined)) {
+          parts[place] = known;
+          this.branches[at] = parts.flat();
+        }
+        this.announce("cause", present(parts[place]).map(causeInBrief), runsBefore);
+      }
+    }
+    if (answer.restPasses) await tryCuresTogether(session, this.culprits);
+  }
+
+  private announce(level: string, answers: readonly string[], runsBefore: number): void {
+    const { emit, history } = this.sessions;
+    emit({ type: "answer", level, text: listed(answers, 3), runs: history.records.length - runsBefore });
+  }
+}

@@ -1,0 +1,64 @@
+import { verdict } from "../../diagnose/verdict.js";
+import { LINK } from "../../locate/file-space.js";
+import { pathOfSource } from "../../locate/functions/definitions.js";
+import { type Culprit, membersOf, signalOf, unitsOf, withLoop } from "../../model/culprit.js";
+import { detailsOf } from "../../model/evidence.js";
+import { shownPath } from "../../model/paths.js";
+import type { CulpritRecord, Fault } from "../../model/report.js";
+import { layoutOfBuild } from "../../project/build-layout.js";
+import { flagsWorkaround } from "../../project/fragments.js";
+import type { SessionFactory } from "../../session/factory.js";
+import { spelled } from "../../system/shell.js";
+import type { CulpritIds } from "./culprit-id.js";
+
+const MOST_FRAMES = 12;
+
+export function recordOfCulprit(found: Culprit, ids: CulpritIds, { cwd, project }: SessionFactory): CulpritRecord {
+  const { evidence } = found;
+  const { cure, trigger, pass, loop, workaround, parallelLoops, crash = found.crash } = detailsOf(evidence ?? []);
+  const culprit = loop ? withLoop(found, loop.member, loop.line) : found;
+  const { members, mix, run, inseparable, counts } = culprit;
+  const names = members.map(({ unit, site }) =>
+    [ids.nameOf(unit), ...(site.among ?? [site.function ?? []].flat())].join(":"),
+  );
+  const backtrace = crash?.frames.slice(0, MOST_FRAMES).map(({ name, position }) => {
+    const file = position && members[0] && shownPath(pathOfSource(position.file, members[0].unit), cwd);
+    return position ? `${name} at ${file ?? position.file}:${position.line}` : name;
+  });
+  const runs = counts.fails + counts.passes;
+  return {
+    id: ids.idOf(mix.link === "bad" ? [...names, ids.nameOf(LINK)] : names),
+    confirmed: true,
+    members: membersOf(culprit, cwd),
+    ...(inseparable && { inseparable }),
+    tests: run.tests,
+    failure: { ending: run.ending, signal: signalOf(culprit), detail: run.detail, log: run.log, backtrace },
+    flaky: counts.passes > 0 ? { failures: counts.fails, runs, rate: counts.fails / runs } : undefined,
+    cause: evidence && {
+      fault: verdict(evidence),
+      evidence: evidence.flatMap(({ text }) => text ?? []),
+      cure: cure && spelled(cure),
+      trigger: trigger && spelled(trigger),
+      pass: pass?.name,
+      workaround: workaround ?? (cure && flagsWorkaround(layoutOfBuild(project), unitsOf(culprit), cure.flat(), cwd)),
+      parallelLoops,
+    },
+  };
+}
+
+const FAULTS: Record<Fault, string> = {
+  source: "your code",
+  compiler: "the compiler",
+  flags: "the flags",
+  race: "a race",
+  unknown: "not decided",
+};
+
+/** `your code, loop at line 19, pass vect`. */
+export function causeInBrief({ members, evidence = [] }: Culprit): string {
+  const { loop, pass } = detailsOf(evidence);
+  const line = loop?.line ?? members.find(({ site }) => site.loop)?.site.loop;
+  return [FAULTS[verdict(evidence)], line && `loop at line ${line}`, pass && `pass ${pass.name}`]
+    .filter(Boolean)
+    .join(", ");
+}

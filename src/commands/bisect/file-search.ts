@@ -1,0 +1,54 @@
+import { type Answer, inconclusive } from "../../locate/answer.js";
+import { failureRates } from "../../locate/failure-rates.js";
+import { findFiles } from "../../locate/files.js";
+import { FlakyGoodBuild, Inconclusive, OutOfRuns } from "../../model/errors.js";
+import type { SuiteSummary } from "../../model/report.js";
+import { count, listed } from "../../model/wording.js";
+import type { SessionFactory } from "../../session/factory.js";
+import { type Mode, Restart } from "../../session/mode.js";
+import type { Session } from "../../session/session.js";
+import { SuiteTest } from "../../trial/judges/suite.js";
+
+export interface FileSearch {
+  session: Session;
+  answer: Answer;
+  suite?: SuiteSummary;
+}
+
+/** Searches for files in one mode after another, until one gives an answer that no other could change. */
+export async function searchFiles(sessions: SessionFactory, start: Mode, suite?: SuiteSummary): Promise<FileSearch> {
+  if (!start.pins?.length) await sessions.builder(start).plan.requireDifference();
+  return sessions.restarting(start, async (session): Promise<FileSearch | Restart> => {
+    const { mode } = session;
+    try {
+      if (!suite?.regressing.length) {
+        suite = await survey(session);
+        if (suite?.regressing.length && suite.regressing.length + suite.leftOut.length < suite.tests)
+          return new Restart({ ...mode, tests: suite.regressing });
+      }
+      const ifClean = sessions.fallback(mode, session, "clean");
+      const answer = await findFiles(session, !ifClean);
+      return (answer.outcome === "clean" && ifClean) || { session, answer, suite };
+    } catch (error) {
+      if (error instanceof FlakyGoodBuild) return { session, suite, answer: await failureRates(session, error) };
+      if (!(error instanceof Inconclusive || error instanceof OutOfRuns)) throw error;
+      return sessions.fallback(mode, session, error) ?? { session, suite, answer: inconclusive(error.message) };
+    }
+  });
+}
+
+/** Runs the build's own tests once on each side. */
+async function survey(session: Session): Promise<SuiteSummary | undefined> {
+  const { test, differences } = session;
+  if (!(test instanceof SuiteTest)) return undefined;
+  session.working(`running ${test.description} on the good build`);
+  await session.establish();
+  if (differences.units.length === 0 && !differences.link) return test.summary([]);
+
+  session.working(`running ${test.description} on the bad build`);
+  const { tests = [] } = (await session.trial(session.everythingBad, { step: "bad build", mix: "everything bad" })).run;
+  const all = count(test.suite.cases.length, `${test.suite.tool} test`);
+  const text = `${tests.length} of ${all} ${tests.length === 1 ? "fails" : "fail"} only in the bad build: ${listed(tests)}`;
+  if (tests.length > 0) session.emit({ type: "done", text });
+  return test.summary(tests);
+}

@@ -1,0 +1,61 @@
+import type { Details, Evidence } from "../model/evidence.js";
+import type { Fault } from "../model/report.js";
+import type { Subject } from "./subject.js";
+
+/** Evidence, before the name of its check is added. */
+export type Result = Omit<Evidence, "check">;
+
+/** All that the checks before this one have shown. */
+export interface Known extends Details {
+  evidence: readonly Evidence[];
+}
+
+/** One question about a culprit. `checks/index.ts` puts them in order. */
+export interface Check {
+  id: string;
+  /** False if the question does not arise, or is answered already. */
+  applies?(subject: Subject, known: Known): boolean;
+  /** Why it cannot run here, for the report. */
+  unavailable?(subject: Subject): string | undefined;
+  run(subject: Subject, known: Known): Promise<Result[]> | Result[];
+}
+
+type More = Pick<Result, "at" | "shows" | "refutedBy">;
+
+export const proof = (implies: Fault, text: string, more?: More): Result => ({
+  result: "found",
+  implies,
+  proof: true,
+  text,
+  ...more,
+});
+
+export const hint = (implies: Fault, text: string, more?: More): Result => ({
+  result: "found",
+  implies,
+  proof: false,
+  text,
+  ...more,
+});
+
+/** It says nothing about whose fault it is. */
+export const fact = (text: string | undefined, shows?: Details): Result => ({
+  result: "found",
+  proof: false,
+  text,
+  shows,
+});
+
+export const clean = (implies: Fault | undefined, text?: string): Result => ({
+  result: "clean",
+  implies,
+  proof: false,
+  text,
+});
+
+export const noAnswer = (implies: Fault | undefined, text: string | undefined): Result => ({
+  result: "no answer",
+  implies,
+  proof: false,
+  text,
+});

@@ -1,0 +1,91 @@
+// The first run of a pass that makes the culprit fail, and the loop that it changed.
+
+import { isCodeOf } from "../../locate/extent.js";
+import { present, unique } from "../../model/collections.js";
+import { OutOfRuns } from "../../model/errors.js";
+import type { Verdict } from "../../model/run.js";
+import { count, listed } from "../../model/wording.js";
+import { firstFailing } from "../../search/first-failing.js";
+import type { Limit, Pass, PassMethod } from "../../toolchain/diagnosis/diagnosis.js";
+import { changedLoop } from "../changed-loop.js";
+import { type Check, fact, noAnswer, type Result } from "../check.js";
+import { irChange } from "../ir-change.js";
+import type { Subject } from "../subject.js";
+import { gave } from "../verdict.js";
+import { repeatability } from "./repeatability.js";
+
+const MOST_KEPT_ON = 4;
+
+export const guiltyPass: Check = {
+  id: "pass",
+  applies({ session, base, lead, commands }, { evidence }) {
+    // LLVM numbers the passes of a twin that goes through its IR otherwise.
+    const recipe = base.objects.get(lead.unit.id);
+    const hasOwnPasses =
+      recipe?.kind !== "splice" || recipe.isolation === "exact" || !commands.bad.toolchain.family.twins?.ir;
+    return hasOwnPasses && !session.plan.keepLto && !gave(evidence, repeatability.id, "found");
+  },
+  run: async (subject) => (subject.diagnosis ? findPass(subject, subject.diagnosis.passes) : []),
+};
+
+async function findPass(subject: Subject, method: PassMethod): Promise<Result[]> {
+  const passes = await dispensable(
+    subject,
+    method,
+    method.read((await subject.compile(method.listing))?.messages() ?? ""),
+  );
+  if (passes.length === 0) return [];
+  const limit: Limit = (most) => method.limit(passes, most);
+  const probe = (most: number): Promise<Verdict> =>
+    most === passes.length
+      ? Promise.resolve("fail")
+      : subject.withLead("pass", `${most} of ${count(passes.length, "pass run")}`, { added: limit(most) });
+
+  const none = await probe(0);
+  if (none === "fail")
+    return [
+      fact("It fails with every optional pass off, so it comes from the front end, inlining or code generation."),
+    ];
+  if (none === "skip")
+    return [
+      noAnswer(undefined, "No pass is named: with its passes off, the file does not build or the test cannot tell."),
+    ];
+
+  // The runs on other functions seldom matter, so they are searched only if the step before the guilty one still fails.
+  const stops = unique([
+    0,
+    ...passes.filter(({ on }) => on === undefined || isCodeOf(on, subject.lead)).map(({ number }) => number),
+    passes.length,
+  ]);
+  const coarse = await firstFailing(0, stops.length - 1, (at) => probe(present(stops[at])));
+  const [low, high] = [present(stops[coarse.passing]), present(stops[coarse.failing])];
+  const { passing, failing } =
+    (await probe(high - 1)) === "pass" ? { passing: high - 1, failing: high } : await firstFailing(low, high, probe);
+  if (failing - passing > 1) {
+    const names = unique(passes.slice(passing, failing).map(({ name }) => name));
+    return [noAnswer(undefined, `The guilty pass is one of ${listed(names)}, which cannot be tested apart.`)];
+  }
+
+  const pass = present(passes[passing]);
+  const ir = await irChange(subject, method, pass, limit);
+  const line = await changedLoop(subject, method, pass, limit).catch((error: unknown) => {
+    if (error instanceof OutOfRuns) return undefined;
+    throw error;
+  });
+  const text = `It first fails after the pass ${pass.name}${line ? ` changes the loop at line ${line}` : ""}.`;
+  return [fact(text, { pass, ir, ...(line && { loop: { member: 0, line } }) })];
+}
+
+/** Some GCC versions crash, on some code, without a pass that others can spare. Such a pass stays on. */
+async function dispensable(subject: Subject, method: PassMethod, listed: Pass[]): Promise<Pass[]> {
+  let passes = listed;
+  const compiles = async (most: number): Promise<boolean> =>
+    (await subject.compile(method.limit(passes, most))) !== undefined;
+  while (passes[0]?.off && listed.length - passes.length < MOST_KEPT_ON && !(await compiles(0))) {
+    const { passing: needed } = await firstFailing(0, passes.length, async (most) =>
+      (await compiles(most)) ? "fail" : "pass",
+    );
+    passes = passes.toSpliced(needed, 1).map((pass, at) => ({ ...pass, number: at + 1 }));
+  }
+  return passes;
+}

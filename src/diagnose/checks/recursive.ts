@@ -1,0 +1,31 @@
+import { signalOf } from "../../model/culprit.js";
+import { spelled } from "../../system/shell.js";
+import { type Check, fact, hint, proof } from "../check.js";
+
+const RECURSIVE = [["-frecursive"]];
+
+/** OpenMP moves a Fortran procedure's large local arrays to the stack. They may not fit there, or may lack SAVE. */
+export const recursive: Check = {
+  id: "recursive",
+  applies: ({ lead }) => lead.unit.language === "fortran",
+  async run(subject) {
+    if ((await subject.withOptions("check", RECURSIVE, "good", "good, with -frecursive")) !== "fail") return [];
+    const mix = { ...subject.mixOf("good", () => ({ added: RECURSIVE })), largeStack: true };
+    const { verdict } = await subject.session.run(
+      mix,
+      { step: "check", mix: "with the largest stack allowed" },
+      subject.passes,
+    );
+    const moved = "The good flags fail with -frecursive, which OpenMP implies: large local arrays move to the stack";
+    const more = { shows: { trigger: RECURSIVE } };
+    // The largest stack allowed may still be too small.
+    const result =
+      verdict === "pass"
+        ? proof("flags", `${moved} and overflow it.`, more)
+        : verdict === "fail" && !signalOf(subject.culprit)
+          ? proof("source", `${moved}, and no longer keep their values between calls. They lack SAVE.`, more)
+          : hint("source", `${moved}. It crashes with the largest stack allowed too, so they may lack SAVE.`, more);
+    const cure = await subject.firstCure([["-fmax-stack-var-size=65536"], ["-fno-automatic"]]);
+    return cure ? [result, fact(`${spelled(cure)} cures it.`, { cure })] : [result];
+  },
+};

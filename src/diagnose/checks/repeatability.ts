@@ -1,0 +1,48 @@
+import { readFileSync } from "node:fs";
+import { ifElf } from "../../elf/file.js";
+import { isFunction } from "../../elf/twins/twin.js";
+import { present } from "../../model/collections.js";
+import { digestBytes } from "../../model/digest.js";
+import { sourceNames } from "../../toolchain/symbol-names.js";
+import { type Check, clean, fact } from "../check.js";
+
+/** Compiles the lead's file once more. If the code is not the same, no two compiles of it can be compared. */
+export const repeatability: Check = {
+  id: "repeatability",
+  // An object of link-time optimisation holds a random number.
+  applies: ({ session }) => !session.plan.keepLto,
+  async run(subject) {
+    const {
+      session,
+      lead: { unit },
+    } = subject;
+    const [first, second] = [
+      await session.builder.compiler.object(unit, "bad"),
+      await subject.compile([], { attempt: 2 }),
+    ];
+    if (!second || second.fingerprint === first.fingerprint) return [];
+    const [old, now] = [functionBytes(first.path), functionBytes(second.path)];
+    const symbol = [...old.keys()].find((name) => old.get(name) !== now.get(name));
+    const twice = `One command compiles ${session.shown(unit.source)} to different objects twice`;
+    if (symbol === undefined) return [clean(undefined, `${twice}: only its data differs, as under __TIME__.`)];
+    return [
+      fact(`${twice}: the first function that differs is ${(await sourceNames([symbol], unit.language)).get(symbol)}.`),
+    ];
+  },
+};
+
+/** In the order of the file. */
+function functionBytes(path: string): Map<string, string> {
+  const functions = ifElf(readFileSync(path), (file) =>
+    file
+      .symbols()
+      .filter(isFunction)
+      .filter(({ size }) => size > 0)
+      .sort((a, b) => present(a.section).offset + a.value - present(b.section).offset - b.value)
+      .map(
+        ({ name, section, value, size }) =>
+          [name, digestBytes(file.contents(present(section)).subarray(value, value + size))] as const,
+      ),
+  );
+  return new Map(functions);
+}

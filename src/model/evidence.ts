@@ -1,0 +1,51 @@
+import type { Crash, Position } from "./position.js";
+import type { Cause, Fault, Workaround } from "./report.js";
+import type { Option } from "./unit.js";
+
+/** What one check has seen of a culprit. */
+export interface Evidence {
+  check: string;
+  result: "found" | "clean" | "no answer";
+  /** The fault that the check looks for. */
+  implies?: Fault;
+  /** What was found settles the fault. Otherwise it is only a hint. */
+  proof: boolean;
+  /** A clean result of this other check takes the hint back. */
+  refutedBy?: string;
+  at?: Position;
+  /** A line for the report. */
+  text?: string;
+  shows?: Details;
+}
+
+/** What is known of a cause, apart from whose fault it is. */
+export interface Details {
+  cure?: readonly Option[];
+  /** What the cure means, if it is one that explains. */
+  remedy?: Remedy;
+  trigger?: readonly Option[];
+  /** `off` switches off this pass alone. */
+  pass?: { name: string; off?: readonly Option[] };
+  ir?: { before: string; after: string; diff: string };
+  /** `member` is its place among the culprit's members. */
+  loop?: { member: number; line: number };
+  parallelLoops?: Cause["parallelLoops"];
+  workaround?: Workaround;
+  crash?: Crash;
+}
+
+/** A flag that explains a failure if it cures it. */
+export interface Remedy {
+  options: Option[];
+  /** What its curing points to. */
+  meaning: string;
+  /** `source`: the code may break a rule. `flags`: it relies on something that the bad flags give up. */
+  points: "source" | "flags";
+  /** The warning that would confirm it. */
+  warning?: string;
+  /** A sanitizer sees this kind of fault, so a clean run speaks against it. */
+  checkable?: boolean;
+}
+
+export const detailsOf = (evidence: readonly Evidence[]): Details =>
+  evidence.reduce<Details>((known, { shows }) => ({ ...known, ...shows }), {});

@@ -1,0 +1,204 @@
+import { realpathSync } from "node:fs";
+import { availableParallelism } from "node:os";
+import pLimit from "p-limit";
+import { Builder } from "../build/builder.js";
+import { CompileRunner } from "../build/compile-runner.js";
+import { Compiler } from "../build/compiler.js";
+import { compareUnits, linkDiffers } from "../build/differences.js";
+import { bareProgram, linkagesOf } from "../build/link/bare-program.js";
+import { LinkGraph } from "../build/link/graph.js";
+import { LinkInference } from "../build/link/inference.js";
+import { Linker } from "../build/link/linker.js";
+import { type Scope, scopeOf } from "../build/link/scope.js";
+import { Plan } from "../build/plan.js";
+import type { Options } from "../config/schema.js";
+import { present, remember } from "../model/collections.js";
+import { digest } from "../model/digest.js";
+import { BuildError } from "../model/errors.js";
+import type { Emit } from "../model/events.js";
+import { GOOD_MIX } from "../model/mix.js";
+import type { Stats } from "../model/report.js";
+import type { Side, Unit } from "../model/unit.js";
+import { count } from "../model/wording.js";
+import type { Project } from "../project/project.js";
+import type { Journal } from "../store/journal.js";
+import type { WorkFolder } from "../store/work-folder.js";
+import type { Toolchains } from "../toolchain/toolchains.js";
+import { History } from "../trial/history.js";
+import type { Test } from "../trial/judges/test.js";
+import { Layouts } from "../trial/layouts.js";
+import { MixKeys } from "../trial/mix-key.js";
+import { Runner } from "../trial/runner.js";
+import { Trials } from "../trial/trials.js";
+import { type Mode, nextMode, type Possible, Restart } from "./mode.js";
+import { Session } from "./session.js";
+import { setUpTest, type TestSetup } from "./test-setup.js";
+
+/** Opens the sessions of one job, and holds what they share: the project, the work folder, the caches and the counts. */
+export class SessionFactory {
+  readonly cwd = realpathSync(".");
+  readonly history: History;
+  readonly compileRunner: CompileRunner;
+  private readonly linker: Linker;
+  private readonly builders = new Map<string, Builder>();
+  private readonly cleanUps: (() => void)[] = [];
+  private setup?: Promise<TestSetup>;
+  private runner?: Runner;
+
+  constructor(
+    readonly options: Options,
+    readonly project: Project,
+    readonly toolchains: Toolchains,
+    readonly work: WorkFolder,
+    readonly emit: Emit,
+    readonly signal: AbortSignal,
+    /** By `performance.now()`. */
+    private readonly started: number,
+    journal?: Journal,
+  ) {
+    const limit = pLimit(options.jobs ?? availableParallelism());
+    this.compileRunner = new CompileRunner(work, toolchains, limit);
+    this.linker = new Linker(work.scratch, limit, signal);
+    this.history = new History(options.maxRuns, journal);
+  }
+
+  /** The folder that holds each run's log, once a session has been opened. */
+  get logs(): string {
+    return present(this.runner).logs;
+  }
+
+  statsOf({ scope, differences }: Session): Stats {
+    return {
+      units: scope.graph.units.length,
+      candidates: differences.units.length,
+      testRuns: this.runner?.runs ?? 0,
+      compiles: this.compileRunner.compiles,
+      links: this.linker.links,
+      seconds: Math.round(performance.now() - this.started) / 1000,
+    };
+  }
+
+  builder({ whole = false, keepLto = false, pins = [] }: Mode): Builder {
+    const { options, toolchains, cwd, project } = this;
+    return remember(this.builders, digest(whole, keepLto, pins), () => {
+      const plan = new Plan((whole && project.wholeUnits) || project.units, options, toolchains, cwd, keepLto, pins);
+      return new Builder(plan, new Compiler(plan, this.compileRunner, this.signal), this.linker, this.work.scratch);
+    });
+  }
+
+  testSetup(): Promise<TestSetup> {
+    return (this.setup ??= setUpTest(this.options, this.project, this.work, this.cwd, this.signal).then((setup) => {
+      if (setup.cleanUp) this.atEnd(setup.cleanUp);
+      return setup;
+    }));
+  }
+
+  /** Nothing when the link has to be inferred, or is the user's own command. */
+  scopeInBuild(test: Test, mode: Mode): Scope | undefined {
+    const { project, options } = this;
+    if (project.links.length === 0 || options.link !== undefined) return undefined;
+    const graph = new LinkGraph(this.builder(mode).plan.units, project.links);
+    return scopeOf(graph, test, options.target, this.cwd, mode.everyProgram);
+  }
+
+  /** Builds both sides. */
+  async open(mode: Mode): Promise<Session> {
+    const { options, work, history, emit } = this;
+    const setup = await this.testSetup();
+    const { sandbox } = setup;
+    this.runner ??= new Runner(sandbox, work, options, this.cwd, this.signal);
+    const [builder, test] = [this.builder(mode), setup.newTest(mode.tests)];
+    const known = this.scopeInBuild(test, mode);
+    await this.compile(builder, known?.graph.units ?? builder.plan.units);
+
+    emit({ type: "working", text: "linking" });
+    const scope = known ?? (await onSide("good", this.inferScope(test, mode)));
+    const { graph } = scope;
+    await onSide("good", builder.build(GOOD_MIX, graph));
+    const differences = {
+      ...(await compareUnits(builder, graph.units)),
+      link: await onSide("bad", linkDiffers(builder, graph)),
+    };
+    const layouts = new Layouts(builder, scope, differences, test, {
+      sandbox,
+      postdated: mode.postdated,
+      folder: work.scratch.folder(),
+    });
+    const trials = new Trials(test, layouts, this.runner, history, new MixKeys(builder, graph, test, mode), options);
+    const session = new Session(options, mode, builder, scope, differences, trials, history, emit);
+    await onSide("bad", builder.build(session.everythingBad, graph));
+    emit({ type: "done", text: summaryOf(session) });
+    return session;
+  }
+
+  /** Does `work` in one mode after another, until it neither asks for a restart nor fails in a way that one could mend. */
+  async restarting<T>(mode: Mode, work: (session: Session) => Promise<T | Restart>): Promise<T> {
+    for (;;) {
+      let session: Session | undefined;
+      let result: T | Restart;
+      try {
+        result = await work((session = await this.open(mode)));
+      } catch (error) {
+        const restart = this.fallback(mode, session, error);
+        if (!restart) throw error;
+        result = restart;
+      }
+      if (!(result instanceof Restart)) return result;
+      if (result.why) this.emit({ type: "done", text: result.why });
+      mode = result.mode;
+    }
+  }
+
+  /** The next mode to try after an error, or after a "clean" bad build. */
+  fallback(mode: Mode, session: Session | undefined, failure: unknown): Restart | undefined {
+    const possible: Possible = {
+      whole: this.project.wholeUnits !== undefined,
+      keepLto: this.builder(mode).plan.usesLto,
+      everyProgram: Boolean(session?.scope.spared.length),
+      postdated: this.runner?.sandbox.kind === "view" && Boolean(session?.test.mayBuild),
+    };
+    return nextMode(mode, possible, failure);
+  }
+
+  /** Runs when the job ends, however it ends. */
+  atEnd(cleanUp: () => void): void {
+    this.cleanUps.unshift(cleanUp);
+  }
+
+  close(): void {
+    const { cacheSize } = this.options;
+    if (this.compileRunner.compiles > 0 || (cacheSize && this.runner)) this.work.trim(cacheSize);
+    for (const cleanUp of this.cleanUps) cleanUp();
+    this.history.journal?.close();
+  }
+
+  private async compile(builder: Builder, units: readonly Unit[]): Promise<void> {
+    const [started, total] = [performance.now(), 2 * units.length];
+    await compareUnits(builder, units, (done) => {
+      const secondsLeft = (((performance.now() - started) / 1000) * (total - done)) / done;
+      this.emit({ type: "working", text: "compiling", done, total, secondsLeft });
+    });
+  }
+
+  private async inferScope(test: Test, mode: Mode): Promise<Scope> {
+    const builder = this.builder(mode);
+    const linkages = await linkagesOf(this.builder({ ...mode, keepLto: false }));
+    const inference = new LinkInference(this.project, builder, linkages, this.options.link, this.work.path);
+    return bareProgram(inference, builder.plan, this.options, test, mode.everyProgram);
+  }
+}
+
+function onSide<T>(side: Side, link: Promise<T>): Promise<T> {
+  return link.catch((error: unknown) => {
+    throw error instanceof BuildError
+      ? new BuildError(`on the ${side} side, ${error.message}`, error.hint, error.detail)
+      : error;
+  });
+}
+
+function summaryOf({ scope, differences, mode, plan: { sides } }: Session): string {
+  const differing = differences.units.length;
+  const link = differences.link ? `; ${differing > 0 ? "so does the link" : "the link does"}` : "";
+  const tests = mode.tests ? ` in ${mode.tests.length === 1 ? "that test" : "those tests"}` : "";
+  return `${count(scope.graph.units.length, "unit")}${tests}, ${count(differing, "differs", "differ")} between ${sides.good.name} and ${sides.bad.name}${mode.pins?.length ? " with the pins" : ""}${link}`;
+}

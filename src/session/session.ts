@@ -1,0 +1,111 @@
+import type { Builder } from "../build/builder.js";
+import type { Differences } from "../build/differences.js";
+import type { Scope } from "../build/link/scope.js";
+import type { Plan } from "../build/plan.js";
+import type { Options } from "../config/schema.js";
+import { allEnded, present } from "../model/collections.js";
+import { type Culprit, passesFor } from "../model/culprit.js";
+import type { Emit } from "../model/events.js";
+import { badMix, type Mix } from "../model/mix.js";
+import { shownPath } from "../model/paths.js";
+import { outcomeOf, type Purpose, type Run, type Verdict } from "../model/run.js";
+import type { History } from "../trial/history.js";
+import type { Instrument, Observation } from "../trial/instruments/instrument.js";
+import type { Test } from "../trial/judges/test.js";
+import type { Layout } from "../trial/sandbox/sandbox.js";
+import type { GoodEnd, Trials } from "../trial/trials.js";
+import type { Mode } from "./mode.js";
+
+/** Both sides built in one mode. Everything that locates or diagnoses takes this, and nothing else of the machinery. */
+export class Session {
+  /** What a reader must know to weigh the answer. */
+  readonly notes = new Set<string>();
+  readonly plan: Plan;
+  readonly test: Test;
+  readonly everythingBad: Mix;
+
+  constructor(
+    readonly options: Options,
+    readonly mode: Mode,
+    readonly builder: Builder,
+    readonly scope: Scope,
+    readonly differences: Differences,
+    private readonly trials: Trials,
+    readonly history: History,
+    readonly emit: Emit,
+  ) {
+    this.plan = builder.plan;
+    this.test = trials.test;
+    this.everythingBad = badMix(differences.units, differences.link ? "bad" : "good");
+  }
+
+  /** Runs the good build, which must pass. Only the first call runs anything. */
+  establish(): Promise<GoodEnd> {
+    return this.trials.establish();
+  }
+
+  /** After a passing bad build: throws unless the test can be shown to run the mixed code. */
+  requireMixToRun(): Promise<void> {
+    return this.trials.requireMixToRun();
+  }
+
+  /** Runs the mix until it fails, or has passed `passes` times. */
+  async run(mix: Mix, purpose: Purpose, passes = 1): Promise<Run> {
+    return (await this.observe(mix, undefined, purpose, passes)).run;
+  }
+
+  /** The same, with what the instrument saw in the run that decided. */
+  async observe<T>(
+    mix: Mix,
+    instrument: Instrument<T> | undefined,
+    purpose: Purpose,
+    passes = 1,
+  ): Promise<Observation<T>> {
+    this.working(`${purpose.step}: ${purpose.mix}`);
+    for (let left = passes; ;) {
+      const batch = Math.min(left, this.options.testJobs ?? 1);
+      const all = await allEnded(Array.from({ length: batch }, () => this.trial(mix, purpose, instrument)));
+      const first = (verdict: Verdict): Observation<T> | undefined => all.find(({ run }) => run.verdict === verdict);
+      const decisive = first("fail") ?? first("skip") ?? present(all[0]);
+      if (decisive.run.verdict === "pass" && (left -= batch) > 0) continue;
+      this.emit({ type: "run", text: `${purpose.mix}: ${outcomeOf(decisive.run)}`, repeat: false });
+      return decisive;
+    }
+  }
+
+  /** One run, for a caller that reports progress in its own way. */
+  async trial<T>(
+    mix: Mix,
+    purpose: Purpose,
+    instrument?: Instrument<T>,
+    signal?: AbortSignal,
+  ): Promise<Observation<T>> {
+    const observation = await this.trials.run(mix, purpose, instrument, signal);
+    if (observation.problem)
+      this.note(`The ${instrument?.id ?? "probe"} of a run could not be read: ${observation.problem}`);
+    return observation;
+  }
+
+  /** The files of a mix, for a command that hands them on. */
+  layOut(mix: Mix): Promise<Layout> {
+    return this.trials.layouts.of(mix);
+  }
+
+  /** How often a mix must pass to show that it lacks the fault of any of these. */
+  passesFor(...culprits: readonly Pick<Culprit, "counts" | "isThreaded">[]): number {
+    return Math.max(...culprits.map((culprit) => passesFor(culprit, this.options.confidence)));
+  }
+
+  /** A path as the user would write it. */
+  shown(path: string): string {
+    return shownPath(path, this.plan.cwd);
+  }
+
+  note(text: string): void {
+    this.notes.add(text);
+  }
+
+  working(text: string): void {
+    this.emit({ type: "working", text });
+  }
+}

@@ -1,0 +1,82 @@
+// Where the test runs, and which test it is.
+import { dirname } from "node:path";
+import type { Options } from "../config/schema.js";
+import { InputError } from "../model/errors.js";
+import type { Project } from "../project/project.js";
+import { findSuite } from "../project/suites/find-suite.js";
+import type { Suite } from "../project/suites/suite.js";
+import { SwapJournal } from "../store/swap-journal.js";
+import type { WorkFolder } from "../store/work-folder.js";
+import { runTool } from "../system/run-tool.js";
+import { allowsSuite, chooseTest } from "../trial/judges/choose.js";
+import { SuiteTest } from "../trial/judges/suite.js";
+import type { Test } from "../trial/judges/test.js";
+import { Copies } from "../trial/sandbox/copies.js";
+import { InPlace } from "../trial/sandbox/in-place.js";
+import type { Sandbox } from "../trial/sandbox/sandbox.js";
+import { openView, type ViewAttempt } from "../trial/sandbox/view.js";
+
+export interface TestSetup {
+  sandbox: Sandbox;
+  /** A new test, which has learnt nothing yet. `only` names some of the build's own tests. */
+  newTest(only?: readonly string[]): Test;
+  /** To be called when the last run has ended. */
+  cleanUp?: () => void;
+}
+
+export async function setUpTest(
+  options: Options,
+  project: Project,
+  work: WorkFolder,
+  cwd: string,
+  signal: AbortSignal,
+): Promise<TestSetup> {
+  const build = [project.root, ...project.links.flatMap(({ locations }) => locations.map(dirname))];
+  const usesSuite = project.links.length > 0 && allowsSuite(options);
+  const suiteFolder = work.scratch.folder();
+  // Runs side by side must not share the files in which the suite's tool leaves its results.
+  if (usesSuite && (options.testJobs ?? 1) > 1) build.push(suiteFolder);
+  const open = (folders: readonly string[]): Promise<ViewAttempt> =>
+    openView(folders, cwd, work.scratch.path, options.launcher !== undefined);
+  let attempt = await open([cwd, ...build]);
+  // The root folder, for one, cannot be covered.
+  if (!attempt.view) attempt = await open(build);
+  const { view } = attempt;
+  const cleanUp = attempt.view && attempt.scratch.remove.bind(attempt.scratch);
+
+  const ask = async (command: string[]): Promise<string> => {
+    const entered = await view?.enter({ replacing: new Map() }, []);
+    const { ok, stdout, stderr } = await runTool([...(entered?.prefix ?? []), ...command], { cwd, signal });
+    entered?.leave();
+    if (!ok) throw new InputError("the build's tests cannot be listed", "Give the command to run with --test.", stderr);
+    return stdout;
+  };
+  let suite: Suite | undefined;
+  try {
+    if (usesSuite) suite = await findSuite(project.root, suiteFolder, ask);
+  } catch (error) {
+    cleanUp?.();
+    throw error;
+  }
+  const newTest = (only?: readonly string[]): Test =>
+    suite ? new SuiteTest(suite, options.timeout, only) : chooseTest(options);
+
+  if (attempt.view) return { sandbox: attempt.view, newTest, cleanUp };
+  if ((options.testJobs ?? 1) > 1 && (options.inPlace || options.compareFile?.length)) {
+    throw new InputError(
+      "without a private view, runs side by side would share their files",
+      "Leave out --test-jobs.",
+      attempt.reason,
+    );
+  }
+  if (options.inPlace && !options.dryRun) {
+    const journal = new SwapJournal(project.root, work.path);
+    return { sandbox: new InPlace(journal, work.scratch), newTest, cleanUp: () => journal.close() };
+  }
+  if (newTest().takesProgram || options.dryRun) return { sandbox: new Copies(work.scratch), newTest };
+  throw new InputError(
+    "this machine allows no private view of the build, so the test would run your programs and not the mixed ones",
+    "Add --in-place to swap the mixed programs into the build for each run, or write {} for the program in --test.",
+    attempt.reason,
+  );
+}

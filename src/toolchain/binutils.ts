@@ -1,0 +1,35 @@
+// From symbols and addresses to the source, by a file's debug information.
+
+import { ToolError } from "../model/errors.js";
+import type { Frame, Position } from "../model/position.js";
+import { excerpt } from "../model/wording.js";
+import { runTool } from "../system/run-tool.js";
+
+async function ask(command: readonly string[], input?: string): Promise<string> {
+  const { ok, stdout, stderr } = await runTool(command, { cwd: "/", input });
+  if (!ok) throw new ToolError(`${command[0]} failed: ${excerpt(stderr, 200)}`, "Check that binutils is installed.");
+  return stdout;
+}
+
+/** Where each symbol of the object is defined. */
+export async function definitionsIn(object: string): Promise<Map<string, Position>> {
+  const found = (await ask(["nm", "--line-numbers", "--defined-only", object])).matchAll(
+    /^\w+ \w (\S+)\t(.+):([1-9]\d*)/gm,
+  );
+  return new Map([...found].map(([, symbol = "", file = "", line]) => [symbol, { file, line: Number(line) }]));
+}
+
+/** For each offset, the functions whose code lies there: those inlined come first. */
+export async function framesIn(file: string, offsets: readonly number[]): Promise<Frame[][]> {
+  const input = offsets.map((offset) => `${offset.toString(16)}\n`).join("");
+  const answers = (await ask(["addr2line", "-a", "-f", "-i", "-e", file], input)).split(/^0x\w+\n/m).slice(1);
+  return answers.map((answer) =>
+    [...answer.matchAll(/^(.+)\n(.*):(\d+|\?).*$/gm)]
+      .filter(([, symbol]) => symbol !== "??")
+      .map(([, symbol = "", file = "", line]) => ({
+        symbol,
+        name: symbol,
+        position: Number(line) > 0 ? { file, line: Number(line) } : undefined,
+      })),
+  );
+}

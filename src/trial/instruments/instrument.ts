@@ -1,0 +1,36 @@
+import type { Run } from "../../model/run.js";
+import type { Env } from "../../model/unit.js";
+
+/** What a run gets besides the test's own command. */
+export interface Launch {
+  env: Env;
+  /** The source of a library to load into each process, relative to `system/`. */
+  preload?: string;
+}
+
+/** What a finished run leaves for its instrument. */
+export interface Traces {
+  /** All that was written into the instrument's folder. */
+  written: string;
+  /** The end of the test's output. */
+  output: string;
+  /** The mixed programs and libraries, by their file names. */
+  files: ReadonlyMap<string, string>;
+}
+
+/** A way to look into a run. What it reads must be plain JSON, since the journal keeps it. */
+export interface Instrument<T> {
+  id: string;
+  /** How many times longer a run may take with it. */
+  slowdown?: number;
+  /** `folder` is empty, and this run's own. */
+  launch(folder: string): Launch;
+  read(traces: Traces): T | Promise<T>;
+}
+
+export interface Observation<T> {
+  run: Run;
+  /** Absent if the mix did not build, or if a tool failed. `problem` then names the tool. */
+  seen?: T;
+  problem?: string;
+}

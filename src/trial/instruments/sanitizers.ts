@@ -1,0 +1,23 @@
+import type { Env } from "../../model/unit.js";
+import { type CheckReport, checkReports } from "../../toolchain/diagnosis/check-reports.js";
+import type { Instrument } from "./instrument.js";
+
+const SETTINGS: Env = {
+  ASAN_OPTIONS: "detect_leaks=0:detect_stack_use_after_return=1:verify_asan_link_order=0",
+  UBSAN_OPTIONS: "print_stacktrace=1",
+  MSAN_OPTIONS: "symbolize=1",
+  TSAN_OPTIONS: "ignore_noninstrumented_modules=1:halt_on_error=1",
+};
+
+/** The reports of the sanitizers and run-time checks that the mix was built with. */
+export const sanitizerReports: Instrument<CheckReport[]> = {
+  id: "sanitizers",
+  slowdown: 20,
+  launch: (folder) => ({
+    env: Object.fromEntries(
+      Object.entries(SETTINGS).map(([name, text]) => [name, `${text}:log_path="${folder}/report"`]),
+    ),
+  }),
+  // The checks of Fortran and D report only on stderr.
+  read: ({ written, output }) => checkReports(`${written}\n${output}`),
+};
