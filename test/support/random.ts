@@ -1,9 +1,3 @@
-import fc from "fast-check";
-
-fc.configureGlobal({ seed: 20261225, numRuns: 200 });
-
-export { fc };
-
 /** A seeded source of numbers from 0 to below 1. */
 export function seeded(seed: number) {
   let state = seed;
