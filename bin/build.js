@@ -1,6 +1,6 @@
-// Compiles src/ to dist/, first installing the npm packages if a fresh clone lacks them.
+// Compiles src/ to dist/ and bundles the command, first installing the npm packages if a fresh clone lacks them.
 import { spawnSync } from "node:child_process";
-import { existsSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 
 const root = join(import.meta.dirname, "..");
@@ -15,3 +15,17 @@ function run(program, args) {
 const here = ["--global=false", "--location=project", `--prefix=${root}`, "--dry-run=false"];
 if (!existsSync(tsc)) run("npm", ["ci", "--ignore-scripts", "--include=dev", ...here]);
 run(process.execPath, [tsc]);
+
+// Loading one file in place of a thousand halves the time that the command takes to start.
+const { build } = await import("esbuild");
+rmSync(join(root, "dist/bundle"), { recursive: true, force: true });
+await build({
+  entryPoints: [join(root, "dist/cli/main.js")],
+  outdir: join(root, "dist/bundle"),
+  bundle: true,
+  splitting: true,
+  platform: "node",
+  format: "esm",
+  // Some dependencies are CommonJS, and load Node's own modules with `require`.
+  banner: { js: 'const require = (await import("node:module")).createRequire(import.meta.url);' },
+});
