@@ -109,7 +109,7 @@ int punned(void) { int *p = place; *p = 1; clear((float *)p); return *p; }
   });
 
   itWith(["make"], "works under `make check`", () => {
-    const root = recorded(copyOf("samples/make-cache"), "make");
+    const root = recorded(copyOf("samples/make-ledger"), "make");
     expect(
       search(["--good", "-O1", "--bad", "-O2", "--depth", "function", "--test", "make check"], root).functions,
     ).to.deep.equal(["money.c:money_add"]);

@@ -30,7 +30,7 @@ const withMakefile = () =>
 
 describe("record", () => {
   itWith(["make", "gcc"], "writes a standard database for the Make sample, whose `make check` meets the mix", () => {
-    const root = recorded(copyOf("samples/make-cache"), "make");
+    const root = recorded(copyOf("samples/make-ledger"), "make");
     const entries = JSON.parse(readFileSync(join(root, "compile_commands.json"), "utf8"));
     expect(entries).to.have.length(4);
     expect(entries[0]).to.have.all.keys("directory", "file", "arguments", "output");
@@ -54,7 +54,7 @@ describe("record", () => {
   });
 
   itWith(["make", "gcc"], "refuses an up-to-date build, and reports a failing one", () => {
-    const root = copyOf("samples/make-cache");
+    const root = copyOf("samples/make-ledger");
     sh("make", root);
     expect(refusal(["record", "--", "make"], root)).to.include("the build compiled nothing");
     expect(refusal(["record", "--", "make", "nonsense"], root)).to.include("The build command failed (exit 2)");
@@ -168,7 +168,7 @@ int overwritten(int* a, int* b) { return isConstant(a == b); }
   });
 
   itWith(["make", "gcc"], "opens a damaged or newer recording with a clear error", () => {
-    const root = recorded(copyOf("samples/make-cache"), "make");
+    const root = recorded(copyOf("samples/make-ledger"), "make");
     write({ "link_commands.json": '{ "version": 2 }' }, root);
     expect(refusal(LEDGER, root)).to.include("newer optbisect");
     expect(optbisect(["record"], root).status).to.equal(2);
@@ -185,7 +185,7 @@ describe("a database from Bear", () => {
   });
 
   itWith(["bear", "make"], "works under `make check`", () => {
-    const root = copyOf("samples/make-cache");
+    const root = copyOf("samples/make-ledger");
     sh("bear -- make", root);
     expect(search([...LEDGER, "--test", "make check"], root).culprits).to.deep.equal(["money.c"]);
   });

@@ -153,7 +153,7 @@ test('series', executable('series', 'tests/test_series.c', include_directories: 
   });
 
   itWith(["gcc", "make"], "works in Make", () => {
-    const root = recorded(copyOf("samples/make-cache"), "make");
+    const root = recorded(copyOf("samples/make-ledger"), "make");
     applies(
       root,
       ["--good", "-O1", "--bad", "-O2", "--test", "make check"],
