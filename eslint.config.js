@@ -10,6 +10,11 @@ const LAYERS =
   );
 const PURE = ["search", "elf", "source"];
 
+const FAMILY_BY_NAME = {
+  selector: "MemberExpression[property.name='name']:matches([object.name='family'], [object.property.name='family'])",
+  message: "Ask the family what it can do, and add that to toolchain/family.ts.",
+};
+
 function boundaries(layer, index) {
   const forbidden =
     layer === "report" ? LAYERS.filter((other) => !["model", "report"].includes(other)) : LAYERS.slice(index + 1);
@@ -19,7 +24,9 @@ function boundaries(layer, index) {
   }));
   if (layer !== "system") patterns.push({ regex: "^(execa|node:child_process)$", message: "Use system/." });
   if (PURE.includes(layer)) patterns.push({ regex: "^node:(fs|os|timers)", message: `${layer}/ is pure.` });
-  return { files: [`src/${layer}/**`], rules: { "no-restricted-imports": ["error", { patterns }] } };
+  const rules = { "no-restricted-imports": ["error", { patterns }] };
+  if (layer !== "toolchain") rules["no-restricted-syntax"] = ["error", FAMILY_BY_NAME];
+  return { files: [`src/${layer}/**`], rules };
 }
 
 export default defineConfig(

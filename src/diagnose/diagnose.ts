@@ -27,7 +27,7 @@ const withEvidence = (culprit: Culprit, check: string, results: readonly Result[
  * Finds why a culprit fails. After each check it yields all that is known, which is several culprits if one function
  * holds several guilty loops. `files` is the mix of the culprit's whole files, if no other culprit lies in them.
  */
-export async function* diagnose(session: Session, culprit: Culprit, files?: Mix): AsyncGenerator<Culprit[]> {
+export async function* diagnose(session: Session, culprit: Culprit, files?: Mix): AsyncGenerator<Culprit[], void> {
   const runs = session.options.causeRuns ?? RUNS[culprit.counts.passes > 0 ? "flaky" : "repeatable"];
   const lift = session.history.limit(
     runs,
@@ -45,8 +45,11 @@ export async function* diagnose(session: Session, culprit: Culprit, files?: Mix)
   }
 }
 
-async function* investigate(session: Session, culprit: Culprit, files?: Mix): AsyncGenerator<Culprit[]> {
-  if (culprit.members.length === 0) return yield [withEvidence(culprit, "link", await explainLink(session, culprit))];
+async function* investigate(session: Session, culprit: Culprit, files?: Mix): AsyncGenerator<Culprit[], void> {
+  if (culprit.members.length === 0) {
+    yield [withEvidence(culprit, "link", await explainLink(session, culprit))];
+    return;
+  }
   const base = files ?? (await exactMix(session, culprit));
   let checks = OF_OPTIMISATION;
   if (culprit.isThreaded) {
@@ -69,7 +72,7 @@ const WITH_ONE_THREAD: Record<Verdict, string> = {
   skip: "The test cannot tell with one thread.",
 };
 
-async function* investigateThreads(session: Session, whole: Culprit, base: Mix): AsyncGenerator<Culprit[]> {
+async function* investigateThreads(session: Session, whole: Culprit, base: Mix): AsyncGenerator<Culprit[], void> {
   const guilty = await findRegions(session, whole);
   const isSole = guilty.length === 1;
   const rest = isSole && !session.options.first ? ", and passes with only that one serial" : "";
@@ -89,11 +92,11 @@ async function* investigateThreads(session: Session, whole: Culprit, base: Mix):
 }
 
 /** Yields the culprit after each check that applies. */
-export async function* runChecks(
+async function* runChecks(
   subject: Subject,
   checks: readonly Check[],
   culprit: Culprit,
-): AsyncGenerator<Culprit> {
+): AsyncGenerator<Culprit, void> {
   for (const check of checks) {
     const { evidence = [] } = culprit;
     const known = { evidence, ...detailsOf(evidence) };

@@ -31,7 +31,7 @@ interface Forms {
 export class UnitList {
   /** By object, then by source. */
   private readonly objects = new Map<string, Map<string, Forms>>();
-  private readonly moduleFiles = new Map<string, Option[]>();
+  private readonly modules = new Map<string, string>();
   private readonly sharedOptions = new Map<string, Option>();
 
   constructor(private readonly paths: PathNames) {}
@@ -123,11 +123,12 @@ export class UnitList {
   }
 
   private moduleFileOption({ family, directory }: DriverCommand, word: string): Option[] {
+    if (!family.moduleFile) return [];
     const path = resolve(directory, word);
-    return remember(this.moduleFiles, `${family.name}\0${path}`, () => {
-      const module = (isFile(path) && declaredModule(new TextDecoder().decode(readFileSync(path)))) || parse(word).name;
-      return family.moduleFile ? [family.moduleFile(module, path)] : [];
+    const module = remember(this.modules, path, () => {
+      return (isFile(path) && declaredModule(new TextDecoder().decode(readFileSync(path)))) || parse(word).name;
     });
+    return [family.moduleFile(module, path)];
   }
 }
 

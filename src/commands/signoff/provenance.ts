@@ -72,13 +72,11 @@ export async function commandsOf(
   }
   const hashes = new FileHashes();
   return {
-    compilers: [...toolchains]
-      .sort()
-      .map(([driver, { version, files }]) => ({
-        driver,
-        version,
-        sha256: digest(files.map((file) => hashes.of(file))),
-      })),
+    compilers: [...toolchains].sort().map(([driver, { version, files }]) => ({
+      driver,
+      version,
+      sha256: digest(files.map((file) => hashes.of(file))),
+    })),
     links: Object.fromEntries(linkHashes),
     commands,
   };
