@@ -1,0 +1,80 @@
+import { appendFileSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import { expect } from "chai";
+import { z } from "zod";
+import { FileHashes, hashFile } from "../../src/store/file-hashes.js";
+import { mixOfFinding, storedMix } from "../../src/store/findings.js";
+import { Journal } from "../../src/store/journal.js";
+import { ObjectCache } from "../../src/store/object-cache.js";
+import { journaledObservation } from "../../src/trial/journaled.js";
+import { scratch, write } from "../support/project.js";
+
+describe("the journal", () => {
+  const open = (folder, fresh = false) => new Journal(folder, "search", fresh, () => {});
+  const interrupted = () => {
+    const folder = scratch();
+    const journal = open(folder);
+    for (const result of [1, 2]) journal.add("mix", result);
+    journal.close();
+    return folder;
+  };
+
+  it("gives an interrupted search its results back, in order and once each", () => {
+    const journal = open(interrupted());
+    expect([1, 2, 3].map(() => journal.take("mix", z.number()))).to.deep.equal([1, 2, undefined]);
+  });
+
+  it("loses only the line that was being written", () => {
+    const folder = interrupted();
+    appendFileSync(join(folder, readdirSync(folder)[0]), '\n{"version":1,"key":"mi');
+    expect(open(folder).take("mix", z.number())).to.equal(1);
+  });
+
+  it("is forgotten by a fresh start", () =>
+    expect(open(interrupted(), true).take("mix", z.number())).to.equal(undefined));
+
+  it("reads how a run ended from the words that the first release stored", async () => {
+    const folder = scratch();
+    const old = open(folder);
+    old.add("mix", { verdict: "fail", ending: "SIGSEGV", notes: "", seconds: 1, log: "log" });
+    old.close();
+    const { run } = await journaledObservation(open(folder), "mix", () => expect.fail("it ran again"));
+    expect(run.termination).to.deep.equal({ kind: "signal", name: "SIGSEGV" });
+  });
+});
+
+describe("the object cache", () => {
+  const cached = () => {
+    const [root, tree] = [scratch(), write({ "second/a.h": "1", "first/other.h": "" })];
+    const [header, searched] = [join(tree, "second/a.h"), [join(tree, "first"), join(tree, "second")]];
+    const folder = write({ "a.o": "code" });
+    const made = { folder, outputs: { "a.o": hashFile(join(folder, "a.o")) }, fingerprint: "f", seconds: 1 };
+    const entry = new ObjectCache(root, new FileHashes()).add("key", made, [[header, hashFile(header)]], searched);
+    return { tree, entry, find: () => new ObjectCache(root, new FileHashes()).find("key", searched) };
+  };
+
+  it("finds an object again", () => {
+    const { find, entry } = cached();
+    expect(find()).to.deep.equal(entry);
+  });
+
+  for (const [what, spoil] of Object.entries({
+    "a header has changed": ({ tree }) => write({ "second/a.h": "2" }, tree),
+    "a new header hides one": ({ tree }) => write({ "first/a.h": "1" }, tree),
+    "it is damaged": ({ entry }) => write({ "a.o": "junk" }, entry.folder),
+  })) {
+    it(`does not once ${what}`, () => {
+      const cache = cached();
+      spoil(cache);
+      expect(cache.find()).to.equal(undefined);
+    });
+  }
+});
+
+describe("a stored mix", () => {
+  it("keeps the names of version 1, and comes back as it was", () => {
+    const mix = { objects: new Map([["a.o", { kind: "splice", isolation: "exact", bad: ["f"] }]]), link: "bad" };
+    expect(storedMix(mix).objects[0][1]).to.have.property("round", "exact");
+    expect(mixOfFinding({ mix: storedMix(mix) })).to.deep.equal(mix);
+  });
+});
