@@ -1,5 +1,4 @@
 import { writeFileSync } from "node:fs";
-import { configJsonSchema, reportJsonSchema } from "../dist/config/json-schema.js";
+import { generatedFiles } from "./generated-files.js";
 
-writeFileSync(new URL("../config.schema.json", import.meta.url), configJsonSchema());
-writeFileSync(new URL("../docs/report.schema.json", import.meta.url), reportJsonSchema());
+for (const [path, text] of await generatedFiles()) writeFileSync(path, text);

@@ -18,26 +18,33 @@ export const recordSchema = reportSchema.extend({
   stalePins: z
     .array(z.object({ pin: pinSchema, why: z.enum(["not needed", "file is gone"]) }))
     .describe("Of the pins that were given"),
-  builds: z.object({ good: buildSchema, bad: buildSchema, candidate: buildSchema }).partial(),
+  builds: z
+    .object({ good: buildSchema, bad: buildSchema, candidate: buildSchema })
+    .partial()
+    .describe("The runs of each build"),
   keptUnits: z.int().describe("How many units keep the bad side's level in the candidate"),
-  notShown: z.object({
-    failOnBothSides: names,
-    flaky: names.describe("Tests that fail now and then in the good build, and do not count"),
-    untested: names.describe("Sources that differ between the sides, but that no test's program contains"),
-  }),
-  commit: z.object({ hash: text, isClean: z.boolean() }).optional(),
+  notShown: z
+    .object({
+      failOnBothSides: names,
+      flaky: names.describe("Tests that fail now and then in the good build, and do not count"),
+      untested: names.describe("Sources that differ between the sides, but that no test's program contains"),
+    })
+    .describe("What the verdict does not cover"),
+  commit: z.object({ hash: text, isClean: z.boolean() }).optional().describe("Of the sources, if they are in git"),
   options: z.record(text, z.unknown()).describe("Those that decide what is built and tested"),
-  compilers: z.array(
-    z.object({ driver: text, version: text, sha256: text.describe("Of the driver and the programs behind it") }),
-  ),
-  units: z.array(
-    z.object({
-      file: text,
-      object: text,
-      command: text,
-      sha256: text.optional().describe("Of the candidate's object, if a program has it"),
-    }),
-  ),
+  compilers: z
+    .array(z.object({ driver: text, version: text, sha256: text.describe("Of the driver and the programs behind it") }))
+    .describe("Each driver that was used"),
+  units: z
+    .array(
+      z.object({
+        file: text,
+        object: text,
+        command: text,
+        sha256: text.optional().describe("Of the candidate's object, if a program has it"),
+      }),
+    )
+    .describe("Each compile of the candidate"),
   links: hashes.describe("A hash of each link command of the build, by its output"),
   sources: hashes.describe("The SHA-256 of each file that a compile read or the test names"),
   programs: hashes.describe("The SHA-256 of the candidate's programs and shared libraries"),

@@ -7,7 +7,7 @@ const [text, whole, names] = [z.string(), z.int(), z.array(z.string())];
 
 const siteSchema = z.object({
   function: optional(text, "Qualified in C++ and D, lower case in Fortran"),
-  symbol: text.optional(),
+  symbol: optional(text, "Its name in the object"),
   line: optional(whole, "Of the function's definition, in `header` if there is one"),
   header: optional(text, "The file that defines the function, if that is not the unit's source"),
   inlinedInto: optional(text, "The function whose machine code holds the fault in the bad build"),
@@ -19,27 +19,27 @@ const siteSchema = z.object({
 const memberSchema = z.object({
   kind: z.enum(["unit", "link"]).describe("`link` when the bad flags on a link line are guilty"),
   file: optional(text, "The unit's source, relative to the current folder when it lies inside it"),
-  object: text.optional(),
+  object: optional(text, "The object that the build makes of it"),
   ...siteSchema.shape,
 });
 
 const workaroundSchema = z.object({
-  kind: z.enum(["source", "flags"]),
+  kind: z.enum(["source", "flags"]).describe("Whether it edits the source or the build"),
   where: text.describe("Where the text goes, in words"),
   text: text.describe("Ready to paste"),
 });
 
 const causeSchema = z.object({
-  fault: z.enum(["source", "compiler", "flags", "race", "unknown"]),
+  fault: z.enum(["source", "compiler", "flags", "race", "unknown"]).describe("Whose fault it is"),
   evidence: names.describe("Each check and its result, in a line"),
   cure: optional(text, "Flags that, added to the bad ones on the members' files, were seen to make the test pass"),
   trigger: optional(text, "The fewest flags that, added to the good ones, were seen to make it fail"),
   pass: optional(text, "The first compiler pass whose run makes the culprit fail"),
   ir: optional(z.object({ before: text, after: text, diff: text }), "Files with the function's IR around that pass"),
-  workaround: workaroundSchema.optional(),
+  workaround: optional(workaroundSchema, "The narrowest change that was seen to make the culprit pass"),
   parallelLoops: optional(
     z.array(z.object({ file: text, line: whole, function: text.optional() })),
-    "In the members' files",
+    "The loops in the members' files that the bad side runs in parallel",
   ),
 });
 
@@ -48,7 +48,7 @@ const rateSchema = z.object({ failures: whole, runs: whole });
 export const culpritSchema = z.object({
   id: text.describe("Depends only on the members' names"),
   confirmed: z.boolean().describe("A build with only these members bad was seen to fail"),
-  members: z.array(memberSchema),
+  members: z.array(memberSchema).describe("They must be bad together, and none can be dropped"),
   inseparable: optional(z.boolean(), "Some member could not be tested apart from the others, so it may be innocent"),
   tests: optional(names, "The tests of the build's own suite that it breaks"),
   failure: optional(
@@ -62,14 +62,14 @@ export const culpritSchema = z.object({
     "The run that confirmed it",
   ),
   flaky: optional(rateSchema.extend({ rate: z.number() }), "How often builds that hold it failed, if not always"),
-  cause: causeSchema.optional(),
+  cause: optional(causeSchema, "Why it fails"),
 });
 
 const runRecordSchema = z.object({
   step: text.describe("What the run belongs to, such as `file` or `cure`"),
   mix: text.describe("What was built, in words"),
-  verdict: z.enum(["pass", "fail", "skip"]),
-  ending: text,
+  verdict: z.enum(["pass", "fail", "skip"]).describe("`skip` when the test cannot tell"),
+  ending: text.describe("How it ended, in words"),
   seconds: z.number(),
   items: optional(whole, "In a search: how many items it has"),
   bad: optional(z.array(z.tuple([whole, whole])), "In a search: the first and last place of each stretch of bad items"),
@@ -77,10 +77,10 @@ const runRecordSchema = z.object({
 });
 
 export const reportSchema = z.object({
-  version: z.literal(1),
-  outcome: z.enum(["found", "clean", "inconclusive"]),
+  version: z.literal(1).describe("Of this format"),
+  outcome: z.enum(["found", "clean", "inconclusive"]).describe("`clean` when the bad build passes"),
   reason: optional(text, "Why the search is inconclusive"),
-  culprits: z.array(culpritSchema),
+  culprits: z.array(culpritSchema).describe("Each is enough alone to fail the test"),
   restPasses: optional(z.boolean(), "A build with every suspect bad except the culprits was seen to pass"),
   keptGood: optional(whole, "How many units `--only` or `--exclude` kept on the good side in every run"),
   confidence: optional(z.number(), "How sure a pass had to be, where passes were repeated"),
@@ -91,7 +91,7 @@ export const reportSchema = z.object({
   rates: optional(z.object({ good: rateSchema, bad: rateSchema }), "When the good build also fails now and then"),
   smallestFailing: optional(names, "When the runs ran out: the files of the smallest unexplained mix that failed"),
   interrupted: optional(z.boolean(), "The report holds what was known when the search was stopped"),
-  sides: z.object({ good: text, bad: text }).describe("In words"),
+  sides: z.object({ good: text, bad: text }).describe("What was compared, in words"),
   test: text.describe("What ran, in words"),
   suite: optional(
     z.object({
@@ -104,15 +104,17 @@ export const reportSchema = z.object({
   ),
   notes: names.describe("What a reader must know to weigh the answer"),
   logs: optional(text, "The folder that holds each run's log"),
-  stats: z.object({
-    units: whole,
-    candidates: whole.describe("Suspect units whose code differs between the sides"),
-    testRuns: whole,
-    compiles: whole,
-    links: whole,
-    seconds: z.number(),
-  }),
-  runs: z.array(runRecordSchema),
+  stats: z
+    .object({
+      units: whole,
+      candidates: whole.describe("Suspect units whose code differs between the sides"),
+      testRuns: whole,
+      compiles: whole,
+      links: whole,
+      seconds: z.number(),
+    })
+    .describe("What the search cost"),
+  runs: z.array(runRecordSchema).describe("Every test run, in order"),
 });
 
 export type Report = z.infer<typeof reportSchema>;

@@ -1,23 +1,15 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "chai";
+import { generatedFiles } from "../../bin/generated-files.js";
 import { readConfig } from "../../src/config/config-file.js";
-import { configJsonSchema } from "../../src/config/json-schema.js";
-import { flagOf } from "../../src/config/option-types.js";
-import { optionsSchema } from "../../src/config/schema.js";
-import { ROOT, write } from "../support/project.js";
+import { write } from "../support/project.js";
 
 const read = (text: string) => readConfig(join(write({ "c.json": text }), "c.json"));
 
 describe("the config file", () => {
-  it("has a published schema that is up to date (npm run schema)", () => {
-    expect(readFileSync(join(ROOT, "config.schema.json"), "utf8")).to.equal(configJsonSchema());
-  });
-
-  it("has every option in the docs", () => {
-    const page = readFileSync(join(ROOT, "docs/options.md"), "utf8");
-    for (const key of Object.keys(optionsSchema.shape))
-      expect(page).to.include(key === "input" ? "`input`" : `\`${flagOf(key)}`);
+  it("has a published schema, and tables in the docs, that are up to date (npm run schema)", async () => {
+    for (const [path, text] of await generatedFiles()) expect(readFileSync(path, "utf8"), path).to.equal(text);
   });
 
   it("opens as an editor on Windows saves it", () => {
