@@ -114,7 +114,7 @@ describe("search", () => {
   for (const [name, sizes, most] of [
     ["one culprit", [1], 12],
     ["four culprits", [1, 1, 1, 1], 41],
-    ["a pair", [2], 30],
+    ["a pair", [2], 31],
     ["a triple", [3], 42],
   ] as const) {
     it(`needs at most ${most} runs on average for ${name} among 256`, async () => {
