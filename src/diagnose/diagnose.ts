@@ -6,17 +6,16 @@ import { OutOfRuns } from "../model/errors.js";
 import { detailsOf } from "../model/evidence.js";
 import { type Mix, type Recipe, withRecipes } from "../model/mix.js";
 import type { Verdict } from "../model/run.js";
-import type { Env, Unit } from "../model/unit.js";
+import type { Unit } from "../model/unit.js";
 import { count } from "../model/wording.js";
 import type { Session } from "../session/session.js";
 import { type Check, fact, noAnswer, type Result } from "./check.js";
 import { OF_ONE_THREAD, OF_OPTIMISATION, OF_THREADS } from "./checks/index.js";
 import { explainLink } from "./checks/link.js";
-import { Subject } from "./subject.js";
+import { ONE_THREAD, Subject } from "./subject.js";
 import { isProved } from "./verdict.js";
 
 const RUNS = { repeatable: 80, flaky: 240 };
-const ONE_THREAD: Env = { OMP_NUM_THREADS: "1", OMP_MAX_ACTIVE_LEVELS: "0" };
 
 const withEvidence = (culprit: Culprit, check: string, results: readonly Result[]): Culprit => ({
   ...culprit,
@@ -55,7 +54,9 @@ async function* investigate(session: Session, culprit: Culprit, files?: Mix): As
   if (culprit.isThreaded) {
     const purpose = { step: "check", mix: "with one thread" };
     const { verdict } = await session.run({ ...culprit.mix, runEnv: ONE_THREAD }, purpose, session.passesFor(culprit));
-    culprit = withEvidence(culprit, "one thread", [fact(WITH_ONE_THREAD[verdict])]);
+    culprit = withEvidence(culprit, "one thread", [
+      fact(WITH_ONE_THREAD[verdict], { failsSerially: verdict === "fail" }),
+    ]);
     yield [culprit];
     if (verdict === "pass") return yield* investigateThreads(session, culprit, base);
     checks = OF_ONE_THREAD;
@@ -92,11 +93,7 @@ async function* investigateThreads(session: Session, whole: Culprit, base: Mix):
 }
 
 /** Yields the culprit after each check that applies. */
-async function* runChecks(
-  subject: Subject,
-  checks: readonly Check[],
-  culprit: Culprit,
-): AsyncGenerator<Culprit, void> {
+async function* runChecks(subject: Subject, checks: readonly Check[], culprit: Culprit): AsyncGenerator<Culprit, void> {
   for (const check of checks) {
     const { evidence = [] } = culprit;
     const known = { evidence, ...detailsOf(evidence) };

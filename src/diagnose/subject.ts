@@ -6,18 +6,22 @@ import type { GuiltyRegion } from "../locate/regions.js";
 import { allEnded, present, remember } from "../model/collections.js";
 import { type Culprit, type Member, unitsOf } from "../model/culprit.js";
 import { unlessRefused } from "../model/errors.js";
+import { detailsOf } from "../model/evidence.js";
 import { type Change, type Mix, type Recipe, withRecipes } from "../model/mix.js";
 import type { RunCounts } from "../model/odds.js";
 import type { Position } from "../model/position.js";
 import type { Purpose, Verdict } from "../model/run.js";
-import type { Option, Side, Unit } from "../model/unit.js";
+import type { Env, Option, Side, Unit } from "../model/unit.js";
 import { count } from "../model/wording.js";
 import type { Session } from "../session/session.js";
 import { spelled } from "../system/shell.js";
 import type { Diagnosis } from "../toolchain/diagnosis/diagnosis.js";
+import { bringsThreads } from "../toolchain/options.js";
 
 /** What passes in these steps is recommended to the user. Of many candidates one may pass by luck, so it runs again. */
 export const ADVISING = { steps: ["cure", "workaround"], leastRepeats: 2 };
+
+export const ONE_THREAD: Env = { OMP_NUM_THREADS: "1", OMP_MAX_ACTIVE_LEVELS: "0" };
 
 /** One culprit, ready for experiments that compile it in other ways. */
 export class Subject {
@@ -63,6 +67,12 @@ export class Subject {
 
   get cwd(): string {
     return this.session.plan.cwd;
+  }
+
+  /** Turn the good side into a build for checks. A fault that needs OpenMP's flag, and no threads, needs it there too. */
+  get unoptimised(): Option[] {
+    const { failsSerially } = detailsOf(this.culprit.evidence ?? []);
+    return [["-O0"], ...(failsSerially ? this.commands.bad.options.filter(bringsThreads) : [])];
   }
 
   /** Whether the lead's file is compiled as a whole, with exactly the user's flags. */

@@ -32,6 +32,8 @@ export interface Details {
   parallelLoops?: Cause["parallelLoops"];
   workaround?: Workaround;
   crash?: Crash;
+  /** A parallel build fails with one thread too. */
+  failsSerially?: boolean;
 }
 
 /** A flag that explains a failure if it cures it. */

@@ -9,13 +9,12 @@ import type { Run } from "../../model/run.js";
 import { excerpt } from "../../model/wording.js";
 import type { CheckReport } from "../../toolchain/diagnosis/check-reports.js";
 import type { RuntimeCheck } from "../../toolchain/diagnosis/diagnosis.js";
-import { optionsFrom } from "../../toolchain/options.js";
+import { bringsThreads } from "../../toolchain/options.js";
 import { sanitizerReports } from "../../trial/instruments/sanitizers.js";
 import { type Check, clean, hint, noAnswer, proof, type Result } from "../check.js";
-import type { Subject } from "../subject.js";
+import { ONE_THREAD, type Subject } from "../subject.js";
 import { gave } from "../verdict.js";
 
-const UNOPTIMISED = optionsFrom("-O0 -g");
 const MOST_FLAKY_RUNS = 20;
 
 const checksOf = ({ commands, lead }: Subject): RuntimeCheck[] =>
@@ -46,8 +45,10 @@ export const bounds: Check = {
 };
 
 export async function sanitize(subject: Subject, check: RuntimeCheck, driver?: readonly string[]): Promise<Result> {
-  const change: Change = { added: [...UNOPTIMISED, ...check.options], driver };
+  const change: Change = { added: [...subject.unoptimised, ["-g"], ...check.options], driver };
   const mix: Mix = { ...subject.mixOf("good", () => change), linkOptions: check.linkOptions };
+  // A race could lead to a finding that is only its effect.
+  if (subject.unoptimised.some(bringsThreads)) mix.runEnv = ONE_THREAD;
   // What makes a failure flaky may also keep a check from meeting it.
   let left = subject.counts.passes > 0 && !subject.culprit.isThreaded ? Math.min(subject.passes, MOST_FLAKY_RUNS) : 1;
   for (;;) {

@@ -14,7 +14,7 @@ export const unsetVariables: Check = {
     const verdictOf = (added: Option[]): Promise<Verdict> =>
       subject.withOptions(
         "check",
-        [["-O0"], ...added],
+        [...subject.unoptimised, ...added],
         "good",
         `unoptimised${added[0] ? `, with ${added[0][0]}` : ""}`,
       );
