@@ -54,7 +54,9 @@ export async function main(args: readonly string[]): Promise<number> {
     return code;
   } catch (error) {
     if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : EXIT.error;
-    process.stderr.write(error instanceof Interrupted ? "Interrupted.\n" : errorText(error));
+    process.stderr.write(
+      error instanceof Interrupted ? `${`Interrupted. ${error.message}`.trim()}\n` : errorText(error),
+    );
     return error instanceof Interrupted ? EXIT.interrupted : EXIT.error;
   }
 }

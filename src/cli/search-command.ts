@@ -1,10 +1,10 @@
 import type { Command } from "commander";
+import { bisect } from "../commands/bisect/bisect.js";
 import { optionsSchema } from "../config/schema.js";
 import type { Report } from "../model/report.js";
-import { bisect } from "../commands/bisect/bisect.js";
 import { addConfigFlag, addFlags, readOptions } from "./flags.js";
 import { printDryRun, printReport } from "./print-report.js";
-import { EXIT, inTerminal } from "./terminal.js";
+import { EXIT, inTerminal, Interrupted } from "./terminal.js";
 
 const EXAMPLES = `
 Examples:
@@ -27,6 +27,8 @@ export function defineSearch(program: Command, exit: (code: number) => void): vo
           bisect(options, { ...control, onInterrupted: (report) => (known = report) }),
         );
         exit(EXIT[known.outcome]);
+      } catch (error) {
+        throw error instanceof Interrupted ? new Interrupted("The same command resumes the search.") : error;
       } finally {
         if (known) printReport(known, options);
       }

@@ -39,12 +39,15 @@ export function headline(report: Report): string {
     return isRecord(report) ? `Inconclusive: not shown to be safe ${bad}` : "Inconclusive";
   if (!isRecord(report))
     return report.outcome === "clean"
-      ? `Nothing to find: the test passes ${bad}`
+      ? `Nothing to find: the test passes ${bad}${keptGoodClause(report)}`
       : `${count(report.culprits.length, "culprit")} ${bad}`;
   const pins = count(report.pins.length, "pin");
+  const kept = report.keptGood
+    ? `, if ${count(report.keptGood, "unit that is no suspect stays", "units that are no suspects stay")} ${onSide(report.sides.good)}`
+    : "";
   return report.verdict === "safe"
-    ? `Safe to release ${bad}${report.pins.length > 0 ? `, with ${pins}` : ""}`
-    : `Not safe to release ${bad} as it is. It passes with ${pins}`;
+    ? `Safe to release ${bad}${report.pins.length > 0 ? `, with ${pins}` : ""}${kept}`
+    : `Not safe to release ${bad} as it is. It passes with ${pins}${kept}`;
 }
 
 export const isNarrowed = (member: MemberRecord): boolean =>
@@ -72,15 +75,16 @@ export function findingLines(
     culprits.length === 1 && restPasses
       ? ` Passes with ${keptGood ? "every other suspect" : members.some(isNarrowed) ? "every other file" : "everything else"} ${bad}${keptGoodClause(context)}.`
       : "";
+  const ending = unique([tests ? undefined : failure?.ending, failure?.signal].filter(Boolean)).join(", after ");
   const loops = [...groupBy(cause?.parallelLoops ?? [], ({ file }) => file)];
   return [
-    `Fails with only ${subject} ${bad}${failure && !tests ? ` (${failure.ending})` : ""}.${rest}`,
+    `Fails with only ${subject} ${bad}${ending ? ` (${ending})` : ""}.${rest}`,
     flaky && `It comes and goes: builds that hold it failed in ${shareOfRuns(flaky.failures, flaky.runs)}.`,
     ...members.flatMap(siteLines),
     tests && `Breaks ${count(tests.length, "test")}: ${listed(tests, 12)}`,
     inseparable
       ? "The test cannot tell when they are parted, so some of them may be innocent."
-      : members.length > 1 && "Passes when any one of them is good.",
+      : members.length > 1 && "That build passes once any one of them is good.",
     linkOnly && "No file is needed for this failure: the flags change what the driver links in.",
     linkOnly &&
       !cause &&

@@ -19,7 +19,7 @@ import type { Emit } from "../model/events.js";
 import { GOOD_MIX } from "../model/mix.js";
 import type { Stats } from "../model/report.js";
 import type { Side, Unit } from "../model/unit.js";
-import { count } from "../model/wording.js";
+import { count, figure } from "../model/wording.js";
 import type { Project } from "../project/project.js";
 import type { Journal } from "../store/journal.js";
 import type { WorkFolder } from "../store/work-folder.js";
@@ -196,9 +196,9 @@ function onSide<T>(side: Side, link: Promise<T>): Promise<T> {
   });
 }
 
-function summaryOf({ scope, differences, mode, plan: { sides } }: Session): string {
+function summaryOf({ scope, differences, mode, keptGood, plan: { sides } }: Session): string {
   const differing = differences.units.length;
   const link = differences.link ? `; ${differing > 0 ? "so does the link" : "the link does"}` : "";
   const tests = mode.tests ? ` in ${mode.tests.length === 1 ? "that test" : "those tests"}` : "";
-  return `${count(scope.graph.units.length, "unit")}${tests}, ${count(differing, "differs", "differ")} between ${sides.good.name} and ${sides.bad.name}${mode.pins?.length ? " with the pins" : ""}${link}`;
+  return `${count(scope.graph.units.length, "unit")}${tests}, ${keptGood ? `${figure(keptGood)} kept good, ` : ""}${count(differing, "differs", "differ")} between ${sides.good.name} and ${sides.bad.name}${mode.pins?.length ? " with the pins" : ""}${link}`;
 }

@@ -39,6 +39,14 @@ export class Session {
     this.everythingBad = badMix(differences.units, differences.link ? "bad" : "good");
   }
 
+  /** How many units `--only` and `--exclude` keep on the good side, if any. */
+  get keptGood(): number | undefined {
+    const { scope, plan } = this;
+    return (
+      scope.graph.units.filter((unit) => !plan.suspects.has(unit) && unit.language !== "assembly").length || undefined
+    );
+  }
+
   /** Runs the good build, which must pass. Only the first call runs anything. */
   establish(): Promise<GoodEnd> {
     return this.trials.establish();

@@ -1,6 +1,6 @@
 // Each sentence of a report must state what a run showed.
 import { expect } from "chai";
-import { itWith, LEVELS, search } from "../support/command.js";
+import { itWith, LEVELS, optbisect, search } from "../support/command.js";
 import { abc, cProject, project, sh, write } from "../support/project.js";
 
 const TO_CAUSE = [...LEVELS, "--depth", "cause"];
@@ -47,8 +47,10 @@ describe("a crash", () => {
     itWith(["gcc", ...tools], `is seen as one under ${name}`, () => {
       const root = write({ ...crashing, ...files });
       sh(build, root);
-      const [{ failure }] = search([...TO_CAUSE, ...args], root).report.culprits;
+      const { report, stderr } = search([...TO_CAUSE, ...args], root);
+      const [{ failure }] = report.culprits;
       expect(failure.signal).to.equal("SIGSEGV");
+      expect(stderr).to.match(/Fails with only .*SIGSEGV/);
       expect(failure.backtrace[0]).to.match(/^main/);
     });
   }
@@ -94,5 +96,41 @@ describe("the verdict", () => {
     const [{ cause }] = search(TO_CAUSE, root, { prefix }).report.culprits;
     expect(cause.fault).to.equal("unknown");
     expect(cause.evidence.join("\n")).to.match(/ASan gives no answer.*stack-overflow/);
+  });
+});
+
+describe("units that are no suspects", () => {
+  const root = () => cProject(abc("return a();"));
+
+  it("are counted where nothing is found", () => {
+    expect(search([...LEVELS, "--only", "b.c", "--confidence", "0.5"], root()).stderr).to.contain(
+      "the test passes at -O2; 3 units were kept at -O0",
+    );
+  });
+
+  it("are a condition of a safe release", () => {
+    expect(optbisect(["signoff", ...LEVELS, "--exclude", "a.c"], root()).stdout).to.contain(
+      "Safe to release at -O2, if 1 unit that is no suspect stays at -O0.",
+    );
+  });
+});
+
+describe("a failure that needs -fopenmp and no threads", () => {
+  it("is checked with that flag", () => {
+    const work = `int work(int *p) {
+  int sum = 0;
+#ifdef _OPENMP
+  p += 1 << 3;
+#endif
+  sum += *p;
+  return sum;
+}`;
+    const main =
+      "#include <stdlib.h>\nint work(int *);\nint main(void) { int *p = calloc(7, 4); *p = 12345; return work(p) != 12345; }";
+    const { report } = search(
+      ["--good", "-O1", "--bad", "-O1 -fopenmp", "--depth", "cause"],
+      cProject({ "work.c": work, "main.c": main }),
+    );
+    expect(report.culprits[0].cause.evidence.join("\n")).to.contain("ASan reports at work.c:6");
   });
 });

@@ -65,7 +65,7 @@ export class Bisection {
     const { sessions, culprits } = this;
     const files = present(this.files);
     const { session, answer, suite } = files;
-    const { plan, scope } = session;
+    const { plan } = session;
     const ids = new CulpritIds(sessions.project);
     const context = { sides: { good: plan.sides.good.name, bad: plan.sides.bad.name }, test: session.test.description };
     const records = culprits.map((culprit) =>
@@ -77,9 +77,7 @@ export class Bisection {
       version: 1,
       ...answer,
       culprits: records,
-      keptGood:
-        scope.graph.units.filter((unit) => !plan.suspects.has(unit) && unit.language !== "assembly").length ||
-        undefined,
+      keptGood: session.keptGood,
       confidence: isFlaky || answer.ruledOut ? (session.options.confidence ?? DEFAULT_CONFIDENCE) : undefined,
       ...context,
       suite,

@@ -14,7 +14,7 @@ import type { CulpritIds } from "./culprit-id.js";
 const MOST_FRAMES = 12;
 
 export function recordOfCulprit(found: Culprit, ids: CulpritIds, { cwd, project }: SessionFactory): CulpritRecord {
-  const { evidence } = found;
+  const evidence = found.evidence?.length ? found.evidence : undefined;
   const { cure, trigger, pass, loop, workaround, parallelLoops, crash = found.crash } = detailsOf(evidence ?? []);
   const culprit = loop ? withLoop(found, loop.member, loop.line) : found;
   const { members, mix, run, inseparable, counts } = culprit;

@@ -75,7 +75,7 @@ export async function recordOf(sessions: SessionFactory, release: Release, outco
     stalePins,
     culprits,
     restPasses: reports.length === 1 ? reports[0]?.restPasses : undefined,
-    keptGood: reports[0]?.keptGood,
+    keptGood: release.session.keptGood,
     confidence,
     ruledOut: shipped?.failures === 0 ? rateRuledOut(shipped.runs, confidence) : undefined,
     sides: { good: plan.sides.good.name, bad: plan.sides.bad.name },
