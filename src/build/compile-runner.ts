@@ -3,29 +3,33 @@ import { join, resolve } from "node:path";
 import type { LimitFunction } from "p-limit";
 import { join as shellLine } from "shlex";
 import { codeFingerprint } from "../elf/code-fingerprint.js";
-import { unique } from "../model/collections.js";
+import { remember, unique } from "../model/collections.js";
 import { digest } from "../model/digest.js";
 import type { Unit } from "../model/unit.js";
 import { prerequisites } from "../source/make-rule.js";
 import { requireRoom } from "../store/disk-room.js";
 import { FileHashes, hashFile, isFile } from "../store/file-hashes.js";
-import { type CacheEntry, type Inputs, ObjectCache } from "../store/object-cache.js";
+import type { Dependency, FileStates } from "../store/file-states.js";
+import { type CacheEntry, ObjectCache, type Origin } from "../store/object-cache.js";
 import { removeTree } from "../store/remove-tree.js";
 import type { WorkFolder } from "../store/work-folder.js";
-import { runTool } from "../system/run-tool.js";
+import { type Access, MISSING, stampOf } from "../system/confine/confine.js";
 import { pathsNamedBy } from "../toolchain/absolute-paths.js";
-import { compileEnvironment } from "../toolchain/environment.js";
+import { compileEnvironment, wholeEnvironment } from "../toolchain/environment.js";
 import type { Toolchains } from "../toolchain/toolchains.js";
 import { compileLine } from "./compile-line.js";
 import type { PlannedCompile } from "./plan.js";
 import { fitCommandLine } from "./response-file.js";
-import { foldersSearched, scannedInputs } from "./source-inputs.js";
+import { scannedInputs } from "./source-inputs.js";
+import type { ToolRunner } from "./tool-runner.js";
 
 export interface BuiltFile {
   path: string;
   hash: string;
   /** If present, this and not `hash` decides whether what links the file must be linked again. */
   linkedBy?: string;
+  /** Of a link: what it read besides the files of the mix. */
+  dependencies?: readonly Dependency[];
 }
 
 export interface CompileJob {
@@ -60,16 +64,18 @@ export class CompileRunner {
   readonly wanted = new Set<string>();
   readonly hashes = new FileHashes();
   readonly cache: ObjectCache;
-  private readonly environments = new Map<string, string>();
+  private readonly environments = new Map<string, { known: string; whole: string }>();
   /** Temporary folders are used again, since removing one is slow. */
   private readonly emptied: string[] = [];
 
   constructor(
     private readonly work: WorkFolder,
     private readonly toolchains: Toolchains,
+    private readonly tools: ToolRunner,
+    private readonly states: FileStates,
     private readonly limit: LimitFunction,
   ) {
-    this.cache = new ObjectCache(work.objects, this.hashes);
+    this.cache = new ObjectCache(work.objects, this.hashes, states);
   }
 
   run(job: CompileJob, signal: AbortSignal): Promise<CompileResult> {
@@ -77,23 +83,28 @@ export class CompileRunner {
       signal.throwIfAborted();
       const key = this.keyOf(job, await this.toolchains.nativeTarget(job.command));
       this.wanted.add(key);
-      const entry = this.cache.find(key, foldersSearched(job.unit, job.command));
+      const entry = this.cache.find(key, this.environmentOf(job.command).whole);
       return entry ? { entry } : this.compile(job, key, signal);
     });
+  }
+
+  private environmentOf({ env }: PlannedCompile): { known: string; whole: string } {
+    return remember(this.environments, JSON.stringify(env), () => ({
+      known: digest(compileEnvironment(env)),
+      whole: digest(wholeEnvironment(env)),
+    }));
   }
 
   private keyOf(
     { unit, command, output, attempt, modules = new Map<string, BuiltFile>() }: CompileJob,
     native: string | undefined,
   ): string {
-    const { toolchain, env, directory } = command;
-    const place = toolchain.identity + JSON.stringify(env);
-    if (!this.environments.has(place)) this.environments.set(place, digest(compileEnvironment(toolchain, env)));
+    const { toolchain, directory } = command;
     const sources = unit.sourceWords.map((word) => this.hashes.of(resolve(directory, word)));
     const moduleHashes = [...modules].map(([name, { hash }]) => [name, hash]);
     return digest(
       toolchain.identity,
-      this.environments.get(place),
+      this.environmentOf(command).known,
       directory,
       compileLine(unit, command).words,
       output,
@@ -123,12 +134,11 @@ export class CompileRunner {
     this.compiles++;
     try {
       const env = { ...command.env, CCACHE_DISABLE: "1", LANGUAGE: "C", TMPDIR: temporary };
-      const result = await runTool(fitCommandLine(line, command.driver.length, temporary), {
-        cwd,
-        env,
-        signal,
-        seconds: job.seconds,
-      });
+      const result = await this.tools.run(
+        fitCommandLine(line, command.driver.length, temporary),
+        { cwd, env, signal, seconds: job.seconds, folder: temporary, unpredictable: command.toolchain.unpredictable },
+        unit.sourceWords[0],
+      );
       if (!result.ok || !isFile(join(folder, output))) {
         const said =
           [result.stdout, result.stderr].filter(Boolean).join("\n") || (result.ok ? "It wrote no output file." : "");
@@ -151,20 +161,29 @@ export class CompileRunner {
       const listed = existsSync(listing)
         ? prerequisites(readFileSync(listing, "utf8")).map((path) => resolve(cwd, path))
         : undefined;
-      // A name that the listing has garbled could never be seen to change.
-      const read = job.selfContained ? [] : listed?.every(isFile) ? listed : scannedInputs(unit, command);
-      if (!read) return { entry };
-      const inputs = unique([
-        unit.source,
-        ...read,
-        ...(job.alsoReads ?? []),
-        ...pathsNamedBy(command.options, command.directory).filter(isFile),
-      ]);
-      const hashed: Inputs = inputs.map((path) => [path, this.hashes.asReadSince(path, started)]);
-      return { entry: this.cache.add(key, entry, hashed, foldersSearched(unit, command)) };
+      return { entry: this.cache.add(key, entry, this.originOf(job, started, listed, result.accesses)) };
     } finally {
       for (const name of readdirSync(temporary)) removeTree(join(temporary, name));
       this.emptied.push(temporary);
     }
+  }
+
+  /** `listed` are the files that the compiler says it has read. */
+  private originOf(job: CompileJob, started: number, listed?: string[], accesses?: readonly Access[]): Origin {
+    const { unit, command } = job;
+    // A listing may garble a name.
+    const read = job.selfContained ? [] : listed?.every(isFile) ? listed : scannedInputs(unit, command);
+    const named = pathsNamedBy(command.options, command.directory).filter(isFile);
+    const inputs = unique([unit.source, ...(read ?? []), ...(job.alsoReads ?? []), ...named]);
+    const { unpredictable, files } = command.toolchain;
+    const isCompiler = (stamp: string): boolean => stamp === MISSING || files.some((file) => stampOf(file) === stamp);
+    // A plugin, a specs file or a wrapper may read any variable.
+    const runsOthers =
+      unpredictable || named.length > 0 || accesses?.some(({ use, stamp }) => use === "run" && !isCompiler(stamp));
+    return {
+      inputs: inputs.map((path) => [path, this.hashes.asReadSince(path, started)]),
+      dependencies: accesses && this.states.dependenciesOf(accesses),
+      environment: runsOthers ? this.environmentOf(command).whole : undefined,
+    };
   }
 }

@@ -28,3 +28,11 @@ export function nearest<T>(path: string, candidates: readonly T[], pathOf: (cand
   }
   return best?.candidate;
 }
+
+/** Without the folders that lie inside another. */
+export function outermost(folders: readonly string[]): string[] {
+  const all = new Set(folders);
+  const hasAncestor = (folder: string): boolean =>
+    folder !== dirname(folder) && (all.has(dirname(folder)) || hasAncestor(dirname(folder)));
+  return [...all].filter((folder) => !hasAncestor(folder));
+}

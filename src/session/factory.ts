@@ -11,6 +11,7 @@ import { LinkInference } from "../build/link/inference.js";
 import { Linker } from "../build/link/linker.js";
 import { type Scope, scopeOf } from "../build/link/scope.js";
 import { Plan } from "../build/plan.js";
+import { ToolRunner } from "../build/tool-runner.js";
 import type { Options } from "../config/schema.js";
 import { present, remember } from "../model/collections.js";
 import { digest } from "../model/digest.js";
@@ -21,6 +22,8 @@ import type { Stats } from "../model/report.js";
 import type { Side, Unit } from "../model/unit.js";
 import { count, figure } from "../model/wording.js";
 import type { Project } from "../project/project.js";
+import { foldersOfTree } from "../project/tree.js";
+import { FileStates } from "../store/file-states.js";
 import type { Journal } from "../store/journal.js";
 import type { WorkFolder } from "../store/work-folder.js";
 import type { Toolchains } from "../toolchain/toolchains.js";
@@ -39,11 +42,13 @@ export class SessionFactory {
   readonly cwd = realpathSync(".");
   readonly history: History;
   readonly compileRunner: CompileRunner;
+  readonly tools: ToolRunner;
   private readonly linker: Linker;
   private readonly builders = new Map<string, Builder>();
   private readonly cleanUps: (() => void)[] = [];
   private setup?: Promise<TestSetup>;
   private runner?: Runner;
+  private treeFolders?: readonly string[];
 
   constructor(
     readonly options: Options,
@@ -57,14 +62,21 @@ export class SessionFactory {
     journal?: Journal,
   ) {
     const limit = pLimit(options.jobs ?? availableParallelism());
-    this.compileRunner = new CompileRunner(work, toolchains, limit);
-    this.linker = new Linker(work.scratch, limit, signal);
+    const states = new FileStates();
+    this.tools = new ToolRunner(work, () => this.tree);
+    this.compileRunner = new CompileRunner(work, toolchains, this.tools, states, limit);
+    this.linker = new Linker(work.scratch, this.tools, states, limit, signal);
     this.history = new History(options.maxRuns, journal);
   }
 
   /** The folder that holds each run's log, once a session has been opened. */
   get logs(): string {
     return present(this.runner).logs;
+  }
+
+  /** The folders of the user's tree. */
+  get tree(): readonly string[] {
+    return (this.treeFolders ??= foldersOfTree(this.project, this.cwd, this.work.path));
   }
 
   statsOf({ scope, differences }: Session): Stats {
@@ -128,6 +140,10 @@ export class SessionFactory {
     const session = new Session(options, mode, builder, scope, differences, trials, history, emit);
     await onSide("bad", builder.build(session.everythingBad, graph));
     emit({ type: "done", text: summaryOf(session) });
+    if (this.tools.problem)
+      session.note(
+        `The compiles and links could not be traced (${this.tools.problem}). So no object is kept for the next search, and an option that writes a file of its own may have done so in your tree.`,
+      );
     return session;
   }
 

@@ -1,4 +1,4 @@
-import { readFileSync, type Stats, statSync } from "node:fs";
+import { type Dirent, readdirSync, readFileSync, type Stats, statSync } from "node:fs";
 import { remember } from "../model/collections.js";
 import { digestBytes } from "../model/digest.js";
 import { InputError } from "../model/errors.js";
@@ -18,6 +18,15 @@ export function statusOf(path: string): Stats | undefined {
 
 export function isFile(path: string): boolean {
   return statusOf(path)?.isFile() ?? false;
+}
+
+/** None for a folder that cannot be read. */
+export function entriesOf(folder: string): Dirent[] {
+  try {
+    return readdirSync(folder, { withFileTypes: true });
+  } catch {
+    return [];
+  }
 }
 
 export function hashFile(path: string): string {

@@ -1,21 +1,24 @@
-// Keeps what a compile made, under a hash of its command and then a hash of the files that it turned out to read.
+// Keeps what a compile made, under a hash of its command and then a hash of all that it was seen to read or look for.
 // An entry appears by one rename and never changes, so searches that share the cache need no lock.
+
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, utimesSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { gunzipSync, gzipSync } from "node:zlib";
 import { z } from "zod";
 import { digest, digestBytes } from "../model/digest.js";
 import { type FileHashes, hashFile, statusOf } from "./file-hashes.js";
-import { Namesakes } from "./namesakes.js";
+import { type Dependency, dependencySchema, type FileStates } from "./file-states.js";
 import { removeTree } from "./remove-tree.js";
 import { OWNER } from "./scratch.js";
 
-const MANIFEST = "optbisect-entry.json";
+const MANIFEST = "optbisect-entry.json.gz";
 
 const manifestSchema = z.object({
-  /** The files that the compile read, each with its hash. */
+  /** The sources and headers that the compile read, each with its hash. */
   inputs: z.array(z.tuple([z.string(), z.string()])),
-  /** The files in its search folders that it did not read, but that are named like one that it did. */
-  namesakes: z.array(z.string()),
+  dependencies: z.array(dependencySchema),
+  /** A hash of the whole environment, if the compile ran a program that may read any of it. */
+  environment: z.string().optional(),
   /** Each file's hash, by its name in the entry's folder. */
   outputs: z.record(z.string(), z.string()),
   fingerprint: z.string(),
@@ -24,7 +27,6 @@ const manifestSchema = z.object({
 });
 
 type Manifest = z.infer<typeof manifestSchema>;
-
 export type Inputs = Manifest["inputs"];
 
 /** Without its inputs: for thousands of objects, those would fill the memory. */
@@ -32,21 +34,22 @@ export interface CacheEntry extends Pick<Manifest, "outputs" | "fingerprint" | "
   folder: string;
 }
 
-export class ObjectCache {
-  private readonly namesakes = new Namesakes();
+/** What went into an entry. Without `dependencies` it cannot be known to be current, and serves only this search. */
+export type Origin = Pick<Manifest, "inputs" | "environment"> & { dependencies?: Dependency[] };
 
+export class ObjectCache {
   constructor(
     private readonly root: string,
     private readonly hashes: FileHashes,
+    private readonly states: FileStates,
   ) {}
 
-  /** `searched` are the folders in which the compile looks for its includes. */
-  find(key: string, searched: readonly string[]): CacheEntry | undefined {
+  find(key: string, environment: string): CacheEntry | undefined {
     const parent = this.folderOf(key);
     for (const name of existsSync(parent) ? readdirSync(parent) : []) {
       const folder = join(parent, name);
       const manifest = readManifest(folder);
-      if (manifest && !this.isCurrent(manifest, searched)) continue;
+      if (manifest && !this.isCurrent(manifest, environment)) continue;
       if (manifest && Object.entries(manifest.outputs).every(([file, hash]) => hashFile(join(folder, file)) === hash)) {
         // The time of its last use decides what goes when the cache is too large.
         utimesSync(parent, new Date(), new Date());
@@ -58,23 +61,18 @@ export class ObjectCache {
   }
 
   /** Takes over `made.folder`. Returns the entry of another search if that was first. */
-  add(key: string, made: CacheEntry, inputs: Inputs, searched: readonly string[]): CacheEntry {
-    const namesakes = this.namesakesOf(inputs, searched);
-    const manifest: Manifest = {
-      inputs,
-      namesakes,
-      outputs: made.outputs,
-      fingerprint: made.fingerprint,
-      seconds: made.seconds,
-    };
-    writeFileSync(join(made.folder, MANIFEST), JSON.stringify(manifest));
+  add(key: string, made: CacheEntry, origin: Origin): CacheEntry {
+    const { outputs, fingerprint, seconds } = made;
+    const manifest: Manifest = { ...origin, dependencies: origin.dependencies ?? [], outputs, fingerprint, seconds };
+    writeFileSync(join(made.folder, MANIFEST), gzipSync(JSON.stringify(manifest), { level: 1 }));
+    if (!origin.dependencies) return made;
     mkdirSync(this.folderOf(key), { recursive: true });
-    const folder = join(this.folderOf(key), digest(inputs, namesakes).slice(0, 16));
+    const folder = join(this.folderOf(key), digest(origin).slice(0, 16));
     try {
       renameSync(made.folder, folder);
       return { ...made, folder };
     } catch {
-      return this.find(key, searched) ?? made;
+      return this.find(key, origin.environment ?? "") ?? made;
     }
   }
 
@@ -89,17 +87,11 @@ export class ObjectCache {
     return path;
   }
 
-  private isCurrent({ inputs, namesakes }: Manifest, searched: readonly string[]): boolean {
+  private isCurrent({ inputs, dependencies, environment }: Manifest, now: string): boolean {
     return (
+      (environment ?? now) === now &&
       inputs.every(([path, hash]) => this.hashes.of(path) === hash) &&
-      this.namesakesOf(inputs, searched).every((path) => namesakes.includes(path))
-    );
-  }
-
-  private namesakesOf(inputs: Inputs, searched: readonly string[]): string[] {
-    return this.namesakes.of(
-      inputs.map(([path]) => path),
-      searched,
+      this.states.hold(dependencies)
     );
   }
 
@@ -114,7 +106,7 @@ export function inputsOf({ folder }: CacheEntry): Inputs {
 
 function readManifest(folder: string): Manifest | undefined {
   try {
-    return manifestSchema.parse(JSON.parse(readFileSync(join(folder, MANIFEST), "utf8")));
+    return manifestSchema.parse(JSON.parse(gunzipSync(readFileSync(join(folder, MANIFEST))).toString()));
   } catch {
     return undefined;
   }

@@ -14,6 +14,14 @@ export function newMark(): string {
   return OWNER + String(++marksGiven).padStart(8, "0");
 }
 
+/** The command under a mark of its own, so that the watchdog finds it. */
+export const withMark = (command: readonly string[]): string[] => [
+  "prlimit",
+  `--locks=${newMark()}:`,
+  "--",
+  ...command,
+];
+
 export function kill(target: number, signal: NodeJS.Signals = "SIGKILL"): boolean {
   try {
     return process.kill(target, signal);

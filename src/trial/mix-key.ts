@@ -59,6 +59,7 @@ export class MixKeys {
       this.mode,
       filesOfTest(this.test, graph, plan.cwd).map(hashFile),
       await allEnded(graph.units.map((unit) => this.hashesOf(GOOD_MIX, unit))),
+
       await allEnded(SIDES.map((side) => allEnded(graph.steps.map((step) => linkOn(side, step))))),
     );
   }

@@ -10,6 +10,7 @@ import type { Env } from "../model/unit.js";
 import { times } from "../model/wording.js";
 import { requireRoom } from "../store/disk-room.js";
 import { hashFile, statusOf } from "../store/file-hashes.js";
+import { keptHelper } from "../store/kept-helper.js";
 import type { WorkFolder } from "../store/work-folder.js";
 import { preloading } from "../system/preload.js";
 import { supervise, type Supervision } from "../system/supervise.js";
@@ -18,7 +19,6 @@ import type { Instrument } from "./instruments/instrument.js";
 import { onlyParallel } from "./instruments/regions.js";
 import type { Execution, Test } from "./judges/test.js";
 import { launch, launcherWords, LaunchFault } from "./launcher.js";
-import { keptPreload } from "./preloads.js";
 import type { Entered, Layout, Sandbox } from "./sandbox/sandbox.js";
 
 const MOST_COMPARED_FILE_MEGABYTES = 1024;
@@ -151,7 +151,9 @@ export class Runner {
     if (launches.length > 0) mkdirSync(traces);
     for (const each of launches) Object.assign(env, each.env);
     for (const source of unique(launches.flatMap(({ preload }) => preload ?? []))) {
-      const library = await orToolError(remember(this.preloads, source, () => keptPreload(source, this.work)));
+      const library = await orToolError(
+        remember(this.preloads, source, () => keptHelper({ source, kind: "library" }, this.work)),
+      );
       if (library instanceof ToolError) return { env, problem: library.message };
       Object.assign(env, preloading(library, env));
     }

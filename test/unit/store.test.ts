@@ -3,9 +3,11 @@ import { join } from "node:path";
 import { expect } from "chai";
 import { z } from "zod";
 import { FileHashes, hashFile } from "../../src/store/file-hashes.js";
+import { FileStates } from "../../src/store/file-states.js";
 import { mixOfFinding, storedMix } from "../../src/store/findings.js";
 import { Journal } from "../../src/store/journal.js";
 import { ObjectCache } from "../../src/store/object-cache.js";
+import { stampOf } from "../../src/system/confine/confine.js";
 import { journaledObservation } from "../../src/trial/journaled.js";
 import { scratch, write } from "../support/project.js";
 
@@ -46,17 +48,24 @@ describe("the journal", () => {
 describe("the object cache", () => {
   const cached = () => {
     const [root, tree] = [scratch(), write({ "second/a.h": "1", "first/other.h": "" })];
-    const [header, searched] = [join(tree, "second/a.h"), [join(tree, "first"), join(tree, "second")]];
+    const [header, absent] = [join(tree, "second/a.h"), join(tree, "first/a.h")];
     const folder = write({ "a.o": "code" });
     const made = { folder, outputs: { "a.o": hashFile(join(folder, "a.o")) }, fingerprint: "f", seconds: 1 };
-    const entry = new ObjectCache(root, new FileHashes()).add("key", made, [[header, hashFile(header)]], searched);
-    return { tree, entry, find: () => new ObjectCache(root, new FileHashes()).find("key", searched) };
+    const open = () => new ObjectCache(root, new FileHashes(), new FileStates());
+    const dependencies = new FileStates().dependenciesOf(
+      [absent, header].map((path) => ({ use: "read", path, stamp: stampOf(path) })),
+    );
+    const entry = open().add("key", made, { inputs: [], dependencies, environment: "one" });
+    return { tree, entry, find: (environment = "one") => open().find("key", environment) };
   };
 
   it("finds an object again", () => {
     const { find, entry } = cached();
     expect(find()).to.deep.equal(entry);
   });
+
+  it("does not in another environment, if a wrapper may have read that", () =>
+    expect(cached().find("two")).to.equal(undefined));
 
   for (const [what, spoil] of Object.entries({
     "a header has changed": ({ tree }) => write({ "second/a.h": "2" }, tree),

@@ -1,12 +1,12 @@
 // A bare database, such as Bear's, does not say what its objects went into. The programs and shared libraries that
 // stand in the tree do, by their symbols.
-import { type Dirent, readdirSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { basename, join, parse } from "node:path";
 import { type LinkTraces, linkTracesOf } from "../../elf/dynamic.js";
 import type { Linkage } from "../../elf/linkage.js";
 import { unique } from "../../model/collections.js";
 import type { Unit } from "../../model/unit.js";
-import { statusOf } from "../../store/file-hashes.js";
+import { entriesOf, statusOf } from "../../store/file-hashes.js";
 
 const MOST_FOLDERS = 5000;
 const MOST_BYTES = 2 ** 30;
@@ -96,12 +96,4 @@ function linkedFilesUnder(roots: readonly string[], skipped: string): Existing[]
     const traces = runs && size < MOST_BYTES && !path.endsWith(".o") ? linkTracesOf(readFileSync(path)) : undefined;
     return traces ? { ...traces, path } : [];
   });
-}
-
-function entriesOf(folder: string): Dirent[] {
-  try {
-    return readdirSync(folder, { withFileTypes: true });
-  } catch {
-    return [];
-  }
 }

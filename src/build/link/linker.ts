@@ -6,14 +6,16 @@ import { libraryInterface } from "../../elf/dynamic.js";
 import { present } from "../../model/collections.js";
 import { digest, digestBytes } from "../../model/digest.js";
 import { BuildError } from "../../model/errors.js";
-import { runTool } from "../../system/run-tool.js";
 import { requireRoom } from "../../store/disk-room.js";
 import { isFile } from "../../store/file-hashes.js";
+import type { FileStates } from "../../store/file-states.js";
 import { removeTree } from "../../store/remove-tree.js";
 import type { Scratch } from "../../store/scratch.js";
+import { MISSING } from "../../system/confine/confine.js";
 import type { BuiltFile } from "../compile-runner.js";
-import { linkLine } from "./line.js";
 import type { PlannedLink } from "../plan.js";
+import type { ToolRunner } from "../tool-runner.js";
+import { linkLine } from "./line.js";
 
 /** Of each step, this many outputs are kept beside the first, which is the good one. */
 const RECENT_OUTPUTS = 2;
@@ -28,6 +30,8 @@ export class Linker {
 
   constructor(
     private readonly scratch: Scratch,
+    private readonly tools: ToolRunner,
+    private readonly states: FileStates,
     private readonly limit: LimitFunction,
     private readonly signal: AbortSignal,
   ) {}
@@ -67,7 +71,13 @@ export class Linker {
     this.links++;
     try {
       const env = { ...link.env, CCACHE_DISABLE: "1", TMPDIR: temporary };
-      const result = await runTool(linkLine(link, pathsOf, path, temporary), { cwd, env, signal: this.signal });
+      const result = await this.tools.run(linkLine(link, pathsOf, path, temporary), {
+        cwd,
+        env,
+        signal: this.signal,
+        folder: temporary,
+        unpredictable: link.toolchain.unpredictable || link.template !== undefined,
+      });
       if (result.ok && isFile(path)) {
         const bytes = readFileSync(path);
         // A program finds a library without a soname by the path that it was linked with.
@@ -75,6 +85,9 @@ export class Linker {
           path,
           hash: digestBytes(bytes),
           linkedBy: link.kind === "library" ? (libraryInterface(bytes) ?? path) : undefined,
+          dependencies: this.states.dependenciesOf(
+            result.accesses?.filter(({ use, stamp }) => use === "read" && stamp !== MISSING) ?? [],
+          ),
         };
       }
 

@@ -3,8 +3,9 @@ import { basename, join, resolve } from "node:path";
 import { InputError } from "../../model/errors.js";
 import type { Env } from "../../model/unit.js";
 import { attach } from "../attach.js";
+import { buildHelper } from "../c-helper.js";
 import { findProgram } from "../find-program.js";
-import { buildPreload, preloading } from "../preload.js";
+import { preloading } from "../preload.js";
 import { shellWords } from "../shell.js";
 
 /** As long as the name of a note. */
@@ -32,7 +33,7 @@ export async function trace(
     );
   const notes = join(folder, "notes");
   mkdirSync(notes);
-  const library = await buildPreload("trace/preload.c", folder);
+  const library = await buildHelper({ source: "trace/preload.c", kind: "library" }, folder);
   const env = { ...preloading(library), OPTBISECT_NOTES: notes, OPTBISECT_PARENT: NO_PARENT };
   return { status: await attach(command, { env, signal }), processes: readNotes(notes) };
 }

@@ -5,19 +5,19 @@ import { tmpdir } from "node:os";
 import { basename, join, relative } from "node:path";
 import { quote } from "shlex";
 import { unique } from "../../model/collections.js";
-import { isInside } from "../../model/paths.js";
-import { runTool } from "../../system/run-tool.js";
+import { isInside, outermost } from "../../model/paths.js";
 import { isFile } from "../../store/file-hashes.js";
 import { removeTree } from "../../store/remove-tree.js";
 import { Scratch } from "../../store/scratch.js";
+import { runTool } from "../../system/run-tool.js";
 import {
   copyTime,
+  type Entered,
+  type Layout,
   placeFile,
+  type Sandbox,
   watchFiles,
   wrapperEnvironment,
-  type Layout,
-  type Entered,
-  type Sandbox,
 } from "./sandbox.js";
 
 const ENTERED = "entered";
@@ -123,10 +123,6 @@ class View implements Sandbox {
       `exec ${asUser ? `unshare --map-user=${process.getuid?.()} --map-group=${process.getgid?.()} ` : ""}"$@"`,
     ].join(" && ");
   }
-}
-
-function outermost(folders: readonly string[]): string[] {
-  return unique(folders).filter((folder) => !folders.some((other) => other !== folder && isInside(folder, other)));
 }
 
 function mountPoints(): string[] {

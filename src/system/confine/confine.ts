@@ -1,0 +1,70 @@
+// Starts confine.c, and reads its list.
+import { readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
+import type { Helper } from "../c-helper.js";
+import { runTool, type ToolOptions, type ToolResult } from "../run-tool.js";
+
+export const CONFINE: Helper = { source: "confine/confine.c", kind: "program" };
+
+const USES = { r: "read", x: "run", l: "lookup", d: "listing", w: "write", "?": "unseen" } as const;
+
+/** One use of a path by some process of a command. */
+export interface Access {
+  /** `unseen` stands for all that a process of another instruction set did. */
+  use: (typeof USES)[keyof typeof USES];
+  path: string;
+  /** The file as it was at that moment, in the form of `stampOf`. */
+  stamp: string;
+}
+
+export interface Confinement {
+  /** The built helper. */
+  program: string;
+  /** Writes into these folders are thrown away, unless they also lie in a `free` one. */
+  guarded: readonly string[];
+  free: readonly string[];
+  /** An empty folder of this run's own. */
+  folder: string;
+}
+
+export const MISSING = "-";
+export const FOLDER = "d";
+
+/** Changes whenever the file does. */
+export function stampOf(path: string): string {
+  try {
+    const status = statSync(path, { bigint: true, throwIfNoEntry: false });
+    return !status ? MISSING : status.isDirectory() ? FOLDER : `${status.ino}:${status.size}:${status.ctimeNs}`;
+  } catch {
+    return MISSING;
+  }
+}
+
+export function accessesIn(list: string): Access[] {
+  return list
+    .split("\0")
+    .slice(0, -1)
+    .map((record) => {
+      const blank = record.indexOf(" ");
+      return {
+        use: USES[record[0] as keyof typeof USES],
+        stamp: record.slice(1, blank),
+        path: record.slice(blank + 1),
+      };
+    });
+}
+
+export async function runConfined(
+  command: readonly string[],
+  { program, guarded, free, folder }: Confinement,
+  options: ToolOptions,
+): Promise<ToolResult & { accesses: Access[] }> {
+  const list = join(folder, "accesses");
+  const rules = [...guarded.map((path) => `+${path}`), ...free.map((path) => `-${path}`)];
+  const result = await runTool([program, list, join(folder, "shadow"), ...rules, "--", ...command], {
+    ...options,
+    // A compiler that was built with ASan would end by tracing itself, which a traced process cannot.
+    env: { LSAN_OPTIONS: "detect_leaks=0", ...options.env },
+  });
+  return { ...result, accesses: result.ok ? accessesIn(readFileSync(list, "utf8")) : [] };
+}
