@@ -46,6 +46,8 @@ export class Progress {
         return;
       case "done":
         return this.line(`${this.paint("green", "✔")} ${printable(event.text)}`);
+      case "warning":
+        return this.line(`${this.paint("red", "!")} ${printable(event.text)}`);
       case "answer":
         return this.line(
           `${this.paint("green", "✔")} ${event.level.padEnd(9)} ${printable(event.text).padEnd(35)}  ${this.paint("dim", count(event.runs, "run"))}`,

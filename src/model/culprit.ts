@@ -5,7 +5,7 @@ import { passesNeeded, type RunCounts } from "./odds.js";
 import { shownPath } from "./paths.js";
 import type { Crash } from "./position.js";
 import type { MemberRecord, Site } from "./report.js";
-import type { Run } from "./run.js";
+import type { Disregard, Run } from "./run.js";
 import type { Unit } from "./unit.js";
 
 /** One member of a culprit that is code. */
@@ -28,6 +28,8 @@ export interface Culprit {
   isThreaded?: boolean;
   /** As a backtrace showed it, also where the test is a script that hides the signal. */
   crash?: Crash;
+  /** It was found with these failures counted as passes, and so are the levels below it. */
+  disregard?: Disregard;
   /** Present once the search for its cause has begun. */
   evidence?: readonly Evidence[];
 }

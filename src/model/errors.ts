@@ -50,6 +50,12 @@ export class Outage extends InputError {}
 /** The good build has both passed and failed. */
 export class FlakyGoodBuild extends Inconclusive {}
 
+/** It prints something else than at first, as a clock would make it. */
+export class ChangedGoodBuild extends FlakyGoodBuild {}
+
+/** A run that an interrupted search had made now ends differently, so none of those runs can be trusted. */
+export class StaleJournal extends Error {}
+
 /** For work that only adds a detail. */
 export function orToolError<T>(work: Promise<T>): Promise<T | ToolError> {
   return work.catch((error: unknown) => {

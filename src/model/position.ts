@@ -11,8 +11,10 @@ export interface Frame {
   position?: Position;
 }
 
+/** Where a process was when it crashed, or when it was taken to hang. */
 export interface Crash {
-  signal: string;
+  /** Absent for a hang. */
+  signal?: string;
   /** Those in the mixed files, innermost first. */
   frames: readonly Frame[];
 }

@@ -20,6 +20,7 @@ const memberSchema = z.object({
   kind: z.enum(["unit", "link"]).describe("`link` when the bad flags on a link line are guilty"),
   file: optional(text, "The unit's source, relative to the current folder when it lies inside it"),
   object: optional(text, "The object that the build makes of it"),
+  sharesSource: optional(z.boolean(), "The build makes other objects of the same source"),
   ...siteSchema.shape,
 });
 
@@ -57,7 +58,13 @@ export const culpritSchema = z.object({
       signal: optional(text, "The signal that ended the failing program, also under a test tool or script"),
       detail: optional(text, "The first difference from the good build's output"),
       log: text.describe("The file that holds the run's output"),
-      backtrace: optional(names, "Of a crash, innermost first"),
+      output: optional(text, "The last lines that the failing test printed"),
+      files: optional(z.object({ folder: text, names }), "Copies of the files that the run wrote"),
+      backtrace: optional(names, "Of a crash, or of a hang when it was stopped. The innermost frame comes first."),
+      disregarding: optional(
+        z.enum(["digits", "exits"]),
+        "For a hang or crash: runs that differed only in their last digits, or all that ended by themselves, counted as passes",
+      ),
     }),
     "The run that confirmed it",
   ),
@@ -99,8 +106,13 @@ export const reportSchema = z.object({
       tests: whole,
       regressing: names.describe("These pass in the good build and fail in the bad one"),
       leftOut: names.describe("These fail in the good build, and do not count"),
+      neverBuilt: optional(names, "These lack a program, and could not run"),
     }),
     "When the build's own tests ran",
+  ),
+  notSearched: optional(
+    names,
+    "Objects, libraries and generated files that went into the programs as your build left them",
   ),
   notes: names.describe("What a reader must know to weigh the answer"),
   logs: optional(text, "The folder that holds each run's log"),

@@ -1,10 +1,11 @@
 import { present } from "../../model/collections.js";
 import { GOOD_MIX, withRecipes } from "../../model/mix.js";
+import { ROUNDING } from "../../model/run.js";
 import type { Loop } from "../../source/loop.js";
 import { type Check, clean, hint, type Known, noAnswer, proof, type Result } from "../check.js";
 import type { Subject } from "../subject.js";
 import { gave, isProved } from "../verdict.js";
-import { mayRound, ROUNDING } from "./reductions.js";
+import { mayRound } from "./reductions.js";
 
 /** A loop whose iterations are independent gives the same result in any order. */
 export const backwards: Check = {

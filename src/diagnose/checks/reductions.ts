@@ -1,9 +1,7 @@
+import { ROUNDING } from "../../model/run.js";
 import { relaxesArithmetic } from "../../toolchain/diagnosis/remedies.js";
 import { type Check, clean, hint, type Known, proof } from "../check.js";
 import { gave, isProved } from "../verdict.js";
-
-/** Differences up to this share may be rounding. Single precision over a long sum gets near it. */
-export const ROUNDING = 1e-3;
 
 const REDUCTION = /\breduction ?\( ?(?!max|min|[&|^.]|i(and|or|eor))|^(atomic|critical)/;
 
