@@ -6,7 +6,7 @@ import { InputError } from "../model/errors.js";
 import type { Unit } from "../model/unit.js";
 import { BuildReader } from "../project/build-reader.js";
 import { DATABASE_NAME } from "../project/database.js";
-import { candidateSteps, stepsThatMatter, unseenCopies } from "../project/recorded-steps.js";
+import { candidateSteps, generatedFiles, stepsThatMatter, unseenCopies } from "../project/recorded-steps.js";
 import { readRecording, type RecordedStep, type Recording, RECORDING_NAME } from "../project/systems/recording.js";
 import type { Control } from "../session/job.js";
 import { isFile } from "../store/file-hashes.js";
@@ -27,16 +27,15 @@ export interface Recorded {
 export async function record(command: readonly string[], { signal }: Control = {}): Promise<Recorded> {
   const folder = realpathSync(".");
   // An archive that has been cleaned away starts afresh.
-  const earlier = existsSync(RECORDING_NAME)
-    ? readRecording(folder).steps.filter(({ output }) => !output?.endsWith(".a") || isFile(output))
-    : [];
+  const old = existsSync(RECORDING_NAME) ? readRecording(folder) : undefined;
+  const earlier = old?.steps.filter(({ output }) => !output?.endsWith(".a") || isFile(output)) ?? [];
   const scratch = new Scratch(tmpdir());
   try {
     // The file system's clock lags behind this one by a tick.
     const started = Date.now() - 20;
     const { status, processes } = await withWatchdog(() => trace(command, scratch.folder(), signal));
     const reader = new BuildReader(new Toolchains(scratch, signal));
-    const fresh = candidateSteps(processes);
+    const fresh = candidateSteps(processes());
     const repeated = new Set(fresh.map(identityOf));
     const steps = await stepsThatMatter(
       [...earlier.filter((step) => !repeated.has(identityOf(step))), ...fresh],
@@ -54,11 +53,13 @@ export async function record(command: readonly string[], { signal }: Control = {
       );
     }
 
+    const generated = [...(old?.generated ?? []), ...generatedFiles(processes(), links, folder)];
     const database = jsonText(entries);
     const recording: Recording = {
       version: 1,
       database: digestBytes(Buffer.from(database)),
       steps: [...steps, ...unseenCopies(steps, folder, started)],
+      generated: generated.length > 0 ? [...new Map(generated.map((each) => [each.output, each])).values()] : undefined,
     };
     replaceFile(join(folder, DATABASE_NAME), database);
     replaceFile(join(folder, RECORDING_NAME), jsonText(recording));

@@ -2,9 +2,10 @@ import { basename, join, parse, resolve } from "node:path";
 import { InputError } from "../model/errors.js";
 import type { LinkStep } from "../model/link-step.js";
 import type { Option } from "../model/unit.js";
+import { isFile } from "../store/file-hashes.js";
 import { withAbsolutePaths } from "../toolchain/absolute-paths.js";
 import { spelling } from "../toolchain/dialect.js";
-import { isLinkerInput, languageOf } from "../toolchain/languages.js";
+import { isHeader, isLinkerInput, languageOf } from "../toolchain/languages.js";
 import type { Toolchains } from "../toolchain/toolchains.js";
 import { PathNames } from "./canonical.js";
 import type { DatabaseEntry } from "./database.js";
@@ -12,13 +13,13 @@ import { type DriverCommand, hasOption, isSource, parseDriverCommand, type Sourc
 import { archiveAction, fileActions } from "./file-commands.js";
 import { InvocationReader, withoutLaunchers } from "./invocation.js";
 import { LinkStepList } from "./link-steps.js";
+import { withPlainLinkerWords } from "./linker-words.js";
 import { PreprocessSteps } from "./preprocess-steps.js";
-import type { Project } from "./project.js";
+import type { OtherStep, Project } from "./project.js";
 import type { RawCommand } from "./shell-line.js";
 import { isArchiver, isDriverName, looksLikeCompile } from "./tool-names.js";
 import { defaultObject, isForLink, UnitList } from "./units.js";
 
-const HEADER = /\.(h|hh|hpp|hxx|h\+\+|inc|inl|ipp|tcc|di)$/i;
 const MAKES_NO_OBJECT = /^(-E|-S|-fsyntax-only|--?o-|--precompile|-cc1|-fc1|-###)$/;
 const ONLY_ASKS = /^(-MM?|--version|--help|-dump(version|machine|specs)|--?print-.*)$/;
 
@@ -38,6 +39,7 @@ export class BuildReader {
   private readonly preprocessSteps = new PreprocessSteps();
   private readonly linkHints = new Map<string, Option>();
   private readonly drivers = new Set<string>();
+  private readonly otherSteps: OtherStep[] = [];
 
   constructor(readonly toolchains: Toolchains) {}
 
@@ -45,18 +47,18 @@ export class BuildReader {
   async addEntry({ file, output, commands }: DatabaseEntry): Promise<void> {
     const forced = commands.some(({ words }) => words.some((word) => word.startsWith("-x")));
     const named = languageOf(file) !== undefined;
-    if (!named && (!forced || isLinkerInput(file) || HEADER.test(file))) return;
+    if (!named && (!forced || isLinkerInput(file) || isHeader(file))) return;
 
-    const isFile = (directory: string) => (word: string) =>
+    const isTheFile = (directory: string) => (word: string) =>
       basename(word) === basename(file) && this.paths.file(directory, word) === this.paths.file("/", file);
-    const raw = commands.find(({ directory, words }) => words.some(isFile(directory))) ?? commands[0];
+    const raw = commands.find(({ directory, words }) => words.some(isTheFile(directory))) ?? commands[0];
     if (!raw)
       throw new InputError(`the command for ${file} is empty`, "Write the database again with the build's own tool.");
     this.noteDriver(raw);
-    const command = await this.parse(raw, isFile(raw.directory));
+    const command = await this.parse(raw, isTheFile(raw.directory));
     if (hasOption(command, MAKES_NO_OBJECT) || /\.[gp]ch$/.test(command.output ?? "")) return;
     const source =
-      command.sources.find(({ word }) => isFile(raw.directory)(word)) ??
+      command.sources.find(({ word }) => isTheFile(raw.directory)(word)) ??
       (command.sources.length === 1 ? command.sources[0] : undefined);
     if (!source) {
       throw new InputError(
@@ -82,7 +84,11 @@ export class BuildReader {
     const plain = withoutLaunchers(raw);
     const [tool = ""] = plain.words;
     if (isArchiver(tool)) return this.addArchiving(plain);
-    if (!isDriverName(tool) && !this.drivers.has(tool)) return this.addFileActions(plain);
+    if (!isDriverName(tool) && !this.drivers.has(tool)) {
+      if (raw.output && fileActions(plain).length === 0)
+        this.otherSteps.push({ ...plain, output: this.paths.file("/", raw.output) });
+      return this.addFileActions(plain);
+    }
     if (plain.words.some((word) => ONLY_ASKS.test(word)) && !plain.words.some((word) => /^-(c|MM?D)$/.test(word)))
       return undefined;
 
@@ -107,6 +113,10 @@ export class BuildReader {
       units,
       wholeUnits,
       links,
+      unbuilt: this.stepList.unbuiltPrograms,
+      otherSteps: this.otherSteps.filter(
+        ({ output }) => isFile(output) && !this.stepList.has(output) && !this.unitList.has(output),
+      ),
       linkHints: [...this.linkHints.values()],
     };
   }
@@ -134,7 +144,14 @@ export class BuildReader {
       if (isSource(part)) return part.language === "d" && part !== firstD ? [] : [[objectOf(part)]];
       return /^(-c|-i(=.*)?)$/.test(spelling(part)) ? [] : [part];
     });
-    this.stepList.add(output, { directory, driver, env, kind: kindOf(command), options, dialect: family.dialect });
+    this.stepList.add(output, {
+      directory,
+      driver,
+      env,
+      kind: kindOf(command),
+      options: withPlainLinkerWords(options, directory, family.dialect),
+      dialect: family.dialect,
+    });
     return { output, sources };
   }
 
@@ -175,12 +192,20 @@ export class BuildReader {
         isForLink(command, part) &&
         !/^--?(shared|lib)$|\.o$|soname|version-script/.test(spelling(part)),
     );
-    for (const hint of withAbsolutePaths(hints, command.directory)) this.linkHints.set(spelling(hint), hint);
+    for (const hint of withAbsolutePaths(
+      withPlainLinkerWords(hints, command.directory, command.family.dialect),
+      command.directory,
+    ))
+      this.linkHints.set(spelling(hint), hint);
   }
 }
 
 function kindOf(command: DriverCommand): LinkStep["kind"] {
-  if (hasOption(command, /^--?shared$|^-Wl,-shared$/)) return "library";
+  const { dialect } = command.family;
+  const words = command.parts.flatMap((part) =>
+    isSource(part) ? [] : dialect.passesOn(part) ? dialect.linkerWords(part) : spelling(part),
+  );
+  if (words.some((word) => /^--?(shared|Bshareable)$/.test(word))) return "library";
   if (hasOption(command, /^--?lib$/)) return "archive";
-  return hasOption(command, /^(-Wl,)?(-r|--relocatable)$/) ? "object" : "program";
+  return words.some((word) => /^(-r|--relocatable)$/.test(word)) ? "object" : "program";
 }

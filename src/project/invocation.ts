@@ -2,10 +2,10 @@ import { existsSync, readFileSync } from "node:fs";
 import { basename, resolve } from "node:path";
 import { remember } from "../model/collections.js";
 import { InputError } from "../model/errors.js";
-import type { Invocation } from "../model/unit.js";
+import type { Env, Invocation } from "../model/unit.js";
+import { isFile } from "../store/file-hashes.js";
 import { findProgram } from "../system/find-program.js";
 import { shellWords } from "../system/shell.js";
-import { isFile } from "../store/file-hashes.js";
 import { isLinkerInput, languageOf } from "../toolchain/languages.js";
 import type { RawCommand } from "./shell-line.js";
 
@@ -14,7 +14,7 @@ const LAUNCHER_OPTIONS_WITH_VALUE = new Set(["-u", "-n", "-f", "-o"]);
 const MOST_NESTED_RESPONSE_FILES = 20;
 
 /** The command from its real tool on, and the variables that its launchers set. */
-export function withoutLaunchers({ directory, words, env: inherited }: RawCommand): Required<RawCommand> {
+export function withoutLaunchers({ directory, words, env: inherited }: RawCommand): RawCommand & { env: Env } {
   const env = { ...inherited };
   let at = 0;
   for (; at < words.length; at++) {
@@ -22,13 +22,16 @@ export function withoutLaunchers({ directory, words, env: inherited }: RawComman
     const [, name, value] = /^([A-Za-z_]\w*)=(.*)$/s.exec(word) ?? [];
     if (name !== undefined) env[name] = value ?? "";
     else if (basename(word) === "cmake" && words[at + 1] === "-E" && /^(env|time)$/.test(words[at + 2] ?? "")) at += 2;
+    // CMake runs a linter, and then the compile that follows `--`.
+    else if (basename(word) === "cmake" && words[at + 2] === "__run_co_compile" && words.includes("--", at))
+      at = words.indexOf("--", at);
     else if (at > 0 && word.startsWith("-")) at += Number(LAUNCHER_OPTIONS_WITH_VALUE.has(word));
     else if (!LAUNCHERS.test(basename(word))) break;
   }
   return { directory, words: words.slice(at), env };
 }
 
-function expandResponseFiles(words: readonly string[], directory: string, depth = 0): readonly string[] {
+export function expandResponseFiles(words: readonly string[], directory: string, depth = 0): readonly string[] {
   if (!words.some((word) => word.startsWith("@"))) return words;
   return words.flatMap((word, at) => {
     if (!word.startsWith("@") || /^-(Xlinker|rpath|D)$/.test(words[at - 1] ?? "")) return word;

@@ -3,6 +3,7 @@ import { resolve } from "node:path";
 import type { LinkArgument } from "../model/link-step.js";
 import type { Option } from "../model/unit.js";
 import type { Dialect } from "../toolchain/dialect.js";
+import { languageOf } from "../toolchain/languages.js";
 
 /** The word after one of these may look like a library that the build makes, but is no input. */
 const NAMES_NO_INPUT = /^--?(soname|h|rpath|rpath-link|R|exclude-libs|filter|auxiliary|[fFT]|version-script|script)$/;
@@ -46,6 +47,9 @@ export function markInputs(
     if (inputs.every((input) => input === undefined)) return [option];
     // A D driver puts plain paths before its linker options, so one that came as an option must stay one.
     const [prefix] = option[0]?.startsWith("-") ? dialect.toLinker("/").map((word) => word.slice(0, -1)) : [];
-    return words.map((word, at) => (inputs[at] === undefined ? dialect.toLinker(word) : { input: inputs[at], prefix }));
+    // The driver would compile a plain word that is named like a source, and would not keep -L in its place.
+    const other = (word: string): Option =>
+      languageOf(word) || word === "-L" || word === "-l" ? dialect.pastDriver(word) : dialect.toLinker(word);
+    return words.map((word, at) => (inputs[at] === undefined ? other(word) : { input: inputs[at], prefix }));
   });
 }

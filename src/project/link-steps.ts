@@ -83,6 +83,10 @@ export class LinkStepList {
     return this.pending.get(path)?.isAr ?? false;
   }
 
+  get unbuiltPrograms(): string[] {
+    return [...this.pending].flatMap(([output, { kind }]) => (kind === "program" && !existsSync(output) ? output : []));
+  }
+
   /** The steps that the user has built, and all that those need. */
   steps(objects: ReadonlySet<string>): LinkStep[] {
     const copies = groupBy(this.origins, ([, origin]) => origin);

@@ -1,6 +1,14 @@
 import type { LinkStep } from "../model/link-step.js";
 import type { Option, Unit } from "../model/unit.js";
 
+/** A command of the build that is no compile, link or copy, and so is never run again. */
+export interface OtherStep {
+  directory: string;
+  words: readonly string[];
+  /** Absolute. */
+  output: string;
+}
+
 /** A build as plain data. */
 export interface Project {
   /** The build folder, or the database's folder. */
@@ -9,6 +17,9 @@ export interface Project {
   units: readonly Unit[];
   /** Empty for a bare database. */
   links: readonly LinkStep[];
+  /** The programs that the build can make, and has not. */
+  unbuilt: readonly string[];
+  otherSteps: readonly OtherStep[];
   /** Libraries and linker options that compile commands mention, for an inferred link. */
   linkHints: readonly Option[];
   /** The units again, with each D command that compiles several sources kept as one. Absent if there is none. */

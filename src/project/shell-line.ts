@@ -7,6 +7,8 @@ export interface RawCommand {
   directory: string;
   words: readonly string[];
   env?: Env;
+  /** The file that its step makes, where the build tool says so. */
+  output?: string;
 }
 
 const SEPARATORS = new Set(["&&", "||", ";", "|"]);

@@ -17,6 +17,8 @@ export interface Dialect {
   reachesLink(option: Option): boolean;
   /** The words that the option hands to the linker, if it names files or passes words on. */
   linkerWords(option: Option): readonly string[];
+  /** Whether the driver hands those words on without reading them. */
+  passesOn(option: Option): boolean;
   /** The option that hands one word to the linker. */
   toLinker(word: string): Option;
   /** The same, where the driver must not read the word itself. */

@@ -9,8 +9,7 @@ export const dmdDialect: Dialect = {
   outputOf: (option) => /^--?of[= ]?(.+)$/s.exec(spelling(option))?.[1],
   output: (path) => [`-of=${path}`],
   defaultProgram: (firstInput) => parse(firstInput).name,
-  isDropped: (option) =>
-    SIDE_OUTPUTS.test(spelling(option)) || /^-L[= ]?--?(Map|dependency-file)=/.test(spelling(option)),
+  isDropped: (option) => SIDE_OUTPUTS.test(spelling(option)),
   isForLinker: (option) => /^--?(L|Xcc|shared$|lib$|link-|linker=|defaultlib|static$)/.test(spelling(option)),
   reachesLink: (option) =>
     /^--?(O|f|m(32|64|triple|arch|cpu)|betterC$|conf=|gcc=|relocation-model)/.test(spelling(option)),
@@ -18,6 +17,7 @@ export const dmdDialect: Dialect = {
     const [, passed, file] = /^(?:--?L[= ]?(.+)|([^-].*))$/s.exec(spelling(option)) ?? [];
     return [passed ?? file ?? []].flat();
   },
+  passesOn: (option) => /^--?L/.test(spelling(option)),
   toLinker: (word) => [`-L=${word}`],
   pastDriver: (word) => [`-L=${word}`],
 };

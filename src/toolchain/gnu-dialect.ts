@@ -14,14 +14,12 @@ const DEPENDENCIES = /^(-M([MGP]|M?D|[FTQJ].*)?|-Wp,-M.*|-fdeps-.*|-gen-dep.*|--
 const DUMPS =
   /^(--?save-(temps|stats)|-gsplit-dwarf|-fdump-|-fopt-info|-dump(base|dir)|-aux-info|--serialize-diagnostics|-ftime-trace|-fsave-optimization-record|-foptimization-record-|-fproc-stat-report|-fprofile-note=|-fdiagnostics-(format|add-output|set-output)=|-fcrash-diagnostics|-fmodules-cache-path=|-Wa,-a|-Wa,--MD|-q?opt-report|-H[df] |-Xf |-fdoc|-fsave-mixins=|-[HX]$|-v$)/;
 const MESSAGES = /^(-Werror(=.*)?|-pedantic-errors|-Winvalid-pch|-fdiagnostics-color(=.*)?|-fcolor-diagnostics)$/;
-const LINKER_FILES = /^(-Wl,|-Xlinker )?--?(Map|dependency-file|out-implib|thinlto-cache-dir|print-map|why-extract)\b/;
-
 export const gnuDialect: Dialect = {
   takesValue: (word) => WITH_VALUE.has(word),
   outputOf: (option) => /^(?:-o ?|--output[ =])(.+)$/s.exec(spelling(option))?.[1],
   output: (path) => ["-o", path],
   defaultProgram: () => "a.out",
-  isDropped: (option) => [DEPENDENCIES, DUMPS, MESSAGES, LINKER_FILES].some((kind) => kind.test(spelling(option))),
+  isDropped: (option) => [DEPENDENCIES, DUMPS, MESSAGES].some((kind) => kind.test(spelling(option))),
   isForLinker: (option) =>
     /^(-l|-L|-Wl,|-Xlinker |-rdynamic$|-shared$|-static($|-lib|-pie)|-(no-)?pie$|-fuse-ld=)/.test(spelling(option)),
   reachesLink: (option) =>
@@ -34,6 +32,7 @@ export const gnuDialect: Dialect = {
     if (/^-(soname|rpath)/.test(name)) return [];
     return /^(-[lLB]|[^-])/.test(name) ? [name + value] : [];
   },
+  passesOn: ([name = ""]) => name.startsWith("-Wl,") || name === "-Xlinker",
   toLinker: (word) => (/^-[lL]|^[^-]/.test(word) ? [word] : ["-Xlinker", word]),
   pastDriver: (word) => ["-Xlinker", word],
 };

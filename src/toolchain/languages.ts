@@ -35,3 +35,5 @@ export function languageOf(file: string, forced = "none"): Language | undefined 
 export function isLinkerInput(file: string): boolean {
   return /\.(o|obj|os|lo|a|so(\.[\d.]+)?)$/.test(file);
 }
+
+export const isHeader = (file: string): boolean => /\.(h|hh|hpp|hxx|h\+\+|inc|inl|ipp|tcc|di)$/i.test(file);

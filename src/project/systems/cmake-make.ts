@@ -1,11 +1,13 @@
 import { readFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { quote } from "shlex";
 import { InputError } from "../../model/errors.js";
 import { isFile } from "../../store/file-hashes.js";
 import { BuildReader } from "../build-reader.js";
 import { readDatabase } from "../database.js";
-import { commandsOfLine } from "../shell-line.js";
+import { fileActions } from "../file-commands.js";
+import { commandsOfLine, type RawCommand } from "../shell-line.js";
+import { isDriverName } from "../tool-names.js";
 import { type BuildSystem, readCommands } from "./build-system.js";
 
 const TARGET_LIST = "CMakeFiles/TargetDirectories.txt";
@@ -32,6 +34,20 @@ export const cmakeMake: BuildSystem = {
       .flatMap((target) => linesOf(join(target, "build.make")))
       .filter((line) => /^\t.*(-E copy|\bcp )/.test(line))
       .flatMap((line) => commandsOfLine(line.replace("$(CMAKE_COMMAND)", "cmake"), folder));
-    return readCommands([...links, ...copies], reader);
+    const custom = targets.flatMap((target) => customCommands(linesOf(join(target, "build.make")), folder));
+    return readCommands([...links, ...copies, ...custom], reader);
   },
 };
+
+/** The recipes that start with a program's path. CMake's own start with a variable or `@`, or compile. */
+function customCommands(lines: readonly string[], folder: string): RawCommand[] {
+  let output: string | undefined;
+  return lines.flatMap((line) => {
+    const [, target] = /^([^\s#](?:\\ |[^\s:])*):/.exec(line) ?? [];
+    if (target) output = resolve(folder, target.replaceAll("\\ ", " "));
+    if (!/^\t[^@$]/.test(line) || /\$\(\w+_FLAGS\)/.test(line)) return [];
+    return commandsOfLine(line, folder)
+      .filter((command) => !isDriverName(command.words[0] ?? "") && fileActions(command).length === 0)
+      .map((command) => ({ ...command, output }));
+  });
+}

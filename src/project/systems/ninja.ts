@@ -1,3 +1,4 @@
+import { resolve } from "node:path";
 import { z } from "zod";
 import { InputError } from "../../model/errors.js";
 import { findProgram } from "../../system/find-program.js";
@@ -7,7 +8,7 @@ import { commandsOfLine, type RawCommand } from "../shell-line.js";
 import { type BuildSystem, readerOf } from "./build-system.js";
 import { cmakeSetting } from "./cmake-cache.js";
 
-const edgesSchema = z.array(z.object({ command: z.string() }));
+const edgesSchema = z.array(z.object({ command: z.string(), output: z.string().optional() }));
 
 /** CMake, Meson, GN and any other build that Ninja runs. Its commands are the truth; a database can be stale or lack steps. */
 export const ninja: BuildSystem = {
@@ -24,7 +25,11 @@ export const ninja: BuildSystem = {
         "Ninja 1.10 or later is needed. Check that the build itself works.",
         stderr,
       );
-    const commands = edgesSchema.parse(JSON.parse(stdout)).flatMap(({ command }) => commandsOfLine(command, folder));
+    const commands = edgesSchema
+      .parse(JSON.parse(stdout))
+      .flatMap(({ command, output }) =>
+        commandsOfLine(command, folder).map((each) => ({ ...each, output: output && resolve(folder, output) })),
+      );
     return readerOf(
       commands.toSorted((a, b) => stage(a) - stage(b)),
       toolchains,

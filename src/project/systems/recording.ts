@@ -22,6 +22,8 @@ const recordingSchema = z.object({
       output: z.string().optional(),
     }),
   ),
+  /** Sources and headers that appeared after the build had run a program of its own. */
+  generated: z.array(z.object({ program: z.string(), output: z.string() })).optional(),
 });
 
 export type Recording = z.infer<typeof recordingSchema>;
@@ -47,7 +49,12 @@ export const recording: BuildSystem = {
   marker: RECORDING_NAME,
   async read(folder, database, toolchains) {
     const recorded = readRecording(folder);
-    const reader = await readerOf(recorded.steps.map(commandOf), toolchains);
+    const generators = (recorded.generated ?? []).map(({ program, output }) => ({
+      directory: folder,
+      words: [program],
+      output,
+    }));
+    const reader = await readerOf([...recorded.steps.map(commandOf), ...generators], toolchains);
     // A database that has been edited or written again since is the later word on the compiles.
     if (database !== undefined && hashFile(database) !== recorded.database) {
       for (const entry of readDatabase(database)) await reader.addEntry(entry);

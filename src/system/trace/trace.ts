@@ -1,4 +1,4 @@
-import { mkdirSync, readdirSync, readFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { InputError } from "../../model/errors.js";
 import type { Env } from "../../model/unit.js";
@@ -18,6 +18,8 @@ export interface TracedProcess {
   /** With response files expanded. */
   words: string[];
   env: Env;
+  /** By the file system's clock. */
+  started: number;
 }
 
 /** Runs a build on the user's terminal. Gives its status and every process that it started, in order. */
@@ -25,7 +27,7 @@ export async function trace(
   command: readonly string[],
   folder: string,
   signal?: AbortSignal,
-): Promise<{ status: number; processes: Iterable<TracedProcess> }> {
+): Promise<{ status: number; processes: () => Iterable<TracedProcess> }> {
   if (!findProgram(command[0] ?? "", "."))
     throw new InputError(
       `${command[0]} was not found`,
@@ -35,7 +37,7 @@ export async function trace(
   mkdirSync(notes);
   const library = await buildHelper({ source: "trace/preload.c", kind: "library" }, folder);
   const env = { ...preloading(library), OPTBISECT_NOTES: notes, OPTBISECT_PARENT: NO_PARENT };
-  return { status: await attach(command, { env, signal }), processes: readNotes(notes) };
+  return { status: await attach(command, { env, signal }), processes: () => readNotes(notes) };
 }
 
 function* readNotes(folder: string): Generator<TracedProcess> {
@@ -54,7 +56,14 @@ function* readNotes(folder: string): Generator<TracedProcess> {
     const variables = rest
       .slice(2 * Number(amount), -1)
       .map((text) => [text.split("=", 1)[0] ?? "", text.slice(text.indexOf("=") + 1)] as const);
-    yield { id, parent, directory, words, env: Object.fromEntries(variables) };
+    yield {
+      id,
+      parent,
+      directory,
+      words,
+      env: Object.fromEntries(variables),
+      started: statSync(join(folder, id)).mtimeMs,
+    };
   }
 }
 
