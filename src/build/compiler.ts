@@ -11,7 +11,7 @@ import { type ModuleUse, scanModules } from "../source/fortran-modules.js";
 import { formOf } from "../source/fortran-statements.js";
 import { expandFortranIncludes } from "../source/includes.js";
 import { isFile } from "../store/file-hashes.js";
-import { type Inputs, inputsOf } from "../store/object-cache.js";
+import { type Inputs, sourcesOf } from "../store/object-cache.js";
 import { objectName } from "./compile-line.js";
 import { type BuiltFile, type CompileJob, type CompileRunner, isModuleFile, MESSAGES } from "./compile-runner.js";
 import { ModuleGraph } from "./module-graph.js";
@@ -124,7 +124,7 @@ export class Compiler {
       ...built(job.output),
       fingerprint,
       seconds,
-      inputs: () => inputsOf(entry),
+      inputs: () => sourcesOf(entry),
       messages: () => (MESSAGES in outputs ? readFileSync(join(folder, MESSAGES), "utf8") : ""),
       modules: new Map(
         Object.keys(outputs)

@@ -100,7 +100,7 @@ export class ObjectCache {
   }
 }
 
-export function inputsOf({ folder }: CacheEntry): Inputs {
+export function sourcesOf({ folder }: CacheEntry): Inputs {
   return readManifest(folder)?.inputs ?? [];
 }
 

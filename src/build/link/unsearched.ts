@@ -1,0 +1,97 @@
+// What goes into the programs although no unit stands for it.
+import { existsSync, readFileSync, realpathSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { FILE_TYPE } from "../../elf/constants.js";
+import { linkTracesOf } from "../../elf/dynamic.js";
+import { ifElf } from "../../elf/file.js";
+import { groupBy, unique } from "../../model/collections.js";
+import { optionsOf } from "../../model/link-step.js";
+import { GOOD_MIX } from "../../model/mix.js";
+import { isInside } from "../../model/paths.js";
+import type { Project } from "../../project/project.js";
+import { isFile } from "../../store/file-hashes.js";
+import { isHeader, languageOf } from "../../toolchain/languages.js";
+import type { Builder } from "../builder.js";
+import type { LinkGraph } from "./graph.js";
+
+export interface Unsearched {
+  /** Objects, archives and shared libraries of the user's tree that a link takes as they lie. */
+  inputs: string[];
+  /** Of those, the ones that the build itself has compiled, in a way that was not recognised. */
+  compiled: string[];
+  /** The build's own programs, each with the files that it wrote during the build. */
+  generators: Map<string, string[]>;
+}
+
+export async function unsearchedIn(
+  builder: Builder,
+  graph: LinkGraph,
+  project: Project,
+  tree: readonly string[],
+): Promise<Unsearched> {
+  const libraries = new Set(
+    [...project.links, ...graph.steps].flatMap(({ kind, locations }) => (kind === "library" ? locations : [])),
+  );
+  const read = new Set<string>();
+  for (const [step, { dependencies = [] }] of (await builder.build(GOOD_MIX, graph)).outputs) {
+    const link = await builder.plan.link(step, "good");
+    const { family, libraries: ofDriver, files } = link.toolchain;
+    const named = optionsOf(link).flatMap((option) =>
+      family.dialect.linkerWords(option).map((word) => resolve(step.directory, word)),
+    );
+    // A compiler may be installed inside the tree, with its start-up code and its libraries.
+    const installed = [
+      ...ofDriver.filter((word) => word.startsWith("-L/")).map((word) => word.slice(2)),
+      ...files.slice(1).map(dirname),
+    ]
+      .filter(existsSync)
+      .map((folder) => realpathSync(folder));
+    const paths = unique([...named, ...dependencies.map(([, path]) => path)])
+      .filter(isFile)
+      .map((path) => realpathSync(path));
+    for (const path of paths) if (!installed.includes(dirname(path))) read.add(path);
+  }
+  const inputs = [...read]
+    .filter((path) => !libraries.has(path) && tree.some((root) => isInside(path, root)) && holdsCode(path))
+    .sort();
+  return {
+    inputs,
+    compiled: inputs.filter((path) => wasCompiledHere(path, project)),
+    generators: generatorsOf(project),
+  };
+}
+
+function holdsCode(path: string): boolean {
+  const bytes = readFileSync(path);
+  const isObject = ifElf(bytes, ({ type }) => type === FILE_TYPE.relocatable || /\.so(\.|$)/.test(path));
+  return isObject ?? /^(!<arch>|!<thin>|BC\xc0\xde)/.test(bytes.toString("latin1", 0, 8));
+}
+
+/** Unlike a vendor's object, it has a step that reads a source, or its source lies among the others. */
+function wasCompiledHere(path: string, { units, links, otherSteps, root }: Project): boolean {
+  const isSource = (name: string): boolean => ![undefined, "assembly", "other"].includes(languageOf(name));
+  if (units.some(({ object }) => object === path) || links.some(({ locations }) => locations.includes(path)))
+    return true;
+  if (otherSteps.some(({ output, words }) => output === path && words.some(isSource))) return true;
+  const folders = unique([root, dirname(path), ...units.map(({ source }) => dirname(source))]);
+  const sources = path.endsWith(".o") ? (linkTracesOf(readFileSync(path))?.sources ?? []) : [];
+  return [...sources].some((name) => isSource(name) && folders.some((folder) => isFile(join(folder, name))));
+}
+
+function generatorsOf({ links, otherSteps }: Project): Map<string, string[]> {
+  const programs = new Set(links.flatMap(({ kind, locations }) => (kind === "program" ? locations : [])));
+  const runs = otherSteps.flatMap(({ directory, words, output }) => {
+    // A program that a step only names, as for `objcopy`, counts if a source comes of it.
+    const isSource = languageOf(output) !== undefined || isHeader(output);
+    const candidates = isSource ? words : words.filter((_, at) => at === 0 || words[at - 1] === "--");
+    const paths = candidates.map((word) => resolve(directory, word)).filter(isFile);
+    const program = paths.map((path) => realpathSync(path)).find((path) => programs.has(path));
+    return program ? [{ program, output }] : [];
+  });
+  return new Map(
+    [...groupBy(runs, ({ program }) => program)].map(([program, own]) => [
+      program,
+      unique(own.map(({ output }) => output)),
+    ]),
+  );
+}

@@ -1,0 +1,36 @@
+import { basename } from "node:path";
+import { DYNAMIC_TAG, SECTION_FLAG, SECTION_TYPE, SYMBOL_TYPE } from "./constants.js";
+import type { ElfFile, Section } from "./file.js";
+
+/** How a replayed link differs from the user's own. Either may have been stripped. */
+export type LinkedDifference =
+  { kind: "libraries" | "symbols"; lacking: string[]; extra: string[] } | { kind: "code"; section: string };
+
+/** Nothing if the two load the same libraries, and hold the same symbols and code. */
+export function linkedDifference(own: ElfFile, replayed: ElfFile): LinkedDifference | undefined {
+  const differ = (
+    kind: "libraries" | "symbols",
+    namesOf: (file: ElfFile) => string[],
+  ): LinkedDifference | undefined => {
+    const [a, b] = [new Set(namesOf(own)), new Set(namesOf(replayed))];
+    const [lacking, extra] = [[...a].filter((name) => !b.has(name)), [...b].filter((name) => !a.has(name))];
+    return lacking.length + extra.length > 0 ? { kind, lacking, extra } : undefined;
+  };
+  const needed = (file: ElfFile): string[] => file.dynamicStrings(DYNAMIC_TAG.needed);
+  const dynamic = (file: ElfFile): string[] => file.symbols(SECTION_TYPE.dynamicSymbols).map(({ name }) => name);
+  const code = (file: ElfFile): Section[] => file.sections.filter(({ flags }) => flags & SECTION_FLAG.code);
+  // A library without a soname is needed by the path that it was linked with, whose length moves every address.
+  const isMoved = needed(own).join() !== needed(replayed).join();
+  const changed = code(own).find((section, at) => {
+    const other = code(replayed)[at];
+    return other?.size !== section.size || !(isMoved || own.contents(section).equals(replayed.contents(other)));
+  });
+  const functions = (file: ElfFile): string[] =>
+    file.symbols().flatMap(({ name, type, section }) => (section && type === SYMBOL_TYPE.function ? name : []));
+  return (
+    differ("libraries", (file) => needed(file).map((name) => basename(name))) ??
+    differ("symbols", dynamic) ??
+    (changed &&
+      ((functions(own).length > 0 && differ("symbols", functions)) || { kind: "code", section: changed.name }))
+  );
+}
