@@ -29,6 +29,7 @@ export async function odds(): Promise<void> {
         run(new Set()) === "fail"
           ? { found: [] }
           : await simulate(ITEMS, run, {
+              closes: true,
               repeatBadEnd: (passes: number) => passes < passesToRuleOut(0.1),
             });
       row.right += Number(found.join() === spelled(groups).join());

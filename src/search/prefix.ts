@@ -58,11 +58,11 @@ export async function prefixSearch(
   return { group: forced, glued: glued > 0 };
 }
 
-/** `next` gives the mix that would be run after a confirmation. A spare job runs it at once. */
+/** `next` gives the mix that would be run after a confirmation. Spare jobs run it at once, and the closing run too. */
 export function repeatableQuestions(
   cache: VerdictCache,
   scope: Selection,
-  { onNarrowed, trusted }: { onNarrowed: OnNarrowed; trusted: boolean },
+  { onNarrowed, trusted, closes }: { onNarrowed: OnNarrowed; trusted: boolean; closes: boolean },
   next: (culprit: Selection) => Selection | undefined,
 ): Questions {
   return {
@@ -77,7 +77,11 @@ export function repeatableQuestions(
     failureWithin: async (forced) => {
       onNarrowed(1);
       const ahead = cache.jobs > 1 && forced.length === 1 ? next(forced) : undefined;
-      const [verdict] = await allEnded([cache.observe(forced), ...(ahead ? [cache.ask(ahead)] : [])]);
+      const [verdict] = await allEnded<unknown>([
+        cache.observe(forced),
+        ...(ahead ? [cache.ask(ahead)] : []),
+        ...(closes && cache.jobs > 2 && forced.length === 1 ? [cache.close()] : []),
+      ]);
       if (verdict === "fail") return forced;
       // A lucky pass explains this as well as a group does, and is better found before the search for a partner.
       const failing = !trusted && forced.length === 1 && cache.smallestFailure(scope);

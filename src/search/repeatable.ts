@@ -26,6 +26,8 @@ export interface Method {
   /** Earlier levels have shown the test to be repeatable. */
   trusted: boolean;
   first: boolean;
+  /** The search ends with a run of the mix with nothing bad. */
+  closes: boolean;
   onNarrowed: OnNarrowed;
 }
 

@@ -27,6 +27,8 @@ export interface SearchOptions {
   prior?: RunCounts;
   /** Groups need no repeats, since the oracle makes sure of each verdict itself. */
   trusted?: boolean;
+  /** Before it names a culprit, the search runs the mix with nothing bad once more. */
+  closes?: boolean;
   /** Whether a bad end that has passed `passes` times should be tried again. */
   repeatBadEnd?: (passes: number) => boolean;
   onNarrowed?: (suspects: number) => void;
@@ -74,9 +76,9 @@ export type SearchResult<Item> =
 /** Runs of each of two contradicting mixes before they count as repeatable. */
 const CONTRADICTION_RUNS = 5;
 
-/** Both ends, the binary search, the confirmation and the rest. */
+/** Both ends, the binary search, the confirmation, the rest and the closing run. */
 export function expectedRuns(items: number): number {
-  return items <= 1 ? 2 : Math.ceil(Math.log2(items)) + 4;
+  return items <= 1 ? 4 : Math.ceil(Math.log2(items)) + 5;
 }
 
 /** The caller has seen the mix with nothing bad pass. */
@@ -114,6 +116,7 @@ export async function search<Item>(
       cache.trust = "none";
     }
     if (cache.trust === "none") await findAllNoisy(cache, all, progress, { first, confidence, prior, onNarrowed });
+    if (options.closes && groups.length > 0 && (await cache.close())) return { outcome: "good end fails" };
   } catch (error) {
     if (error instanceof GoodEndFails) return { outcome: "good end fails" };
     if (!(error instanceof OutOfRuns)) throw error;
@@ -165,15 +168,15 @@ async function findRepeatable(
   progress: Progress,
   options: SearchOptions,
 ): Promise<boolean> {
-  const { strategy, first = false, trusted = false, onNarrowed = () => {} } = options;
+  const { strategy, first = false, trusted = false, closes = false, onNarrowed = () => {} } = options;
   try {
-    await findAll(cache, all, progress, { useDdmin: strategy === "ddmin", first, trusted, onNarrowed });
+    await findAll(cache, all, progress, { useDdmin: strategy === "ddmin", first, trusted, closes, onNarrowed });
   } catch (error) {
     if (!(error instanceof Contradiction)) throw error;
     if (trusted) cache.trust = "repeatable";
     else await proveRepeatable(cache, error);
     if (strategy === "bisect") return false;
-    await findAll(cache, all, progress, { useDdmin: true, first, trusted, onNarrowed });
+    await findAll(cache, all, progress, { useDdmin: true, first, trusted, closes, onNarrowed });
   }
   return true;
 }

@@ -43,6 +43,8 @@ const holds = (outer: bigint, inner: bigint): boolean => (outer & inner) === inn
 export class VerdictCache {
   /** What the answers have shown themselves to be. Each step down trusts them less. */
   trust: "monotone" | "repeatable" | "none" = "monotone";
+  private runs = 0;
+  private runsAtLastClose?: number;
   private readonly entries = new Map<bigint, Entry>();
 
   /** The mix with nothing bad is known to pass. */
@@ -62,10 +64,21 @@ export class VerdictCache {
   /** Always a real run. Throws a `Contradiction` when the verdict breaks the current trust. */
   async run(items: Selection, signal?: AbortSignal): Promise<Verdict> {
     const entry = this.entry(items);
+    this.runs++;
     const verdict = await this.oracle(entry.items, signal);
     entry[verdict] += 1;
     this.check(entry);
     return verdict;
+  }
+
+  /** Runs the mix with nothing bad, unless no other run has started since it last did. Says whether it has failed. */
+  async close(): Promise<boolean> {
+    if (this.runsAtLastClose !== this.runs) {
+      this.runsAtLastClose = this.runs;
+      const verdict = await this.oracle([]);
+      this.entry([])[verdict] += 1;
+    }
+    return this.entry([]).fail > 0;
   }
 
   /** Runs the mix side by side with itself, at most `most` times. */
