@@ -7,10 +7,10 @@ import type { Crash } from "../model/position.js";
 import { GOOD_BUILD, type Run } from "../model/run.js";
 import type { Session } from "../session/session.js";
 import { withoutSuffix } from "../toolchain/symbol-names.js";
-import { backtraces } from "../trial/instruments/backtrace.js";
+import { backtraces, stacksOf } from "../trial/instruments/backtrace.js";
 
 const placeOf = ({ signal, frames }: Crash): string =>
-  `${signal} ${withoutSuffix(frames.at(-1)?.symbol ?? "")} ${withoutSuffix(frames[0]?.symbol ?? "")}`;
+  `${signal ?? ""} ${withoutSuffix(frames.at(-1)?.symbol ?? "")} ${withoutSuffix(frames[0]?.symbol ?? "")}`;
 
 /** Gives each culprit its crash, if it has one. `first` is a failing run of them all that took backtraces. */
 export async function withCrashes(
@@ -20,19 +20,21 @@ export async function withCrashes(
 ): Promise<Culprit[]> {
   if (!first?.crashes?.length) return culprits;
   const crashesOf = async (mix: Mix, what: string): Promise<Crash[]> =>
-    (await session.observe(mix, backtraces, { step: "check", mix: `${what}, with backtraces` })).seen ?? [];
+    stacksOf(await session.observe(mix, backtraces, { step: "check", mix: `${what}, with backtraces` }));
   let expected: Promise<string[]> | undefined;
 
   const crashOf = async (culprit: Culprit): Promise<Crash | undefined> => {
     const { termination } = culprit.run;
     const own = culprits.length === 1 && termination?.kind === first.run.termination?.kind ? first.crashes : undefined;
     if (termination?.kind === "signal") return own?.findLast(({ signal }) => signal === termination.name);
-    if (termination?.kind !== "exit") return undefined;
+    const seen = async (): Promise<Crash[]> =>
+      own ?? (await crashesOf(culprit.mix, `${nameOfCulprit(culprit, session.plan.cwd)} bad`));
+    if (termination?.kind === "hang") return (await seen()).find(({ signal }) => signal === undefined);
+    if (!first.crashes?.some(({ signal }) => signal)) return undefined;
     const inGoodBuild = await (expected ??= crashesOf(GOOD_MIX, GOOD_BUILD.mix).then((crashes) =>
       crashes.map(placeOf),
     ));
-    const crashes = own ?? (await crashesOf(culprit.mix, `${nameOfCulprit(culprit, session.plan.cwd)} bad`));
-    return crashes.find((crash) => !inGoodBuild.includes(placeOf(crash)));
+    return (await seen()).find((crash) => crash.signal && !inGoodBuild.includes(placeOf(crash)));
   };
   const all: Culprit[] = [];
   try {

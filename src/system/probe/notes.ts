@@ -50,6 +50,13 @@ export function crashesIn(notes: string): { signal: string; places: Place[] }[] 
   }));
 }
 
+/** The frames of each process that was taken to hang, the youngest first. */
+export function hangsIn(notes: string): Place[][] {
+  return linesOf(notes, "hang")
+    .sort(([a], [b]) => Number(b) - Number(a))
+    .map(([, ...places]) => places.map(placeOf));
+}
+
 export function regionsIn(notes: string): Region[] {
   const regions = linesOf(notes, "region").map(([key = "", line]) => ({
     ...placeOf(key),

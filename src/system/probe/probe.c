@@ -1,6 +1,7 @@
 // Preloaded into a test's processes, to write down what no exit status tells. Each note is one line:
 //
 //   crash <pid> <signal> <place>...       a place is <module>+<offset>
+//   hang <pid> <place>...                 where it was when told to end, or after OPTBISECT_HANG milliseconds
 //   region <place> <line>                 a parallel region has run; the line is 0 unless the runtime knows it
 //   start <pid> <program> <folder> <stdin> <count> <argument>... <variable>...
 //   exit <pid> <status>
@@ -18,6 +19,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
 enum { MOST_FRAMES = 48, MOST_REGIONS = 4096, MOST_SHARED = 64 };
@@ -63,22 +65,49 @@ static int is_crash(int number) {
   return number == SIGSEGV || number == SIGBUS || number == SIGILL || number == SIGFPE || number == SIGABRT || number == SIGTRAP;
 }
 
+// Leaves out the frames of the signal handler.
+static void note_stack(struct line *line) {
+  void *frames[MOST_FRAMES];
+  int count = backtrace(frames, MOST_FRAMES), first = 0;
+  while (first < count && frames[first] != signal_return) first++;
+  first = first < count ? first + 1 : 0;
+  // A return address lies just past its call.
+  for (int at = first; at < count; at++) say_place(line, (char *)frames[at] - (at > first));
+  note(line);
+}
+
 // Fortran's run-time library has a handler of its own, which ends by raising the signal again.
 int raise(int number) {
   static char text[1 << 15];
   static int noted;
   if (watches_crashes && is_crash(number) && !__sync_lock_test_and_set(&noted, 1)) {
     struct line line = {text, sizeof text, 0};
-    void *frames[MOST_FRAMES];
-    int count = backtrace(frames, MOST_FRAMES), first = 0;
-    while (first < count && frames[first] != signal_return) first++;
-    first = first < count ? first + 1 : 0;
     say(&line, "crash %d %d", getpid(), number);
-    // A return address lies just past its call.
-    for (int at = first; at < count; at++) say_place(&line, (char *)frames[at] - (at > first));
-    note(&line);
+    note_stack(&line);
   }
   return syscall(SYS_tgkill, getpid(), syscall(SYS_gettid), number);
+}
+
+static void on_hang(int number) {
+  static char text[1 << 15];
+  static int noted;
+  struct line line = {text, sizeof text, 0};
+  if (!__sync_lock_test_and_set(&noted, 1)) {
+    say(&line, "hang %d", getpid());
+    note_stack(&line);
+  }
+  if (number == SIGTERM) raise(number);
+}
+
+// CTest ends a test with a signal that no handler sees, so a timer goes off shortly before.
+static void watch_hangs(long milliseconds) {
+  struct sigaction action = {.sa_handler = on_hang, .sa_flags = SA_RESETHAND | SA_RESTART | SA_ONSTACK}, old;
+  if (sigaction(SIGTERM, NULL, &old) == 0 && old.sa_handler == SIG_DFL) sigaction(SIGTERM, &action, NULL);
+  sigaction(SIGRTMAX - 1, &action, NULL);
+  int timer;
+  // Before glibc 2.34 the functions lie in a library that the program may lack.
+  if (syscall(SYS_timer_create, CLOCK_MONOTONIC, &(struct sigevent){.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGRTMAX - 1}, &timer)) return;
+  syscall(SYS_timer_settime, timer, 0, &(struct itimerspec){.it_value = {milliseconds / 1000, milliseconds % 1000 * 1000000}}, NULL);
 }
 
 static void on_crash(int number) { raise(number); }
@@ -129,6 +158,7 @@ __attribute__((constructor)) static void start(int count, char **arguments) {
   parallel = getenv("OPTBISECT_PARALLEL");
   watches_regions = !strcmp(watch, "regions");
   if (!watches_regions) watch_crashes();
+  if (getenv("OPTBISECT_HANG")) watch_hangs(atol(getenv("OPTBISECT_HANG")));
   if (!strcmp(watch, "starts")) note_start(count, arguments);
 }
 

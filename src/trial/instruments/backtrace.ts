@@ -1,25 +1,35 @@
 import { allEnded, groupBy } from "../../model/collections.js";
 import type { Crash, Frame } from "../../model/position.js";
-import { crashesIn } from "../../system/probe/notes.js";
+import { crashesIn, hangsIn, type Place } from "../../system/probe/notes.js";
 import { languageOfSymbol, sourceNames } from "../../toolchain/symbol-names.js";
-import type { Instrument } from "./instrument.js";
+import type { Instrument, Observation } from "./instrument.js";
 import { framesAt, probeLaunch } from "./probe.js";
 
 const MOST_CRASHES = 8;
 
-/** Every crash inside the mixed files, in whichever process of the test. */
+/** Of a run's time limit. */
+const HANG_SHARE = 0.8;
+
+/** Every crash inside the mixed files, in whichever process of the test. For a run that hangs, where they stood. */
 export const backtraces: Instrument<Crash[]> = {
   id: "backtraces",
-  launch: (folder) => probeLaunch(folder, "crash"),
+  launch: (folder, seconds) =>
+    probeLaunch(folder, "crash", seconds ? { OPTBISECT_HANG: String(Math.ceil(1000 * HANG_SHARE * seconds)) } : {}),
   async read({ written, files }) {
+    const isMixed = ({ places }: { places: Place[] }): boolean => places.some(({ module }) => files.has(module));
+    const stacks = [crashesIn(written), hangsIn(written).map((places) => ({ signal: undefined, places }))];
     const crashes: Crash[] = [];
-    for (const { signal, places } of crashesIn(written).slice(0, MOST_CRASHES)) {
+    for (const { signal, places } of stacks.flatMap((some) => some.filter(isMixed).slice(0, MOST_CRASHES))) {
       const frames = (await framesAt(places, files)).flat().filter(({ symbol }) => symbol !== "_start");
       if (frames.length > 0) crashes.push({ signal, frames: await named(frames) });
     }
     return crashes;
   },
 };
+
+/** A process may be told to end in any run, so its stack counts only in one that hangs. */
+export const stacksOf = ({ run, seen = [] }: Observation<Crash[]>): Crash[] =>
+  seen.filter(({ signal }) => signal !== undefined || run.termination?.kind === "hang");
 
 async function named(frames: readonly Frame[]): Promise<Frame[]> {
   const symbols = groupBy(

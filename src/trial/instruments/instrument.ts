@@ -23,8 +23,8 @@ export interface Instrument<T> {
   id: string;
   /** How many times longer a run may take with it. */
   slowdown?: number;
-  /** `folder` is empty, and this run's own. */
-  launch(folder: string): Launch;
+  /** `folder` is empty, and this run's own. `seconds` is the time limit of one test. */
+  launch(folder: string, seconds?: number): Launch;
   read(traces: Traces): T | Promise<T>;
 }
 
