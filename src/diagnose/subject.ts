@@ -121,7 +121,11 @@ export class Subject {
 
   /** The test's verdict with only the lead's file changed. */
   withLead(step: string, text: string, change: Change): Promise<Verdict> {
-    return this.verdict({ step, mix: text }, "bad", (unit) => (unit === this.lead.unit ? change : undefined));
+    return this.withEach(step, text, (unit) => (unit === this.lead.unit ? change : undefined));
+  }
+
+  withEach(step: string, text: string, changeOf: (unit: Unit) => Change | undefined): Promise<Verdict> {
+    return this.verdict({ step, mix: text }, "bad", changeOf);
   }
 
   /** On the good side the members' files are whole, and so they are under another compiler. */

@@ -1,8 +1,8 @@
 // The only place that decides whose fault it is. The order of the evidence does not matter.
 //
 // A proof decides, and a hint never does. Nothing proves a compiler wrong, so that takes several things together: every
-// check for a mistake in the source ran and found none, one pass brings the failure about, and another compiler does the
-// same work on the code and passes.
+// check for a mistake in the source ran and found none, the failure outlasts every promise that the source makes, one pass brings it about,
+// and another compiler does the same work on the code and passes.
 
 import type { Evidence } from "../model/evidence.js";
 import type { Fault } from "../model/report.js";
@@ -32,5 +32,7 @@ export function verdict(evidence: readonly Evidence[]): Fault {
   if (isProved(evidence, "source") && !isPermitted) return "source";
   if (isProved(evidence, "race")) return "race";
   if (isProved(evidence, "flags")) return "flags";
-  return suspectsCompiler(evidence) && gave(evidence, "constructs", "clean") ? "compiler" : "unknown";
+  return suspectsCompiler(evidence) && gave(evidence, "unseen code", "clean") && gave(evidence, "promises", "clean")
+    ? "compiler"
+    : "unknown";
 }

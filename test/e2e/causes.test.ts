@@ -1,8 +1,8 @@
-import { expect } from "chai";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { expect } from "chai";
 import { counter, itWith, LEVELS, search, started, until } from "../support/command.js";
-import { copyOf, project, scratch, sh, write } from "../support/project.js";
+import { copyOf, cProject, project, scratch, sh, write } from "../support/project.js";
 
 const TO_CAUSE = ["--good", "-O2", "--bad", "-O3", "--depth", "cause"];
 
@@ -69,5 +69,48 @@ describe("the cause", () => {
     expect(await ended).to.equal(130);
     const report = JSON.parse(said.stdout);
     expect([report.interrupted, report.culprits[0].members[0].function]).to.deep.equal([true, "mix_add"]);
+  });
+});
+
+describe("the compiler is not blamed", () => {
+  const causeOf = (root, ...args) =>
+    search(["--good", "-O1", "--bad", "-O3", "--depth", "cause", ...args], root).report.culprits[0].cause;
+
+  itWith(["gcc", "clang"], "for a promise that a macro in a header makes", () => {
+    const root = cProject({
+      "pair.h":
+        "#define APART __restrict__\nstruct pair { int *APART to; int *APART from; };\nvoid step(struct pair p, int n);\n",
+      "step.c":
+        '#include "pair.h"\nvoid step(struct pair p, int n) {\n  for (int i = 0; i < n; i++)\n    p.to[i] = p.from[i] + 1;\n}\n',
+      "main.c":
+        '#include "pair.h"\nint cells[200];\nint main(void) { struct pair p = {cells + 1, cells}; step(p, 199); return cells[199] != 199; }\n',
+    });
+    const { fault, evidence } = causeOf(root);
+    expect(fault).to.equal("unknown");
+    expect(evidence.join()).to.contain("It passes without restrict");
+  });
+
+  const OVERFLOW = {
+    "my bug.c": "int wraps(int x) { int y = x + 100; return y < x; }\n",
+    "main.c": "int wraps(int);\nint main(void) { return !wraps(2147483600); }\n",
+  };
+  const overflowing = () => {
+    const root = join(scratch(), "a b: (c)");
+    const entries = Object.keys(OVERFLOW).map((file) => ({
+      directory: root,
+      file,
+      arguments: ["gcc", "-c", join(root, file)],
+    }));
+    return write({ ...OVERFLOW, "compile_commands.json": JSON.stringify(entries) }, root);
+  };
+
+  itWith(["gcc"], "when a path holds blanks", () =>
+    expect(causeOf(overflowing(), ...LEVELS).evidence.join()).to.contain("UBSan reports at my bug.c:1"),
+  );
+
+  itWith(["gcc"], "when the test hides the sanitizer's report, which is then no clean result", () => {
+    const { fault, evidence } = causeOf(overflowing(), ...LEVELS, "--test", "env -i {} 2>/dev/null");
+    expect(fault).to.not.equal("compiler");
+    expect(evidence).to.include("UBSan gives no answer: exit 1.");
   });
 });

@@ -22,7 +22,8 @@ const diagnosis = {
 const test =
   (reports = {}, cures = ["-fno-two"]) =>
   ({ bad, added }, instrument) => {
-    if (instrument) return { verdict: "pass", seen: reports[added.at(-1)] ?? [] };
+    if (instrument)
+      return { verdict: "pass", seen: reports[added.find((flag) => flag.startsWith("-fsanitize="))] ?? [] };
     return (bad.length > 0 || added.includes("-ftwo")) && !added.some((flag) => cures.includes(flag));
   };
 

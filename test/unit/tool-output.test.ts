@@ -5,10 +5,15 @@ import { crashesIn, startsIn } from "../../src/system/probe/notes.js";
 import { checkReports, diagnostics } from "../../src/toolchain/diagnosis/check-reports.js";
 import { optionStates } from "../../src/toolchain/diagnosis/gcc-switches.js";
 import { bisectedPasses } from "../../src/toolchain/diagnosis/llvm-passes.js";
+import { sanitizerReports } from "../../src/trial/instruments/sanitizers.js";
 
 const word = fc.stringMatching(/^[a-z][a-z_]{0,8}$/);
+const oddName = fc.stringMatching(/^[a-zé(][a-zé ():@'",#.[\]$-]{0,10}$/);
 const position = fc.record(
-  { file: word.map((name) => `src/${name}.c`), line: fc.integer({ min: 1, max: 9999 }) },
+  {
+    file: fc.tuple(oddName, oddName).map(([folder, name]) => `/${folder}/${name}.c`),
+    line: fc.integer({ min: 1, max: 9999 }),
+  },
   { noNullPrototype: true },
 );
 const hex = (text: string) => Buffer.from(text).toString("hex");
@@ -19,8 +24,8 @@ describe("what checks and compilers say", () => {
       fc.property(fc.array(fc.tuple(position, position, fc.boolean())), (reports) => {
         const texts = reports.map(([a, b, isAsan]) =>
           isAsan
-            ? `==12==ERROR: AddressSanitizer: heap-use-after-free on address 0x602000000010\n    #0 0x55 in f ${a.file}:${a.line}\n    #1 0x56 in g ${b.file}:${b.line}:3\n`
-            : `${a.file}:${a.line}:7: runtime error: load of address 0x55d0c0de0004\n    #1 0x56 in g ${b.file}:${b.line}\n`,
+            ? `==12==ERROR: AddressSanitizer: heap-use-after-free on address 0x602000000010\n    #0 0x55 in f ${a.file}:${a.line}\n    #1 0x56 in g(int, char) const ${b.file}:${b.line}:3\n`
+            : `${a.file}:${a.line}:7: runtime error: load of address 0x55d0c0de0004\n    #1 ${b.file}:${b.line}\n`,
         );
         expect(checkReports(`the program's own line\n${texts.join("")}`)).to.deep.equal(
           reports.map(([a, b, isAsan]) => ({
@@ -31,6 +36,21 @@ describe("what checks and compilers say", () => {
         );
       }),
     ));
+
+  it("finds the place in the words of Fortran and D", () =>
+    fc.assert(
+      fc.property(position, (at) => {
+        const texts = [
+          `At line ${at.line} of file ${at.file}\nFortran runtime error: too far`,
+          `core.exception.ArrayIndexError@${at.file}(${at.line}): too far`,
+        ];
+        for (const text of texts)
+          expect(checkReports(text)).to.deep.equal([{ message: "too far", isFinding: true, positions: [at] }]);
+      }),
+    ));
+
+  it("takes a sanitizer's log that it cannot read for no clean one", () =>
+    expect(sanitizerReports.read({ written: "a form of the future", output: "" })).to.have.length(1));
 
   it("takes a sanitizer's own trouble, or a crash under it, for no finding", () => {
     for (const kind of [

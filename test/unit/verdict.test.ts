@@ -14,7 +14,8 @@ const COMPILER = [
   of("sanitizers", clean("source")),
   of("pass", fact("", { pass: { name: "vect" } })),
   of("other compilers", hint("compiler", "")),
-  of("constructs", clean("source")),
+  of("unseen code", clean("source")),
+  of("promises", clean("source")),
 ];
 
 const TABLE = [

@@ -4,9 +4,9 @@
 import type { Check } from "../check.js";
 import { annotation } from "./annotation.js";
 import { backwards } from "./backwards.js";
-import { constructs } from "./constructs.js";
 import { crash } from "./crash.js";
 import { cure, cureByPass } from "./cure.js";
+import { hang } from "./hang.js";
 import { oneThreadInSource } from "./one-thread-in-source.js";
 import { openMpMacro } from "./openmp-macro.js";
 import { otherCompilers, otherSanitizer } from "./other-compilers.js";
@@ -20,6 +20,7 @@ import { simd } from "./simd.js";
 import { threadSanitizer } from "./thread-sanitizer.js";
 import { threadStacks } from "./thread-stacks.js";
 import { trigger } from "./trigger.js";
+import { promises, unseenCode } from "./unchecked.js";
 import { unsetVariables } from "./unset-variables.js";
 import { varies } from "./varies.js";
 import { warnings } from "./warnings.js";
@@ -27,6 +28,7 @@ import { warnings } from "./warnings.js";
 export const OF_OPTIMISATION: readonly Check[] = [
   repeatability,
   crash,
+  hang,
   cure,
   sanitizers,
   warnings,
@@ -35,7 +37,8 @@ export const OF_OPTIMISATION: readonly Check[] = [
   cureByPass,
   otherSanitizer,
   otherCompilers,
-  constructs,
+  unseenCode,
+  promises,
   annotation,
   trigger,
 ];

@@ -56,7 +56,16 @@ export async function sanitize(subject: Subject, check: RuntimeCheck, driver?: r
       step: "check",
       mix: `with ${check.name}`,
     });
-    if (--left === 0 || seen.length > 0 || run.verdict !== "pass") return resultOf(subject, check, run, seen);
+    if (--left > 0 && seen.length === 0 && run.verdict === "pass") continue;
+    const result = resultOf(subject, check, run, seen);
+    if (result.proof || result.result !== "found" || !check.goingOn) return result;
+    // A report elsewhere may have ended the program before the culprit ran.
+    const later = await sanitize(
+      subject,
+      { ...check, options: [...check.options, ...check.goingOn], goingOn: undefined },
+      driver,
+    );
+    return later.proof ? later : result;
   }
 }
 
@@ -74,11 +83,10 @@ function resultOf(
   }
   const [other] = findings;
   if (other) {
-    const where = other.positions[0] ? ` at ${subject.placeOf(other.positions[0])}` : "";
-    return hint(
-      "source",
-      `${name} reports outside the culprit${where}, which may be unrelated: ${excerpt(other.message, 160)}.`,
-    );
+    const where = other.positions[0]
+      ? `outside the culprit at ${subject.placeOf(other.positions[0])}`
+      : "at no known line";
+    return hint("source", `${name} reports ${where}, which may be unrelated: ${excerpt(other.message, 160)}.`);
   }
   if (run.verdict === "pass" && reports.length === 0) return clean("source", `${name} finds nothing.`);
   return noAnswer(

@@ -1,4 +1,4 @@
-import { isWithin } from "../../locate/extent.js";
+import { isSameFile, isWithin } from "../../locate/extent.js";
 import { type Diagnostic, diagnostics } from "../../toolchain/diagnosis/check-reports.js";
 import { type Check, clean, hint, noAnswer, proof } from "../check.js";
 import { isProved } from "../verdict.js";
@@ -6,19 +6,30 @@ import { isProved } from "../verdict.js";
 /** These are not guesses: the compiler has seen the behaviour that it names. */
 const SURE = /^-W(return-local-addr|return-stack-address|aggressive-loop-optimizations|unsequenced|sequence-point)$/;
 
+const CONTROL = "optbisect-control.h";
+
 export const warnings: Check = {
   id: "warnings",
   applies: (_, { evidence }) => !isProved(evidence),
   async run(subject, { remedy }) {
     const options = subject.diagnosis?.warnings(subject.lead.unit.language) ?? [];
     if (options.length === 0) return [];
-    const compiled = await subject.compile(options);
+    // A warning that is sure to come shows that warnings are on, and can be read.
+    const isC = subject.lead.unit.language.startsWith("c");
+    const control = isC
+      ? [
+          ["-Wcpp"],
+          ["-include", subject.session.builder.compiler.keepSource(CONTROL, Buffer.from("#warning control\n"))],
+        ]
+      : [];
+    const compiled = await subject.compile([...options, ...control]);
     if (!compiled) return [noAnswer("source", "The file does not compile with more warnings.")];
     const telling = ({ flag = "" }: Diagnostic): boolean =>
       SURE.test(flag) || flag === "-Wdangling-pointer" || options.some(([name]) => name?.startsWith(flag || "?"));
-    const found = diagnostics(compiled.messages(), "warning").filter(
-      (each) => telling(each) && isWithin(each, subject.lead, subject.cwd),
-    );
+    const all = diagnostics(compiled.messages(), "warning");
+    if (isC && !all.some(({ file }) => isSameFile(file, CONTROL)))
+      return [noAnswer("source", "The compiler's warnings are switched off, or cannot be read.")];
+    const found = all.filter((each) => telling(each) && isWithin(each, subject.lead, subject.cwd));
     // Any other warning may be about a path that never runs, unless the cure says the same.
     const sure = found.find(({ flag = "" }) => SURE.test(flag) || flag === remedy?.warning);
     const at = sure ?? found[0];

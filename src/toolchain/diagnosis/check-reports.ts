@@ -10,10 +10,19 @@ export interface CheckReport {
   positions: Position[];
 }
 
+// A path may hold any character, so each pattern is anchored on what follows it.
 const START =
-  /^(?=\S+:\d+(?::\d+)?: runtime error: |(?:==\d+== ?)?(?:ERROR|WARNING): \w+Sanitizer: |At line \d+ of file |core\.exception\.\w*(?:Range|Array|Index)\w*@)/m;
-const MESSAGE = /runtime error: (.*)|Sanitizer: ([\w -]+?)(?: on | at |:| \(|$)|core\.exception\.\w+@.*?\): (.*)/m;
-const POSITION = /([^\s:()@']+\.\w+)[:(](\d+)|At line (\d+) of file (\S+)/g;
+  /^(?=.*(?::\d+: runtime error: |(?:ERROR|WARNING): \w+Sanitizer: |At line \d+ of file |core\.exception\.\w*(?:Range|Array|Index)\w*@))/m;
+const MESSAGE =
+  /(?::\d+:|^Fortran) runtime error: (.*)|Sanitizer: ([\w -]+?)(?: on | at |:| \(|$)|core\.exception\.\w+@.*\(\d+\): (.*)/m;
+const POSITIONS = [
+  /^(?<file>.+?):(?<line>\d+)(?::\d+)?: runtime error: /,
+  // With the function's name, unless the sanitizer was told to leave it out.
+  /^ +#\d+ (?:0x\w+ in (?:.*? (?=\.{0,2}\/)|.* ))?(?<file>.+?):(?<line>\d+)(?::\d+)?(?: \(.*\))?$/,
+  / defined in '(?<file>.+?):(?<line>\d+)(?::\d+)?'/,
+  /At line (?<line>\d+) of file (?<file>.+?)(?: \(unit = .*)?$/,
+  /core\.exception\.\w+@(?<file>.+?)\((?<line>\d+)\): /,
+];
 const SANITIZER_FINDING =
   /buffer-(over|under)flow|use-after-|use-of-uninit|double-free|bad-free|attempting free|-mismatch|param-overlap|container-overflow|initialization-order|negative-size|intra-object|data race/;
 
@@ -27,10 +36,10 @@ export function checkReports(text: string): CheckReport[] {
       const [, checked, sanitized, thrown] = MESSAGE.exec(report) ?? [];
       const message = checked ?? sanitized ?? thrown;
       if (message === undefined) return [];
-      const positions = [...report.matchAll(POSITION)].map(([, file, line, fortranLine, fortranFile]) => ({
-        file: file ?? fortranFile ?? "",
-        line: Number(line ?? fortranLine),
-      }));
+      const positions = report.split("\n").flatMap((text) => {
+        const { file, line } = POSITIONS.map((pattern) => pattern.exec(text)?.groups).find(Boolean) ?? {};
+        return file ? { file, line: Number(line) } : [];
+      });
       return {
         message: withoutAddresses(message.trim()),
         isFinding: !sanitized || SANITIZER_FINDING.test(message),
@@ -48,7 +57,7 @@ export interface Diagnostic extends Position {
 /** `kind` is `warning`, or a pattern for another word in that place. gfortran puts it on a later line. */
 export function diagnostics(messages: string, kind: string): Diagnostic[] {
   const pattern = new RegExp(
-    String.raw`^(\S[^:\n]*):(\d+):\d+:(?: |\n\n(?:[ \d]+\|.*\n)*)(?:${kind}): +(.*?)(?: \[(-[WR][^\]=]*).*\])?$`,
+    String.raw`^(\S.*?):(\d+):(?:\d+:)?(?: |\n\n(?:[ \d]+\|.*\n)*)(?:${kind}): +(.*?)(?: \[(-[WR][^\]=]*).*\])?$`,
     "gim",
   );
   return [...messages.matchAll(pattern)].map(([, file = "", line, text = "", flag]) => ({

@@ -66,6 +66,8 @@ export interface RuntimeCheck {
   name: string;
   options: readonly Option[];
   linkOptions: readonly Option[];
+  /** With these it goes on after a report. Without them the test fails, so a pass is clean even if no report can be read. */
+  goingOn?: readonly Option[];
   /** It sees indexes out of bounds. */
   bounds?: boolean;
   /** Its reports also name the line that owns the memory. */
@@ -79,7 +81,8 @@ export interface Annotation {
 
 export const sanitizer = (name: string, kinds: string, more = ""): RuntimeCheck => ({
   name,
-  options: optionsFrom(`-fsanitize=${kinds} ${more}`),
+  options: optionsFrom(`-fsanitize=${kinds} ${more} ${kinds === "address" ? "" : "-fno-sanitize-recover=all"}`),
+  goingOn: kinds === "address" ? undefined : optionsFrom(`-fsanitize-recover=all`),
   linkOptions: optionsFrom(`-fsanitize=${kinds}`),
   bounds: kinds === "address",
   memory: kinds === "address",

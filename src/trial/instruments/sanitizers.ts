@@ -1,4 +1,5 @@
 import type { Env } from "../../model/unit.js";
+import { excerpt } from "../../model/wording.js";
 import { type CheckReport, checkReports } from "../../toolchain/diagnosis/check-reports.js";
 import type { Instrument } from "./instrument.js";
 
@@ -13,11 +14,19 @@ const SETTINGS: Env = {
 export const sanitizerReports: Instrument<CheckReport[]> = {
   id: "sanitizers",
   slowdown: 20,
-  launch: (folder) => ({
-    env: Object.fromEntries(
-      Object.entries(SETTINGS).map(([name, text]) => [name, `${text}:log_path="${folder}/report"`]),
-    ),
-  }),
-  // The checks of Fortran and D report only on stderr.
-  read: ({ written, output }) => checkReports(`${written}\n${output}`),
+  launch(folder) {
+    const mark = folder.includes('"') ? "'" : '"';
+    const common = `log_path=${mark}${folder}/report${mark}:stack_trace_format="    #%n %S"`;
+    return { env: Object.fromEntries(Object.entries(SETTINGS).map(([name, text]) => [name, `${text}:${common}`])) };
+  },
+  read({ written, output }) {
+    const own = checkReports(written);
+    const unread = written.trim() !== "" && own.length === 0;
+    // The checks of Fortran and D report only on stderr.
+    return [
+      ...own,
+      ...checkReports(output),
+      ...(unread ? [{ message: `"${excerpt(written.replace(/\s+/g, " "))}"`, isFinding: false, positions: [] }] : []),
+    ];
+  },
 };
