@@ -27,7 +27,11 @@ function casesOf(report: Report): TestCase[] {
     name,
     result: { kind: "skipped", message: "It fails in the good build too" },
   }));
-  return [...culprits, ...(report.outcome === "found" ? [] : [whole]), ...leftOut];
+  const neverBuilt = (report.suite?.neverBuilt ?? []).map((name): TestCase => ({
+    name,
+    result: { kind: "skipped", message: "It was never built" },
+  }));
+  return [...culprits, ...(report.outcome === "found" ? [] : [whole]), ...leftOut, ...neverBuilt];
 }
 
 /** Only what both Ant's schema and Jenkins's allow. */

@@ -4,11 +4,13 @@ import type { CulpritRecord, Report } from "../model/report.js";
 import { printable } from "../model/wording.js";
 import type { Exhibit, Exhibits } from "./exhibits.js";
 import {
+  backtraceHeading,
   type Context,
   culpritName,
   FAULTS,
   findingLines,
   headline,
+  lastOutput,
   pinHow,
   signoffLines,
   statsLine,
@@ -37,9 +39,11 @@ const folded = (summary: string, body: string): string =>
 
 export function culpritMarkdown(culprit: CulpritRecord, context: Context, exhibit: Exhibit | undefined): string[] {
   const { cause, failure } = culprit;
-  const way = wayOut(culprit, context);
+  const [way, output] = [wayOut(culprit, context), lastOutput(culprit)];
   return [
     bullets(findingLines(culprit, context)),
+    output && folded("The test's last lines", fenced(output)),
+    failure?.backtrace && `${backtraceHeading(culprit)}:`,
     failure?.backtrace && fenced(failure.backtrace.join("\n")),
     cause && `**${FAULTS[cause.fault]}**`,
     cause && bullets(cause.evidence),

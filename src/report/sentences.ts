@@ -84,7 +84,8 @@ export function findingLines(
     tests && `Breaks ${count(tests.length, "test")}: ${listed(tests, 12)}`,
     inseparable
       ? "The test cannot tell when they are parted, so some of them may be innocent."
-      : members.length > 1 && "That build passes once any one of them is good.",
+      : members.length > 1 &&
+        `That build ${failure?.disregarding ? "no longer fails in this way" : "passes"} once any one of them is good.`,
     linkOnly && "No file is needed for this failure: the flags change what the driver links in.",
     linkOnly &&
       !cause &&
@@ -101,13 +102,42 @@ export function findingLines(
   ].filter((line) => typeof line === "string");
 }
 
-function siteLines({ file, function: name, inlinedInto, inlined, among }: MemberRecord): (string | undefined)[] {
+function siteLines({
+  file,
+  object,
+  sharesSource,
+  function: name,
+  inlinedInto,
+  inlined,
+  among,
+}: MemberRecord): (string | undefined)[] {
   return [
+    sharesSource ? `The build compiles ${file} more than once. This is its object ${object}.` : undefined,
     inlinedInto && `In the bad build, ${name}() is inlined into ${inlinedInto}().`,
     inlined && `No function fails by itself without inlining. Inlined here: ${listed(inlined, 12)}.`,
     among &&
       `The fault in ${file} lies in ${listed(among, 12)}${among.length > 1 ? ", which can only be switched together" : ""}.`,
   ];
+}
+
+export const backtraceHeading = ({ failure }: CulpritRecord): string =>
+  failure?.signal ? "Backtrace" : "Where it hangs";
+
+/** A first difference says more than the last lines would. */
+export const lastOutput = ({ failure }: CulpritRecord): string | undefined =>
+  failure?.detail ? undefined : failure?.output;
+
+/** The files that the output names come first. */
+export function keptFilesLine({ failure }: CulpritRecord): string | undefined {
+  const { files, output = "" } = failure ?? {};
+  const isNamed = (name: string): number => Number(output.includes(name.split("/").at(-1) ?? name));
+  return (
+    files &&
+    `The run wrote ${listed(
+      files.names.toSorted((a, b) => isNamed(b) - isNamed(a)),
+      4,
+    )}, now in ${files.folder}`
+  );
 }
 
 /** The narrowest way out that was seen to work, and the text to paste for it. */
@@ -141,6 +171,7 @@ export function signoffLines({
   confidence,
   test,
   sides,
+  notSearched = [],
 }: SignoffRecord): { shown: string[]; notShown: string[] } {
   const lines = (all: readonly (string | false | undefined | 0)[]): string[] =>
     all.filter((line) => typeof line === "string");
@@ -167,6 +198,7 @@ export function signoffLines({
         `The repeats rule out, with ${percent(confidence)} confidence, only a failure in ${percent(ruledOut)} of runs or more. --repeat lowers that.`,
       tests(notShown.failOnBothSides, "These tests fail on both sides"),
       tests(notShown.flaky, "These tests fail now and then in the good build, and were left out"),
+      tests(notSearched, "These files went into the programs as your build left them"),
       tests(notShown.untested, "These sources differ between the sides, but no test's program contains them"),
     ]),
   };

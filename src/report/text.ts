@@ -3,13 +3,16 @@ import { isRecord } from "../model/record.js";
 import type { CulpritRecord, Report } from "../model/report.js";
 import { count, printable } from "../model/wording.js";
 import {
+  backtraceHeading,
   type Context,
   culpritName,
   FAULTS,
   findingLines,
   headline,
   isNarrowed,
+  keptFilesLine,
   keptGoodClause,
+  lastOutput,
   onSide,
   pinHow,
   signoffLines,
@@ -60,13 +63,17 @@ export function reportText(report: Report, paint: Paint): string {
 
 export function culpritText(culprit: CulpritRecord, context: Context, paint: Paint): string {
   const { id, cause, failure } = culprit;
-  const way = wayOut(culprit, context);
+  const [way, output, kept] = [wayOut(culprit, context), lastOutput(culprit), keptFilesLine(culprit)];
   const lines = [
     ...findingLines(culprit, context),
-    ...(failure?.backtrace ? ["Backtrace:", ...failure.backtrace.map((frame) => indented(frame))] : []),
+    ...(output ? ["The test's last lines:", ...output.split("\n").map((line) => `  | ${line}`)] : []),
+    ...(failure?.backtrace
+      ? [`${backtraceHeading(culprit)}:`, ...failure.backtrace.map((frame) => indented(frame))]
+      : []),
     ...(cause ? [FAULTS[cause.fault], ...cause.evidence.map((line) => `  - ${line}`)] : []),
     ...(way ? [way.sentence, ...(way.text === undefined ? [] : [indented(way.text, "    ")])] : []),
     ...(failure ? [`Log of the failing run: ${failure.log}`] : []),
+    ...(kept ? [kept] : []),
   ];
   return block(`Culprit ${id}: ${culpritName(culprit)}`, lines, paint);
 }

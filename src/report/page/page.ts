@@ -5,7 +5,17 @@ import { isRecord, type SignoffRecord } from "../../model/record.js";
 import type { CulpritRecord, Report } from "../../model/report.js";
 import type { Excerpt, Exhibit, Exhibits } from "../exhibits.js";
 import { markup, Markup } from "../markup.js";
-import { culpritName, FAULTS, findingLines, headline, pinHow, signoffLines, statsLine, wayOut } from "../sentences.js";
+import {
+  backtraceHeading,
+  culpritName,
+  FAULTS,
+  findingLines,
+  headline,
+  pinHow,
+  signoffLines,
+  statsLine,
+  wayOut,
+} from "../sentences.js";
 import { picture } from "./picture.js";
 import { STYLE } from "./style.js";
 
@@ -36,7 +46,7 @@ ${list(findingLines(culprit, report))}
 ${cause && markup`<h3>${FAULTS[cause.fault]}</h3>${list(cause.evidence)}`}
 ${way && markup`<h3>${way.sentence}</h3>${way.text && code(way.text)}`}
 ${exhibit?.excerpts.map(source)}
-${failure?.backtrace && markup`<h3>Backtrace</h3>${code(failure.backtrace.join("\n"))}`}
+${failure?.backtrace && markup`<h3>${backtraceHeading(culprit)}</h3>${code(failure.backtrace.join("\n"))}`}
 ${exhibit?.diff && markup`<details${report.culprits.length === 1 && " open"}><summary>What the pass ${cause?.pass} changed</summary>${code(exhibit.diff, change)}</details>`}
 ${exhibit?.output && markup`<details><summary>The end of the failing run's output</summary>${code(exhibit.output)}</details>`}
 </article>\n`;
