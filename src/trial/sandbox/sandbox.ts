@@ -26,6 +26,8 @@ export interface Entered {
   folder: string;
   /** Where to read the file, if the run has written it. */
   written(path: string): string | undefined;
+  /** Every file of the user's tree that the run has written, with where to read it. */
+  allWritten?(): Map<string, string>;
   /** After the run: whether its prefix did its work. */
   wasEntered?(): boolean;
   leave(): void;
@@ -36,6 +38,8 @@ export interface Sandbox {
   kind: "view" | "copies" | "in place";
   /** `written` will be asked about the `watched` files and the replaced ones. */
   enter(layout: Layout, watched: readonly string[]): Promise<Entered>;
+  /** Present if some tests cannot work in it: what they cannot do, and a slower sandbox in which they can. */
+  limits?: { text: string; without(): Promise<Sandbox | undefined> };
 }
 
 /** A hard link where that is possible. A file that is linked already is copied, since links share their time. */
