@@ -28,12 +28,16 @@ export function shellWords(text: string, what: string): string[] {
 
 /**
  * Puts words in place of each `{name}` in a user's shell command. Each word arrives as one argument whatever it holds,
- * also where the user has put the placeholder inside quotes.
+ * also where the user has put the placeholder inside quotes. Those at the offsets in `text` stay.
  */
-export function fillTemplate(template: string, values: Readonly<Record<string, readonly string[]>>): string {
+export function fillTemplate(
+  template: string,
+  values: Readonly<Record<string, readonly string[]>>,
+  text: readonly number[] = [],
+): string {
   let open = "";
-  return template.replace(/\$?\{(\w*)\}|\\[^']|['"]/gs, (token: string, name?: string) => {
-    if (name !== undefined && !token.startsWith("$") && Object.hasOwn(values, name)) {
+  return template.replace(/\$?\{(\w*)\}|\\[^']|['"]/gs, (token: string, name: string | undefined, at: number) => {
+    if (name !== undefined && !token.startsWith("$") && Object.hasOwn(values, name) && !text.includes(at)) {
       return open + (values[name] ?? []).map(quote).join(" ") + open;
     }
     if (token === open) open = "";

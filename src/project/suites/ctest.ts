@@ -1,11 +1,13 @@
 import { copyFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
+import { present } from "../../model/collections.js";
+import { shownPath } from "../../model/paths.js";
 import type { Termination } from "../../model/run.js";
 import { isFile } from "../../store/file-hashes.js";
 import { findProgram } from "../../system/find-program.js";
 import { cmakeSetting } from "../systems/cmake-cache.js";
-import type { SuiteFinder } from "./suite.js";
+import { distinctNames, type SuiteFinder } from "./suite.js";
 
 const listingSchema = z.object({
   tests: z.array(
@@ -26,7 +28,7 @@ const SIGNALS: Readonly<Record<string, string>> = {
   "Child aborted": "SIGABRT",
 };
 
-export const findCTest: SuiteFinder = async (folder, scratch, ask) => {
+export const findCTest: SuiteFinder = async (folder, scratch, ask, unbuiltPrograms) => {
   if (!isFile(join(folder, "CTestTestfile.cmake"))) return undefined;
   // CTest writes logs where it runs, so it runs in a folder that only points to the build.
   writeFileSync(join(scratch, "CTestTestfile.cmake"), `subdirs([==[${folder}]==])\n`);
@@ -37,35 +39,52 @@ export const findCTest: SuiteFinder = async (folder, scratch, ask) => {
   const ctest = ["env", "-C", scratch, program, ...(configuration ? ["-C", configuration] : [])];
 
   const { tests } = listingSchema.parse(JSON.parse(await ask([...ctest, "--show-only=json-v1"])));
+  const property = (at: number, key: string): unknown => tests[at]?.properties.find(({ name }) => name === key)?.value;
+  const names = distinctNames(
+    tests.map(({ name }, at) => ({
+      name,
+      place: shownPath(z.string().catch(folder).parse(property(at, "WORKING_DIRECTORY")), folder),
+    })),
+  );
+  const unbuilt = new Set(unbuiltPrograms);
   return {
     tool: "CTest",
-    cases: tests.map(({ name, command, properties }, at) => ({
-      name,
+    cases: tests.map(({ name, command }, at) => ({
+      name: present(names[at]),
+      givenName: name,
+      // CTest leaves out the command of a test whose program it cannot find.
+      isUnbuilt:
+        command.length === 0 ||
+        command.flatMap((word) => [word, ...word.split(/[\s=;|&"']+/)]).some((word) => unbuilt.has(word)),
       selector: String(at + 1),
       words: command,
-      after: z
-        .array(z.string())
-        .catch([])
-        .parse(properties.find((property) => property.name === "DEPENDS")?.value),
+      after: z.array(z.string()).catch([]).parse(property(at, "DEPENDS")),
     })),
-    resultFile: join(scratch, "Testing/Temporary/LastTestsFailed.log"),
+    resultFiles: ["LastTestsFailed.log", "LastTest.log"].map((name) => join(scratch, "Testing/Temporary", name)),
     command: (cases, seconds) => [
       ...ctest,
       "--output-on-failure",
       ...(seconds === undefined ? [] : ["--timeout", String(Math.ceil(seconds))]),
       ...(cases ? ["-I", `0,0,0,${cases.map(({ selector }) => selector).join()}`] : []),
     ],
-    failures: (results, status, output) => {
+    failures: ([failed, log = ""], status, output) => {
       if (status === 0) return new Map();
-      const failed = results?.split("\n").flatMap((line) => /^\d+:(.*)$/.exec(line)?.[1] ?? []);
-      return failed && new Map(failed.map((name) => [name, terminationIn(output, name)]));
+      const numbers = failed?.match(/^\d+(?=:)/gm)?.map(Number);
+      const failureOf = (number: number): [string, { termination?: Termination; output?: string }] => [
+        names[number - 1] ?? String(number),
+        { termination: terminationIn(output, number), output: outputIn(log, number) },
+      ];
+      return numbers && new Map(numbers.map(failureOf));
     },
   };
 };
 
 /** CTest tells how a test ended only in the summary that it prints last, and in words of its own. */
-function terminationIn(output: string, test: string): Termination | undefined {
-  const [, word = ""] = /^([^)]*)\)/.exec(output.split(` - ${test} (`).at(-1) ?? "") ?? [];
+function terminationIn(output: string, number: number): Termination | undefined {
+  const [, word = ""] = [...output.matchAll(new RegExp(String.raw`^\s+${number} - .*\(([^()]*)\)`, "gm"))].at(-1) ?? [];
   const name = SIGNALS[word] ?? /^SIG[A-Z]+$/.exec(word)?.[0];
   return name ? { kind: "signal", name } : word === "Timeout" ? { kind: "hang" } : undefined;
 }
+
+const outputIn = (log: string, number: number): string | undefined =>
+  new RegExp(String.raw`^${number}/\d+ Test: [^]*?^Output:\n-+\n([^]*?)<end of output>$`, "m").exec(log)?.[1];

@@ -1,28 +1,35 @@
+import { groupBy, present } from "../../model/collections.js";
 import type { Termination } from "../../model/run.js";
 
 /** One test of a build's own suite. */
 export interface SuiteCase {
+  /** No other test has it. */
   name: string;
+  /** As the build spells it. */
+  givenName: string;
+  /** A program that it needs does not exist. */
+  isUnbuilt: boolean;
   /** How the suite's tool selects it. */
   selector: string;
   /** Its command, which may name programs of the build. */
   words: readonly string[];
-  /** The names of the tests that must run before it. */
+  /** The given names of the tests that must run before it. */
   after: readonly string[];
 }
 
-export type Failures = ReadonlyMap<string, Termination | undefined>;
+/** By name: how a test ended, if the tool says so, and what it printed. */
+export type Failures = ReadonlyMap<string, { termination?: Termination; output?: string }>;
 
 /** The tests that a build tool knows. */
 export interface Suite {
   tool: string;
   cases: readonly SuiteCase[];
-  /** A file that each run writes, and that `failures` reads. */
-  resultFile: string;
+  /** Files that each run writes, and that `failures` reads. */
+  resultFiles: readonly string[];
   /** Runs these cases, or all, and rebuilds nothing. `seconds` limits each. */
   command(cases: readonly SuiteCase[] | undefined, seconds: number | undefined): string[];
-  /** The cases that failed, each with how it ended if the tool says so. Nothing if the tool itself failed. */
-  failures(results: string | undefined, status: number, output: string): Failures | undefined;
+  /** Nothing if the tool itself failed. */
+  failures(results: readonly (string | undefined)[], status: number, output: string): Failures | undefined;
 }
 
 /** `scratch` is an empty folder for the tool's logs, and `ask` runs a command whose writes to the build are dropped. */
@@ -30,4 +37,21 @@ export type SuiteFinder = (
   folder: string,
   scratch: string,
   ask: (command: string[]) => Promise<string>,
+  unbuiltPrograms: readonly string[],
 ) => Promise<Suite | undefined>;
+
+/** Tests of one name also get their `place`, such as a folder, and if need be a number. */
+export function distinctNames(tests: readonly { name: string; place: string }[]): string[] {
+  const distinct = (names: readonly string[], suffix: (at: number, among: number[]) => string): string[] => {
+    const namesakes = groupBy(names.keys(), (at) => names[at]);
+    return names.map((name, at) => {
+      const among = present(namesakes.get(name));
+      return among.length > 1 ? name + suffix(at, among) : name;
+    });
+  };
+  const placed = distinct(
+    tests.map(({ name }) => name),
+    (at) => ` (${tests[at]?.place})`,
+  );
+  return distinct(placed, (at, among) => ` #${among.indexOf(at) + 1}`);
+}

@@ -1,13 +1,14 @@
 import { flagOf } from "../../config/option-types.js";
 import type { Options } from "../../config/schema.js";
 import { InputError } from "../../model/errors.js";
+import type { Reading } from "./braces.js";
 import { ExitTest } from "./exit-status.js";
 import { OutputTest } from "./output.js";
 import type { Test } from "./test.js";
 
 const OUTPUT_OPTIONS = ["compareFile", "tolerance", "absTolerance", "ignore"] as const;
 
-export function chooseTest(options: Options): Test {
+export function chooseTest(options: Options, reading: Reading): Test {
   const forOutput = outputOptionOf(options);
   if (options.compare === "exit" && forOutput) {
     throw new InputError(
@@ -16,8 +17,8 @@ export function chooseTest(options: Options): Test {
     );
   }
   const compare = options.compare ?? (options.test === undefined || forOutput ? "output" : "exit");
-  if (compare === "exit") return new ExitTest(options.test);
-  return new OutputTest(options.test, options.compareFile ?? [], {
+  if (compare === "exit") return new ExitTest(options.test, reading);
+  return new OutputTest(options.test, reading, options.compareFile ?? [], {
     ignore: (options.ignore ?? []).map((pattern) => new RegExp(pattern)),
     relative: options.tolerance,
     absolute: options.absTolerance,

@@ -1,8 +1,9 @@
 import { readFileSync } from "node:fs";
 import { present } from "../../model/collections.js";
-import { fillTemplate } from "../../system/shell.js";
 import { isFile, statusOf } from "../../store/file-hashes.js";
-import { CANNOT_TELL, endingOf, type Judgement, type Execution, type Test } from "./test.js";
+import { fillTemplate } from "../../system/shell.js";
+import type { Reading } from "./braces.js";
+import { CANNOT_TELL, endingOf, type Execution, type Judgement, type Test } from "./test.js";
 
 const MOST_SCRIPT_BYTES = 2 ** 20;
 
@@ -10,21 +11,29 @@ const MOST_SCRIPT_BYTES = 2 ** 20;
 export class ExitTest implements Test {
   readonly description: string;
   readonly takesProgram: boolean;
+  readonly isProgram: boolean;
   readonly mayBuild: boolean;
   readonly mentions: readonly string[];
   readonly keepsStdout: boolean = false;
   readonly files: readonly string[] = [];
 
-  constructor(protected readonly shellCommand: string | undefined) {
+  constructor(
+    protected readonly shellCommand: string | undefined,
+    private readonly reading: Reading,
+  ) {
+    this.isProgram = shellCommand === undefined;
     this.description = shellCommand ?? "the program with no arguments";
     this.mentions = shellCommand === undefined ? [] : [shellCommand];
-    this.takesProgram = shellCommand === undefined || /(?<!\$)\{\}/.test(shellCommand) || readsVariable(shellCommand);
+    this.takesProgram =
+      shellCommand === undefined ||
+      fillTemplate(shellCommand, { "": [] }, reading) !== shellCommand ||
+      readsVariable(shellCommand);
     this.mayBuild = !this.takesProgram;
   }
 
   command(program: string | undefined): readonly string[] {
     if (this.shellCommand === undefined) return [present(program, "a program to run")];
-    return ["sh", "-c", fillTemplate(this.shellCommand, program === undefined ? {} : { "": [program] })];
+    return ["sh", "-c", fillTemplate(this.shellCommand, program === undefined ? {} : { "": [program] }, this.reading)];
   }
 
   goodFailure(good: Execution): string | undefined {

@@ -4,6 +4,7 @@ import { FlakyGoodBuild, Inconclusive, InputError } from "../../model/errors.js"
 import { count, excerpt } from "../../model/wording.js";
 import { signalName } from "../../system/supervise.js";
 import { MOST_COMPARED_MEGABYTES } from "../capture.js";
+import type { Reading } from "./braces.js";
 import { type Comparison, type Difference, firstDifference, largestDeviation } from "./compare-output.js";
 import { ExitTest } from "./exit-status.js";
 import { endingOf, type Execution, type Judgement, lastWords } from "./test.js";
@@ -17,10 +18,11 @@ export class OutputTest extends ExitTest {
 
   constructor(
     shellCommand: string | undefined,
+    reading: Reading,
     override readonly files: readonly string[],
     private readonly comparison: Comparison,
   ) {
-    super(shellCommand);
+    super(shellCommand, reading);
   }
 
   override goodFailure(good: Execution): string | undefined {
@@ -54,7 +56,7 @@ export class OutputTest extends ExitTest {
     if (difference) {
       throw new Inconclusive(
         `The good build's output differs between two runs, at ${describe(where, difference, "first", "second")}\n` +
-          `If that line does not matter, drop it with --ignore ${quote(patternFor(difference))}`,
+          dropIt(difference),
       );
     }
     if (good.status === 0) return [];
@@ -74,6 +76,11 @@ export class OutputTest extends ExitTest {
     return detail
       ? { verdict: "fail", ending: "output differs", detail, deviation: this.deviationOf(run) }
       : { verdict: "pass", ending: "same output" };
+  }
+
+  changeIn(run: Execution): string | undefined {
+    const { where, difference } = (!run.stopped && run.status === this.reference?.status && this.compare(run)) || {};
+    return difference && `${describe(where, difference, "first", "now")}\n${dropIt(difference)}`;
   }
 
   /** What the good build printed, to show how little or much a passing run proves. */
@@ -126,6 +133,9 @@ function describe(
   const rows = [expected, actual].map((text, at) => `  ${`${labels[at]}:`.padEnd(width)} ${shown(text)}`);
   return [`line ${line} of ${where}:`, ...rows].join("\n");
 }
+
+const dropIt = (difference: Difference): string =>
+  `If that line does not matter, drop it with --ignore ${quote(patternFor(difference))}`;
 
 /** A pattern for the line: its words before the first number, or else its shape. */
 function patternFor({ expected = "", actual = "" }: Difference): string {

@@ -1,3 +1,4 @@
+import { groupBy } from "../../model/collections.js";
 import { Inconclusive } from "../../model/errors.js";
 import type { SuiteSummary } from "../../model/report.js";
 import { count, listed } from "../../model/wording.js";
@@ -9,6 +10,7 @@ import { derivedTimeout, endingOf, type Execution, type Judgement, type Test } f
 export class SuiteTest implements Test {
   readonly description: string;
   readonly takesProgram = false;
+  readonly isProgram = false;
   readonly mayBuild = false;
   readonly keepsStdout = false;
   readonly mentions: readonly string[];
@@ -16,19 +18,24 @@ export class SuiteTest implements Test {
   /** The tests that fail in the good build. */
   leftOut: ReadonlySet<string> = new Set();
   private readonly cases?: readonly SuiteCase[];
+  private readonly wanted?: readonly string[];
 
   constructor(
     readonly suite: Suite,
     /** For one test. */
     private seconds: number | undefined,
-    private readonly wanted?: readonly string[],
+    wanted?: readonly string[],
   ) {
-    this.cases = wanted && withPredecessors(suite.cases, wanted);
+    // A finding of the first release has the given names.
+    const chosen =
+      wanted && suite.cases.filter(({ name, givenName }) => wanted.includes(name) || wanted.includes(givenName));
+    this.wanted = chosen?.map(({ name }) => name);
+    this.cases = chosen && withPredecessors(suite.cases, chosen);
     this.description = wanted
       ? `${wanted.length} of ${suite.tool}'s ${count(suite.cases.length, "test")}`
       : `${suite.tool}'s ${count(suite.cases.length, "test")}`;
     this.mentions = (this.cases ?? suite.cases).flatMap(({ words }) => words);
-    this.files = [suite.resultFile];
+    this.files = suite.resultFiles;
   }
 
   command(): readonly string[] {
@@ -45,8 +52,22 @@ export class SuiteTest implements Test {
     return !failed || this.wanted?.some((name) => failed.has(name)) ? endingOf(good) : undefined;
   }
 
+  failureCount(run: Execution): number {
+    const failed = this.failuresOf(run);
+    return failed ? this.suite.cases.filter(({ name, isUnbuilt }) => !isUnbuilt && failed.has(name)).length : Infinity;
+  }
+
+  /** Those of `leftOut` that lack a program. One that passes has been built by an earlier test. */
+  get neverBuilt(): string[] {
+    return this.suite.cases
+      .filter(({ name, isUnbuilt }) => isUnbuilt && this.leftOut.has(name))
+      .map(({ name }) => name)
+      .sort();
+  }
+
   learn(good: Execution): Promise<string[]> {
     this.leftOut = new Set(this.failuresOf(good)?.keys());
+    if (this.neverBuilt.length === this.suite.cases.length) throw new Inconclusive(neverBuiltNote(this.neverBuilt));
     if (this.suite.cases.every(({ name }) => this.leftOut.has(name))) {
       throw new Inconclusive(
         `The good build fails all of ${this.description}.\nBuild the tests, or choose --good flags under which they pass. The run's log is ${good.log}`,
@@ -64,28 +85,48 @@ export class SuiteTest implements Test {
     const ignored = [...failed.keys()].filter((name) => !counts(name));
     if (tests.length === 0) return { verdict: "pass", ending: "no test fails", ignored };
     const ends = tests.flatMap((name) => failed.get(name) ?? []);
-    const termination = ends.find(({ kind }) => kind !== "exit") ?? terminationOf(run);
+    const worst = ends.find(({ termination }) => termination && termination.kind !== "exit");
+    const termination = worst?.termination ?? terminationOf(run);
     return {
       verdict: "fail",
       ending: `${tests.length === 1 ? "test" : "tests"} ${listed(tests, 3)}`,
       termination,
+      output: (worst ?? ends[0])?.output ?? "",
       tests,
       ignored,
     };
   }
 
   summary(regressing: string[]): SuiteSummary {
-    return { tool: this.suite.tool, tests: this.suite.cases.length, regressing, leftOut: [...this.leftOut].sort() };
+    const { neverBuilt } = this;
+    const leftOut = [...this.leftOut].filter((name) => !neverBuilt.includes(name)).sort();
+    return {
+      tool: this.suite.tool,
+      tests: this.suite.cases.length,
+      regressing,
+      leftOut,
+      ...(neverBuilt.length > 0 && { neverBuilt }),
+    };
   }
 
   private failuresOf({ files, status, stopped, tail }: Execution): Failures | undefined {
-    return stopped ? undefined : this.suite.failures(files.get(this.suite.resultFile)?.toString(), status, tail);
+    return stopped
+      ? undefined
+      : this.suite.failures(
+          this.files.map((file) => files.get(file)?.toString()),
+          status,
+          tail,
+        );
   }
 }
 
-function withPredecessors(cases: readonly SuiteCase[], wanted: readonly string[]): SuiteCase[] {
-  const names = new Set(wanted);
-  const byName = new Map(cases.map((each) => [each.name, each]));
-  for (const name of names) for (const earlier of byName.get(name)?.after ?? []) names.add(earlier);
-  return cases.filter(({ name }) => names.has(name));
+function withPredecessors(cases: readonly SuiteCase[], wanted: readonly SuiteCase[]): SuiteCase[] {
+  const chosen = new Set(wanted);
+  const byName = groupBy(cases, ({ givenName }) => givenName);
+  for (const { after } of chosen)
+    for (const earlier of after.flatMap((name) => byName.get(name) ?? [])) chosen.add(earlier);
+  return cases.filter((each) => chosen.has(each));
 }
+
+export const neverBuiltNote = (names: readonly string[]): string =>
+  `${count(names.length, "test was", "tests were")} never built, and so did not run: ${listed(names, 12)}. Build the tests, or give --test a command that leaves them out.`;

@@ -10,6 +10,8 @@ export interface Execution extends Exit, Captured {
   log: string;
   /** The mixed files that the test replaced with others. */
   overwritten: readonly string[];
+  /** Copies of the files that it wrote. */
+  kept?: Run["files"];
   /** It ran a stub. */
   tripped: boolean;
   /** What the run's instrument read, or why it could not. */
@@ -17,7 +19,10 @@ export interface Execution extends Exit, Captured {
   problem?: string;
 }
 
-export type Judgement = Pick<Run, "verdict" | "ending" | "termination" | "detail" | "deviation" | "tests" | "ignored">;
+export type Judgement = Pick<
+  Run,
+  "verdict" | "ending" | "termination" | "detail" | "output" | "deviation" | "tests" | "ignored"
+>;
 
 /** A way to tell a passing program from a failing one. */
 export interface Test {
@@ -25,6 +30,8 @@ export interface Test {
   description: string;
   /** It is told where the mixed program is. Otherwise it finds the build's files by itself. */
   takesProgram: boolean;
+  /** It is the mixed program itself, with no command around it. */
+  isProgram: boolean;
   /** It may run a build tool. */
   mayBuild: boolean;
   /** Text that may name the programs that it runs. */
@@ -37,9 +44,13 @@ export interface Test {
   timeLimit?(forOne: number): number;
   /** Why this run cannot stand for a good build, if it cannot. */
   goodFailure(good: Execution): string | undefined;
+  /** How many of its tests failed, if it has several. */
+  failureCount?(run: Execution): number;
   /** Learns from a good run what passing looks like. `again` is another run of it. Returns notes for the report. */
   learn?(good: Execution, again: () => Promise<Execution>): Promise<string[]>;
   judge(run: Execution): Judgement;
+  /** Where a later run of the good build prints something else, and what to do about it. */
+  changeIn?(run: Execution): string | undefined;
 }
 
 export const CANNOT_TELL = 125;
@@ -51,6 +62,13 @@ export function endingOf({ stopped, seconds, status }: Execution): string {
 
 export function lastWords({ tail }: Execution): string | undefined {
   return excerpt(tail.trimEnd().split("\n").at(-1) ?? "", 160) || undefined;
+}
+
+const LAST_LINES = 10;
+
+export function lastLines(output: string): string | undefined {
+  const lines = output.trimEnd().split("\n").slice(-LAST_LINES);
+  return lines.map((line) => (line.length > 200 ? `${line.slice(0, 200)}…` : line.trimEnd())).join("\n") || undefined;
 }
 
 /** Generous to a short test, where start-up noise is most of the time, and less so to a long one. */
