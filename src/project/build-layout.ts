@@ -22,6 +22,9 @@ export function layoutOfBuild({ root }: Project): BuildLayout {
     ? mesonSchema.safeParse(readJsonFile(info, "Run `meson setup --reconfigure` on the build.")).data
     : undefined;
   if (meson) return { tool: "meson", sources: meson.directories.source, build: root };
-  const hasMakefile = ["Makefile", "makefile", "GNUmakefile"].some((name) => isFile(join(root, name)));
-  return { tool: hasMakefile ? "make" : undefined, sources: root, build: root };
+  return { tool: makefileIn(root) ? "make" : undefined, sources: root, build: root };
 }
+
+/** The one that make reads there. */
+export const makefileIn = (folder: string): string | undefined =>
+  ["GNUmakefile", "makefile", "Makefile"].map((name) => join(folder, name)).find(isFile);

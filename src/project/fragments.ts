@@ -2,10 +2,8 @@
 import { relative, resolve } from "node:path";
 import { join as shellLine } from "shlex";
 import { present, unique } from "../model/collections.js";
-import { isInside, shownPath } from "../model/paths.js";
-import type { Workaround } from "../model/report.js";
+import { isInside } from "../model/paths.js";
 import type { Language, Unit } from "../model/unit.js";
-import { listed } from "../model/wording.js";
 import { spelling } from "../toolchain/dialect.js";
 import type { BuildLayout } from "./build-layout.js";
 
@@ -15,7 +13,7 @@ export interface Extra {
   flags: readonly string[];
 }
 
-const MAKE_VARIABLES: Partial<Record<Language, string[]>> = {
+export const MAKE_VARIABLES: Partial<Record<Language, string[]>> = {
   c: ["CFLAGS"],
   "c++": ["CXXFLAGS"],
   fortran: ["FFLAGS", "FCFLAGS"],
@@ -30,7 +28,9 @@ const cmakeFlags = (flags: readonly string[]): string =>
   flags.map((flag) => (/^[\w=.,+-]+$/.test(flag) ? flag : `"${cmakeText(flag)}"`)).join(" ");
 const mesonText = (text: string): string => `'${text.replace(/[\\']/g, "\\$&")}'`;
 
-function cmakePath(path: string, { sources, build }: BuildLayout): string {
+function cmakePath({ source, sourceWords: [word = ""], directory }: Unit, { sources, build }: BuildLayout): string {
+  // CMake knows a source by the path that it was given, whatever links that goes through.
+  const path = isInside(source, build) && build !== sources ? source : resolve(directory, word);
   const [variable, folder] = isInside(path, build) && build !== sources ? ["BINARY", build] : ["SOURCE", sources];
   return `"\${CMAKE_${variable}_DIR}/${cmakeText(relative(folder, path))}"`;
 }
@@ -42,7 +42,7 @@ function mesonPath(path: string, { sources, build }: BuildLayout): string {
     : mesonText(path);
 }
 
-function mesonLibrary({ units, flags }: Extra, layout: BuildLayout): string {
+export function mesonLibrary({ units, flags }: Extra, layout: BuildLayout): string {
   const { source, options, directory, language } = present(units[0]);
   const own = options
     .filter((option) => OF_THE_TARGET.test(spelling(option)))
@@ -56,52 +56,37 @@ function mesonLibrary({ units, flags }: Extra, layout: BuildLayout): string {
   return `${name} = static_library('${name}', ${mesonPath(source, layout)},\n  pic: true, ${MESON_LANGUAGES[language] ?? language}_args: [${args}])`;
 }
 
+/** The target of the unit's rule, in a Makefile in `folder`. libtool makes .libs/x.o for the target x.lo. */
+export const makeTarget = ({ object }: Unit, folder: string): string =>
+  relative(folder, object).replace(/\.libs\/([^/]*)\.o$/, "$1.lo");
+
+export const makeWord = (name: string): string => name.replace(/[ #:%]/g, "\\$&").replaceAll("$", "$$$$");
+
 /** Without `override`, flags on make's command line would replace these. */
-function makeRules({ units, flags }: Extra): string[] {
+export function makeAddition(variable: string, flags: readonly string[], target?: string): string {
   const added = shellLine([...flags])
     .replaceAll("$", "$$$$")
     .replaceAll("#", "\\#");
-  if (units.length === 0) return [`override LDFLAGS += ${added}`];
-  return unique(
-    units.flatMap(({ object, directory, language }) => {
-      // libtool makes .libs/x.o for the target x.lo.
-      const target = relative(directory, object)
-        .replace(/\.libs\/([^/]*)\.o$/, "$1.lo")
-        .replace(/[ #:%]/g, "\\$&")
-        .replaceAll("$", "$$$$");
-      return (MAKE_VARIABLES[language] ?? []).map((variable) => `${target}: override ${variable} += ${added}`);
-    }),
-  );
+  return `${target === undefined ? "" : `${makeWord(target)}: `}override ${variable} += ${added}`;
 }
 
-/** For one culprit. */
-export function flagsWorkaround(
-  layout: BuildLayout,
-  units: readonly Unit[],
-  flags: readonly string[],
-  cwd: string,
-): Workaround {
-  const files = listed(unique(units.map(({ source }) => shownPath(source, cwd))));
-  const workaround = (where: string, lines: readonly string[]): Workaround => ({
-    kind: "flags",
-    where,
-    text: lines.join("\n"),
+function makeRules({ units, flags }: Extra): string[] {
+  if (units.length === 0) return [makeAddition("LDFLAGS", flags)];
+  const rulesOf = (unit: Unit): string[] =>
+    (MAKE_VARIABLES[unit.language] ?? []).map((variable) =>
+      makeAddition(variable, flags, makeTarget(unit, unit.directory)),
+    );
+  return unique(units.flatMap(rulesOf));
+}
+
+/** A source's properties hold only in the directory of the target that builds it. */
+export function cmakeProperties(layout: BuildLayout, units: readonly Unit[], flags: readonly string[]): string[] {
+  const lines = units.map((unit) => {
+    const [, folder, target] = /^(.*)\/CMakeFiles\/([^/]+)\.dir\//.exec(unit.object) ?? [];
+    const scope = target && folder !== layout.build ? ` TARGET_DIRECTORY ${target}` : "";
+    return `set_property(SOURCE ${cmakePath(unit, layout)}${scope} APPEND PROPERTY COMPILE_OPTIONS ${cmakeFlags(flags)})`;
   });
-  switch (layout.tool) {
-    case "cmake":
-      return workaround(`in the CMakeLists.txt that builds ${files}`, [
-        `set_property(SOURCE ${unique(units.map(({ source }) => cmakePath(source, layout))).join(" ")} APPEND PROPERTY COMPILE_OPTIONS ${cmakeFlags(flags)})`,
-      ]);
-    case "meson":
-      return workaround(
-        `in meson.build, and give it to the target as link_whole in place of ${files}`,
-        units.map((unit) => mesonLibrary({ units: [unit], flags }, layout)),
-      );
-    case "make":
-      return workaround("at the end of the Makefile", makeRules({ units, flags }));
-    default:
-      return workaround(`after the flags of ${files}`, [shellLine([...flags])]);
-  }
+  return unique(lines);
 }
 
 // A source's properties hold only in one directory, so they are set in all.
@@ -124,7 +109,7 @@ export function pinsFragment(layout: BuildLayout, extras: readonly Extra[]): { e
     case "cmake": {
       const calls = extras.map(
         ({ units: [unit], flags }) =>
-          `optbisect_pin("\${CMAKE_SOURCE_DIR}" ${unit ? cmakePath(unit.source, layout) : '""'} ${cmakeFlags(flags)})`,
+          `optbisect_pin("\${CMAKE_SOURCE_DIR}" ${unit ? cmakePath(unit, layout) : '""'} ${cmakeFlags(flags)})`,
       );
       return {
         extension: ".cmake",
