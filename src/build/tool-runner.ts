@@ -32,7 +32,7 @@ export class ToolRunner {
 
   constructor(
     private readonly work: WorkFolder,
-    private readonly tree: () => readonly string[],
+    private readonly tree: readonly string[],
   ) {
     this.own = [work.scratch.path, work.objects];
   }
@@ -41,7 +41,7 @@ export class ToolRunner {
   async run(command: readonly string[], options: BuildToolOptions, expected?: string): Promise<BuildToolResult> {
     const program = await (this.program ??= this.open());
     if (!program) return runTool(withMark(command), options);
-    const guarded = options.unpredictable ? this.tree() : ["/"];
+    const guarded = options.unpredictable ? this.tree : ["/"];
     const { accesses, ...result } = await runConfined(
       command,
       { program, guarded, free: this.own, folder: options.folder },

@@ -1,4 +1,4 @@
-import { type FlakyGoodBuild, OutOfRuns } from "../model/errors.js";
+import { ChangedGoodBuild, type FlakyGoodBuild, OutOfRuns } from "../model/errors.js";
 import { GOOD_MIX } from "../model/mix.js";
 import { SIDES } from "../model/unit.js";
 import { shareOfRuns } from "../model/wording.js";
@@ -9,6 +9,7 @@ const RATE_RUNS = { least: 5, most: 20, seconds: 120 };
 
 /** The good build fails now and then, so no failure proves anything. Measures how often each side does. */
 export async function failureRates(session: Session, seen: FlakyGoodBuild): Promise<Answer> {
+  if (seen instanceof ChangedGoodBuild) return inconclusive(seen.message);
   const started = performance.now();
   const hasTime = (): boolean => performance.now() - started < RATE_RUNS.seconds * 1000;
   try {

@@ -3,9 +3,9 @@ import { allEnded, present } from "../model/collections.js";
 import { type Culprit, nameOfCulprit } from "../model/culprit.js";
 import { Inconclusive } from "../model/errors.js";
 import { passesToRuleOut, rateRuledOut } from "../model/odds.js";
-import type { Run } from "../model/run.js";
+import { hangsOrCrashes, type Run } from "../model/run.js";
 import { duration, listed } from "../model/wording.js";
-import type { Hints } from "../search/search.js";
+import type { Found, Hints } from "../search/search.js";
 import type { Session } from "../session/session.js";
 import { type Answer, inconclusive } from "./answer.js";
 import { withCrashes } from "./crashes.js";
@@ -29,11 +29,8 @@ export async function findFiles(session: Session, lastChance: boolean): Promise<
   session.working("testing the good build");
   const good = await session.establish();
   const passes = `good build passes (${duration(good.seconds)})`;
-  let runsBefore = 0;
-  const onFailure = ({ ending }: Run): void => {
-    runsBefore = history.records.length;
-    emit({ type: "done", text: `${passes}, bad build fails (${ending})` });
-  };
+  const runsBefore = history.records.length;
+  const onFailure = ({ ending }: Run): void => emit({ type: "done", text: `${passes}, bad build fails (${ending})` });
   const hints: Hints<FileItem> = {
     unlikely: await unreachedUnits(builder, session.scope.graph),
     likely: () =>
@@ -87,26 +84,48 @@ export async function findFiles(session: Session, lastChance: boolean): Promise<
   }
 
   note([...good.notes, ...searchNotes(result, nameOf, options)]);
-  const found = await allEnded(
-    result.groups.map(async ({ members, inseparable, counts }): Promise<Culprit> => {
-      const units = members.filter((item) => item !== LINK);
-      return {
-        members: units.map((unit) => ({ unit, site: {} })),
-        mix: space.mix(members),
-        run: searcher.failureOf(members),
-        inseparable,
-        counts,
-        isThreaded: await isThreaded(builder, units),
-      };
-    }),
-  );
+  const culpritsOf = (by: SpaceSearch<FileItem>, { groups }: Found<FileItem>): Promise<Culprit[]> =>
+    allEnded(
+      groups.map(async ({ members, inseparable, counts }): Promise<Culprit> => {
+        const units = members.filter((item) => item !== LINK);
+        return {
+          members: units.map((unit) => ({ unit, site: {} })),
+          mix: space.mix(members),
+          run: by.failureOf(members),
+          inseparable,
+          counts,
+          isThreaded: await isThreaded(builder, units),
+          disregard: by.disregard,
+        };
+      }),
+    );
+  let found = await culpritsOf(searcher, result);
+  const { badEnd } = searcher;
+  const isUnexplained = (): boolean =>
+    badEnd !== undefined && hangsOrCrashes(badEnd) && !found.some(({ run }) => hangsOrCrashes(run));
+  // Without a sole culprit the bad build passes, so that one is behind the hang or crash too.
+  if (isUnexplained() && found.length > 1 && !result.unfinished) {
+    const second = new SpaceSearch(session, { name: "file", space, nameOf, hints, disregard: "exits" });
+    const more = await second.run({ first: true, closes: true });
+    if (more.outcome === "found") found = [...(await culpritsOf(second, more)), ...found];
+  }
+  if (isUnexplained())
+    session.note(
+      `With everything bad, the failure is ${badEnd?.termination?.kind === "hang" ? "a hang" : "a crash"}. No culprit fails in that way by itself.`,
+    );
+  found.sort((a, b) => Number(hangsOrCrashes(b.run)) - Number(hangsOrCrashes(a.run)));
   const culprits = await withoutMixFaults(session, await withCrashes(session, found, searcher.observed), "file");
   const text = listed(
     culprits.map((culprit) => nameOfCulprit(culprit, session.plan.cwd)),
     3,
   );
   emit({ type: "answer", level: "file", text, runs: history.records.length - runsBefore });
-  const restPasses = result.restPasses === true && result.setAside.length === 0 && !result.unfinished;
+  const guilty = result.groups.flatMap(({ members }) => members);
+  const rest = searcher.trials.findLast(
+    ({ bad }) => bad.length + guilty.length === space.items.length && !bad.some((item) => guilty.includes(item)),
+  );
+  const restPasses =
+    result.restPasses === true && !rest?.run.isDisregarded && result.setAside.length === 0 && !result.unfinished;
   return {
     outcome: "found",
     culprits,

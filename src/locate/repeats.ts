@@ -2,10 +2,9 @@
 // look again: a failure that the good build has too would make everything that they find an accident.
 
 import type { Culprit } from "../model/culprit.js";
-import { FlakyGoodBuild } from "../model/errors.js";
 import { GOOD_MIX } from "../model/mix.js";
 import { passesNeeded } from "../model/odds.js";
-import { GOOD_BUILD } from "../model/run.js";
+import { GOOD_BUILD, goodBuildFailure } from "../model/run.js";
 import type { Session } from "../session/session.js";
 
 /** The culprit with the evidence of `repeats` more runs. Throws if one passes and the good build then fails. */
@@ -20,8 +19,14 @@ export async function repeated(session: Session, culprit: Culprit, repeats: numb
     // The failures that singled it out flatter its rate, so they do not count here.
     const own = { fails: counts.fails - culprit.counts.fails + 1, passes: counts.passes };
 
-    const { verdict, log } = await session.run(GOOD_MIX, GOOD_BUILD, passesNeeded(own, session.options.confidence));
-    if (verdict === "fail") throw new FlakyGoodBuild(`The log of a failing run is ${log}`);
+    const run = await session.run(GOOD_MIX, GOOD_BUILD, passesNeeded(own, session.options.confidence));
+    if (run.verdict === "fail") throw goodBuildFailure(run);
   }
   return { ...culprit, counts };
+}
+
+/** After the last experiment. If the test has begun to fail by itself, the experiments since then have shown nothing. */
+export async function requireGoodBuildToPass(session: Session): Promise<void> {
+  const run = await session.run(GOOD_MIX, { ...GOOD_BUILD, mix: "everything good again", isFresh: true });
+  if (run.verdict === "fail") throw goodBuildFailure(run);
 }

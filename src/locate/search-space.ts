@@ -1,13 +1,21 @@
 import { present, stretchesOf } from "../model/collections.js";
 import type { Culprit } from "../model/culprit.js";
-import { FlakyGoodBuild } from "../model/errors.js";
 import type { Space } from "../model/mix.js";
 import type { Crash } from "../model/position.js";
-import { outcomeOf, type Purpose, type Run, type Verdict } from "../model/run.js";
+import {
+  type Disregard,
+  disregarding,
+  goodBuildFailure,
+  hangsOrCrashes,
+  outcomeOf,
+  type Purpose,
+  type Run,
+  type Verdict,
+} from "../model/run.js";
 import { count, figure, listed } from "../model/wording.js";
 import { type Hints, search, type SearchOptions, type SearchResult } from "../search/search.js";
 import type { Session } from "../session/session.js";
-import { backtraces } from "../trial/instruments/backtrace.js";
+import { backtraces, stacksOf } from "../trial/instruments/backtrace.js";
 import type { Instrument } from "../trial/instruments/instrument.js";
 
 /** No search fails this often in a row unless the machine, and not the mix, has changed. */
@@ -22,8 +30,9 @@ export interface Level<Item> {
   isTop?: boolean;
   /** Its first run takes backtraces. */
   observesFirst?: boolean;
-  /** Called with the first failing run. */
+  /** Called with the first run that fails with nothing preloaded. */
   onFailure?: (run: Run) => void;
+  disregard?: Disregard;
 }
 
 interface Trial<Item> {
@@ -33,16 +42,22 @@ interface Trial<Item> {
   crashes?: Crash[];
 }
 
-/** Only the run that took backtraces has failed, and taking them may be what made it fail. */
-class OnlyFailsObserved extends Error {}
+/** A verdict that the search has built on no longer stands. */
+class StartOver extends Error {}
+
+/** The files that a failing run wrote are kept if it has at most this many items bad. */
+const MOST_MEMBERS = 8;
 
 /** Joins the pure search to real trials, reports progress, and remembers each run. */
 export class SpaceSearch<Item> {
   trials: Trial<Item>[] = [];
   /** The run that took backtraces, if it failed. */
   observed?: Trial<Item>;
+  /** Which failures count as passes. A bad end that hangs or crashes sets it. */
+  disregard?: Disregard;
   private suspects: number;
   private started = 0;
+  private isAnnounced = false;
   private badEndPassed = false;
   private readonly places: Map<Item, number>;
 
@@ -50,6 +65,7 @@ export class SpaceSearch<Item> {
     private readonly session: Session,
     private readonly level: Level<Item>,
   ) {
+    this.disregard = level.disregard;
     this.suspects = level.space.items.length;
     this.places = new Map(level.space.items.map((item, place) => [item, place]));
   }
@@ -63,7 +79,7 @@ export class SpaceSearch<Item> {
   async run(more: SearchOptions): Promise<SearchResult<Item>> {
     const { strategy, first, confidence, testJobs: jobs } = this.session.options;
     const onNarrowed = (suspects: number): void => void (this.suspects = suspects);
-    const options = { strategy, first, confidence, jobs, onNarrowed, ...more };
+    const options = { strategy, first, confidence, jobs, onNarrowed, closes: this.level.isTop, ...more };
     let result: SearchResult<Item>;
     try {
       result = await search(
@@ -73,12 +89,12 @@ export class SpaceSearch<Item> {
         this.level.hints,
       );
     } catch (error) {
-      if (!(error instanceof OnlyFailsObserved)) throw error;
+      if (!(error instanceof StartOver)) throw error;
       [this.trials, this.observed] = [[], undefined];
       return this.run(more);
     }
-    if (result.outcome === "good end fails")
-      throw new FlakyGoodBuild(`The log of a failing run is ${this.failureOf([]).log}`);
+    if (result.outcome === "good end fails") throw goodBuildFailure(this.failureOf([]));
+    if (result.outcome === "unfinished" && this.plainFailures.length === 0) return { ...result, smallest: undefined };
     // With no pass since the good run, a test that has begun to fail by itself would look the same.
     if (result.outcome === "found" && !result.unfinished && !this.trials.some(({ run }) => run.verdict === "pass"))
       await this.checkGoodEnd();
@@ -92,11 +108,20 @@ export class SpaceSearch<Item> {
 
   /** The run in which exactly these items were bad and failed. */
   failureOf(bad: readonly Item[]): Run {
-    return present(this.failures.findLast((trial) => sameItems(trial.bad, bad))).run;
+    return present(this.plainFailures.findLast((trial) => sameItems(trial.bad, bad))).run;
   }
 
   private get failures(): Trial<Item>[] {
     return this.trials.filter(({ run }) => run.verdict === "fail");
+  }
+
+  private get plainFailures(): Trial<Item>[] {
+    return this.failures.filter(({ crashes }) => !crashes);
+  }
+
+  /** The failure of the largest mix. */
+  get badEnd(): Run | undefined {
+    return this.failures.toSorted((a, b) => b.bad.length - a.bad.length)[0]?.run;
   }
 
   private async oracle(bad: readonly Item[], signal?: AbortSignal): Promise<Verdict> {
@@ -105,14 +130,21 @@ export class SpaceSearch<Item> {
     if (recent.length === SUSPICIOUS_STREAK && recent.every(({ run }) => run.verdict === "fail"))
       await this.checkGoodEnd();
 
-    const { run } = await (level.observesFirst && this.started++ === 0
-      ? this.firstTrial(bad, signal)
-      : this.trial(bad, signal));
+    const isFirst = this.started++ === 0;
+    const { run } = await (level.observesFirst && isFirst ? this.firstTrial(bad, signal) : this.trial(bad, signal));
     const { failures } = this;
-    if (run.verdict === "fail" && failures.length === 1) level.onFailure?.(run);
+    if (!this.isAnnounced && this.plainFailures.length > 0) {
+      this.isAnnounced = true;
+      level.onFailure?.(present(this.plainFailures[0]).run);
+    }
+    if (level.isTop && !this.disregard && run === this.badEnd && hangsOrCrashes(run)) {
+      this.disregard = "digits";
+      if (failures.some((other) => disregarding("digits", other.run).isDisregarded)) throw new StartOver();
+    }
     if (run.verdict !== "pass") return run.verdict;
+    // Only the run that took backtraces has failed, and taking them may be what made it fail.
     if (failures.length === 1 && failures[0]?.crashes && failures[0].bad.every((item) => bad.includes(item)))
-      throw new OnlyFailsObserved();
+      throw new StartOver();
     if (level.isTop && bad.length === level.space.items.length && failures.length === 0 && !this.badEndPassed) {
       this.badEndPassed = true;
       await this.session.requireMixToRun();
@@ -131,11 +163,7 @@ export class SpaceSearch<Item> {
 
   private async checkGoodEnd(): Promise<void> {
     const run = await this.goodEnd();
-    if (run.verdict === "pass") return;
-    const detail = run.detail ? ` at ${run.detail}\nIf that line does not matter, drop it with --ignore.` : ".";
-    throw new FlakyGoodBuild(
-      `The good build passed at first and fails now (${run.ending})${detail}\nThe run's log is ${run.log}`,
-    );
+    if (run.verdict !== "pass") throw goodBuildFailure(run);
   }
 
   private async trial(
@@ -143,7 +171,8 @@ export class SpaceSearch<Item> {
     signal?: AbortSignal,
     instrument?: Instrument<Crash[]>,
   ): Promise<Trial<Item>> {
-    const { session, trials } = this;
+    const { trials } = this;
+    const session = this.disregard ? this.session.disregarding(this.disregard) : this.session;
     const { name, space, nameOf, isTop } = this.level;
     const seconds = trials.reduce((sum, { run }) => sum + run.seconds, 0) / trials.length;
     const narrowing = this.failures.length > 0;
@@ -157,18 +186,22 @@ export class SpaceSearch<Item> {
     const mix = `${bad.length > 2 ? `${figure(bad.length)} of ${figure(space.items.length)}` : listed(bad.map(nameOf)) || "nothing"} bad`;
     const purpose: Purpose = {
       step: name,
-      mix,
+      mix: instrument ? `${mix}, with backtraces` : mix,
+      mayConfirm: !instrument && bad.length <= MOST_MEMBERS,
+      isFresh: isTop && bad.length === 0,
       label: `bad: ${bad.map(nameOf).join(", ") || "nothing"}`,
       items: space.items.length,
       bad: stretchesOf(bad.map((item) => present(this.places.get(item)))),
-      side: bad.length === 0 ? "good" : isTop && bad.length === space.items.length ? "bad" : undefined,
+      side: bad.length === 0 ? "good" : isTop && !instrument && bad.length === space.items.length ? "bad" : undefined,
     };
-    const { run, seen = [] } = await session.trial(space.mix(bad), purpose, instrument, signal);
+    const observation = await session.trial(space.mix(bad), purpose, instrument, signal);
+    const { run } = observation;
     const last = this.trials.at(-1);
-    const trial = { bad, run, crashes: instrument && seen };
+    const trial = { bad, run, crashes: instrument && stacksOf(observation) };
     this.trials.push(trial);
     const repeat = last?.run.verdict === run.verdict && sameItems(last.bad, bad);
-    session.emit({ type: "run", text: `${mix}: ${outcomeOf(run)}`, repeat });
+    // A failure under the probe is not yet one of the program's.
+    if (!instrument) session.emit({ type: "run", text: `${mix}: ${outcomeOf(run)}`, repeat });
     return trial;
   }
 }

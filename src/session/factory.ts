@@ -9,13 +9,15 @@ import { bareProgram, linkagesOf } from "../build/link/bare-program.js";
 import { LinkGraph } from "../build/link/graph.js";
 import { LinkInference } from "../build/link/inference.js";
 import { Linker } from "../build/link/linker.js";
+import { ReplayCheck } from "../build/link/replay-check.js";
 import { type Scope, scopeOf } from "../build/link/scope.js";
+import { unsearchedIn } from "../build/link/unsearched.js";
 import { Plan } from "../build/plan.js";
 import { ToolRunner } from "../build/tool-runner.js";
 import type { Options } from "../config/schema.js";
 import { present, remember } from "../model/collections.js";
 import { digest } from "../model/digest.js";
-import { BuildError } from "../model/errors.js";
+import { BuildError, InputError, MixMissed, Outage } from "../model/errors.js";
 import type { Emit } from "../model/events.js";
 import { GOOD_MIX } from "../model/mix.js";
 import type { Stats } from "../model/report.js";
@@ -28,11 +30,13 @@ import type { Journal } from "../store/journal.js";
 import type { WorkFolder } from "../store/work-folder.js";
 import type { Toolchains } from "../toolchain/toolchains.js";
 import { History } from "../trial/history.js";
+import { type Reading, readingsOf } from "../trial/judges/braces.js";
 import type { Test } from "../trial/judges/test.js";
 import { Layouts } from "../trial/layouts.js";
 import { MixKeys } from "../trial/mix-key.js";
 import { Runner } from "../trial/runner.js";
 import { Trials } from "../trial/trials.js";
+import { type Gap, gapsOf } from "./gaps.js";
 import { type Mode, nextMode, type Possible, Restart } from "./mode.js";
 import { Session } from "./session.js";
 import { setUpTest, type TestSetup } from "./test-setup.js";
@@ -48,7 +52,11 @@ export class SessionFactory {
   private readonly cleanUps: (() => void)[] = [];
   private setup?: Promise<TestSetup>;
   private runner?: Runner;
-  private treeFolders?: readonly string[];
+  private readonly replayCheck: ReplayCheck;
+  /** Of the test command, those that may still be meant. */
+  private readings: readonly Reading[];
+  /** The folders of the user's tree. */
+  private readonly tree: readonly string[];
 
   constructor(
     readonly options: Options,
@@ -63,9 +71,12 @@ export class SessionFactory {
   ) {
     const limit = pLimit(options.jobs ?? availableParallelism());
     const states = new FileStates();
-    this.tools = new ToolRunner(work, () => this.tree);
+    this.tree = foldersOfTree(project, this.cwd, work.path);
+    this.tools = new ToolRunner(work, this.tree);
     this.compileRunner = new CompileRunner(work, toolchains, this.tools, states, limit);
     this.linker = new Linker(work.scratch, this.tools, states, limit, signal);
+    this.replayCheck = new ReplayCheck(this.linker, toolchains);
+    this.readings = readingsOf(options.test);
     this.history = new History(options.maxRuns, journal);
   }
 
@@ -74,15 +85,10 @@ export class SessionFactory {
     return present(this.runner).logs;
   }
 
-  /** The folders of the user's tree. */
-  get tree(): readonly string[] {
-    return (this.treeFolders ??= foldersOfTree(this.project, this.cwd, this.work.path));
-  }
-
-  statsOf({ scope, differences }: Session): Stats {
+  statsOf(session?: Session): Stats {
     return {
-      units: scope.graph.units.length,
-      candidates: differences.units.length,
+      units: (session?.scope.graph ?? this.project).units.length,
+      candidates: session?.differences.units.length ?? 0,
       testRuns: this.runner?.runs ?? 0,
       compiles: this.compileRunner.compiles,
       links: this.linker.links,
@@ -99,10 +105,12 @@ export class SessionFactory {
   }
 
   testSetup(): Promise<TestSetup> {
-    return (this.setup ??= setUpTest(this.options, this.project, this.work, this.cwd, this.signal).then((setup) => {
-      if (setup.cleanUp) this.atEnd(setup.cleanUp);
-      return setup;
-    }));
+    return (this.setup ??= setUpTest(this.options, this.project, this.tree, this.work, this.cwd, this.signal).then(
+      (setup) => {
+        if (setup.cleanUp) this.atEnd(setup.cleanUp);
+        return setup;
+      },
+    ));
   }
 
   /** Nothing when the link has to be inferred, or is the user's own command. */
@@ -119,7 +127,7 @@ export class SessionFactory {
     const setup = await this.testSetup();
     const { sandbox } = setup;
     this.runner ??= new Runner(sandbox, work, options, this.cwd, this.signal);
-    const [builder, test] = [this.builder(mode), setup.newTest(mode.tests)];
+    const [builder, test] = [this.builder(mode), setup.newTest(mode)];
     const known = this.scopeInBuild(test, mode);
     await this.compile(builder, known?.graph.units ?? builder.plan.units);
 
@@ -137,13 +145,11 @@ export class SessionFactory {
       folder: work.scratch.folder(),
     });
     const trials = new Trials(test, layouts, this.runner, history, new MixKeys(builder, graph, test, mode), options);
-    const session = new Session(options, mode, builder, scope, differences, trials, history, emit);
+    const gaps = await this.gapsIn(builder, graph, known !== undefined, setup);
+    const session = new Session(options, mode, builder, scope, differences, trials, history, emit, gaps);
     await onSide("bad", builder.build(session.everythingBad, graph));
     emit({ type: "done", text: summaryOf(session) });
-    if (this.tools.problem)
-      session.note(
-        `The compiles and links could not be traced (${this.tools.problem}). So no object is kept for the next search, and an option that writes a file of its own may have done so in your tree.`,
-      );
+    for (const { text } of gaps.filter(({ isDoubt }) => isDoubt)) emit({ type: "warning", text });
     return session;
   }
 
@@ -153,9 +159,9 @@ export class SessionFactory {
       let session: Session | undefined;
       let result: T | Restart;
       try {
-        result = await work((session = await this.open(mode)));
+        result = await work((session = await this.openWithReading(mode)));
       } catch (error) {
-        const restart = this.fallback(mode, session, error);
+        const restart = this.fallback(session?.mode ?? mode, session, error);
         if (!restart) throw error;
         result = restart;
       }
@@ -188,6 +194,40 @@ export class SessionFactory {
     this.history.journal?.close();
   }
 
+  /** Where a `{}` may be text, takes the first reading of the test under which the good build succeeds. */
+  private async openWithReading(mode: Mode): Promise<Session> {
+    const modes = this.readings.map((reading) => ({ ...mode, textBraces: reading.length > 0 ? reading : undefined }));
+    if (modes.length === 1) return this.open(present(modes[0]));
+    const { sandbox, newTest } = await this.testSetup();
+    let usual: Session | InputError | undefined;
+    for (const each of modes.filter((other) => sandbox.kind !== "copies" || newTest(other).takesProgram)) {
+      const session = await orInputError(this.open(each));
+      const outcome = session instanceof InputError ? session : await orInputError(session.goodRunSucceeds());
+      if (!(session instanceof InputError) && (outcome === true || outcome instanceof MixMissed)) {
+        if (usual)
+          this.emit({ type: "done", text: "the test works only with its quoted {} as text, and so they stay" });
+        this.readings = [each.textBraces ?? []];
+        return session;
+      }
+      usual ??= session;
+    }
+    this.readings = this.readings.slice(0, 1);
+    if (usual instanceof InputError) throw usual;
+    return present(usual);
+  }
+
+  /** `isReplay` says that the links are the build's own, and not inferred. */
+  private async gapsIn(
+    builder: Builder,
+    graph: LinkGraph,
+    isReplay: boolean,
+    { uncovered = [] }: TestSetup,
+  ): Promise<Gap[]> {
+    const unsearched = await unsearchedIn(builder, graph, this.project, this.tree);
+    const mismatches = isReplay ? await this.replayCheck.mismatchesIn(graph) : [];
+    return gapsOf({ ...unsearched, mismatches, uncovered, untraced: this.tools.problem }, this.cwd);
+  }
+
   private async compile(builder: Builder, units: readonly Unit[]): Promise<void> {
     const [started, total] = [performance.now(), 2 * units.length];
     await compareUnits(builder, units, (done) => {
@@ -202,6 +242,13 @@ export class SessionFactory {
     const inference = new LinkInference(this.project, builder, linkages, this.options.link, this.work.path);
     return bareProgram(inference, builder.plan, this.options, test, mode.everyProgram);
   }
+}
+
+function orInputError<T>(work: Promise<T>): Promise<T | InputError> {
+  return work.catch((error: unknown) => {
+    if (error instanceof InputError && !(error instanceof Outage)) return error;
+    throw error;
+  });
 }
 
 function onSide<T>(side: Side, link: Promise<T>): Promise<T> {

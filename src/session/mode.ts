@@ -2,6 +2,7 @@
 // again in one that is closer to the build's own.
 import { BuildError, Inconclusive, InputError, MixMissed, Outage } from "../model/errors.js";
 import type { Pin } from "../model/pin.js";
+import type { Reading } from "../trial/judges/braces.js";
 
 export interface Mode {
   /** A D command that compiles several sources is one unit. */
@@ -13,12 +14,14 @@ export interface Mode {
   postdated?: boolean;
   /** Of the build's own suite, only these tests run. */
   tests?: readonly string[];
+  /** Which `{}` in the test command are text, if any are. */
+  textBraces?: Reading;
   /** A sign-off holds these on the bad side. */
   pins?: readonly Pin[];
 }
 
 /** Which of the changes would make a difference to this search. */
-export type Possible = Readonly<Record<Exclude<keyof Mode, "tests" | "pins">, boolean>>;
+export type Possible = Readonly<Record<Exclude<keyof Mode, "tests" | "pins" | "textBraces">, boolean>>;
 
 /** Asks for a new session in another mode. */
 export class Restart {

@@ -8,18 +8,24 @@ import { type Culprit, passesFor } from "../model/culprit.js";
 import type { Emit } from "../model/events.js";
 import { badMix, type Mix } from "../model/mix.js";
 import { shownPath } from "../model/paths.js";
-import { outcomeOf, type Purpose, type Run, type Verdict } from "../model/run.js";
+import { type Disregard, disregarding, outcomeOf, type Purpose, type Run, type Verdict } from "../model/run.js";
 import type { History } from "../trial/history.js";
 import type { Instrument, Observation } from "../trial/instruments/instrument.js";
+import { neverBuiltNote, SuiteTest } from "../trial/judges/suite.js";
 import type { Test } from "../trial/judges/test.js";
 import type { Layout } from "../trial/sandbox/sandbox.js";
 import type { GoodEnd, Trials } from "../trial/trials.js";
+import type { Gap } from "./gaps.js";
 import type { Mode } from "./mode.js";
+
+const DISREGARDED: Record<Disregard, string> = {
+  digits: `The bad build hangs or crashes, and that failure was searched. Some mixes only change the digits of numbers, which is another one and counted as passing. Once the first is mended, search again.`,
+  exits:
+    "The bad build hangs or crashes, and no culprit of the other failures does. So that was searched by itself, and comes first.",
+};
 
 /** Both sides built in one mode. Everything that locates or diagnoses takes this, and nothing else of the machinery. */
 export class Session {
-  /** What a reader must know to weigh the answer. */
-  readonly notes = new Set<string>();
   readonly plan: Plan;
   readonly test: Test;
   readonly everythingBad: Mix;
@@ -33,6 +39,10 @@ export class Session {
     private readonly trials: Trials,
     readonly history: History,
     readonly emit: Emit,
+    readonly gaps: readonly Gap[] = [],
+    /** What a reader must know to weigh the answer. */
+    readonly notes = new Set<string>(),
+    private readonly disregard?: Disregard,
   ) {
     this.plan = builder.plan;
     this.test = trials.test;
@@ -45,6 +55,26 @@ export class Session {
     return (
       scope.graph.units.filter((unit) => !plan.suspects.has(unit) && unit.language !== "assembly").length || undefined
     );
+  }
+
+  /** Why a passing bad build would not show that the user's own passes. */
+  get doubts(): string[] {
+    const unbuilt = this.test instanceof SuiteTest ? this.test.neverBuilt : [];
+    return [
+      ...this.gaps.flatMap(({ text, isDoubt }) => (isDoubt ? text : [])),
+      ...(unbuilt.length > 0 ? [neverBuiltNote(unbuilt)] : []),
+    ];
+  }
+
+  /** The same session, in which these failures count as passes. */
+  disregarding(what: Disregard | undefined): Session {
+    const { options, mode, builder, scope, differences, trials, history, emit, gaps, notes } = this;
+    return new Session(options, mode, builder, scope, differences, trials, history, emit, gaps, notes, what);
+  }
+
+  /** Whether the test exits with 0 on the good build. `establish` goes on from that run. */
+  goodRunSucceeds(): Promise<boolean> {
+    return this.trials.goodRunSucceeds();
   }
 
   /** Runs the good build, which must pass. Only the first call runs anything. */
@@ -91,7 +121,9 @@ export class Session {
     const observation = await this.trials.run(mix, purpose, instrument, signal);
     if (observation.problem)
       this.note(`The ${instrument?.id ?? "probe"} of a run could not be read: ${observation.problem}`);
-    return observation;
+    const run = disregarding(this.disregard, observation.run);
+    if (run.isDisregarded && this.disregard) this.note(DISREGARDED[this.disregard]);
+    return { ...observation, run };
   }
 
   /** The files of a mix, for a command that hands them on. */

@@ -1,25 +1,30 @@
 // Where the test runs, and which test it is.
-import { dirname } from "node:path";
 import type { Options } from "../config/schema.js";
+import { present } from "../model/collections.js";
 import { InputError } from "../model/errors.js";
 import type { Project } from "../project/project.js";
 import { findSuite } from "../project/suites/find-suite.js";
 import type { Suite } from "../project/suites/suite.js";
+import { foldersOfBuild } from "../project/tree.js";
 import { SwapJournal } from "../store/swap-journal.js";
 import type { WorkFolder } from "../store/work-folder.js";
 import { runTool } from "../system/run-tool.js";
+import { readingsOf } from "../trial/judges/braces.js";
 import { allowsSuite, chooseTest } from "../trial/judges/choose.js";
 import { SuiteTest } from "../trial/judges/suite.js";
 import type { Test } from "../trial/judges/test.js";
 import { Copies } from "../trial/sandbox/copies.js";
 import { InPlace } from "../trial/sandbox/in-place.js";
+import { openView } from "../trial/sandbox/open-view.js";
 import type { Sandbox } from "../trial/sandbox/sandbox.js";
-import { openView, type ViewAttempt } from "../trial/sandbox/view.js";
+import type { Mode } from "./mode.js";
 
 export interface TestSetup {
   sandbox: Sandbox;
-  /** A new test, which has learnt nothing yet. `only` names some of the build's own tests. */
-  newTest(only?: readonly string[]): Test;
+  /** A new test, which has learnt nothing yet. */
+  newTest: (mode?: Mode) => Test;
+  /** The folders of the user's tree that the view leaves open. */
+  uncovered?: readonly string[];
   /** To be called when the last run has ended. */
   cleanUp?: () => void;
 }
@@ -27,20 +32,21 @@ export interface TestSetup {
 export async function setUpTest(
   options: Options,
   project: Project,
+  tree: readonly string[],
   work: WorkFolder,
   cwd: string,
   signal: AbortSignal,
 ): Promise<TestSetup> {
-  const build = [project.root, ...project.links.flatMap(({ locations }) => locations.map(dirname))];
+  const build = foldersOfBuild(project);
   const usesSuite = project.links.length > 0 && allowsSuite(options);
   const suiteFolder = work.scratch.folder();
   // Runs side by side must not share the files in which the suite's tool leaves its results.
   if (usesSuite && (options.testJobs ?? 1) > 1) build.push(suiteFolder);
-  const open = (folders: readonly string[]): Promise<ViewAttempt> =>
-    openView(folders, cwd, work.scratch.path, options.launcher !== undefined);
-  let attempt = await open([cwd, ...build]);
-  // The root folder, for one, cannot be covered.
-  if (!attempt.view) attempt = await open(build);
+  const attempt = await openView(build, [cwd, ...tree], {
+    cwd,
+    preferred: work.scratch.path,
+    onNode: options.launcher !== undefined,
+  });
   const { view } = attempt;
   const cleanUp = attempt.view && attempt.scratch.remove.bind(attempt.scratch);
 
@@ -53,15 +59,15 @@ export async function setUpTest(
   };
   let suite: Suite | undefined;
   try {
-    if (usesSuite) suite = await findSuite(project.root, suiteFolder, ask);
+    if (usesSuite) suite = await findSuite(project.root, suiteFolder, ask, project.unbuilt);
   } catch (error) {
     cleanUp?.();
     throw error;
   }
-  const newTest = (only?: readonly string[]): Test =>
-    suite ? new SuiteTest(suite, options.timeout, only) : chooseTest(options);
+  const newTest = ({ tests, textBraces = present(readingsOf(options.test)[0]) }: Mode = {}): Test =>
+    suite ? new SuiteTest(suite, options.timeout, tests) : chooseTest(options, textBraces);
 
-  if (attempt.view) return { sandbox: attempt.view, newTest, cleanUp };
+  if (attempt.view) return { sandbox: attempt.view, newTest, cleanUp, uncovered: attempt.uncovered };
   if ((options.testJobs ?? 1) > 1 && (options.inPlace || options.compareFile?.length)) {
     throw new InputError(
       "without a private view, runs side by side would share their files",

@@ -37,6 +37,7 @@ const findingSchema = z.object({
     everyProgram: z.boolean().optional(),
     postdated: z.boolean().optional(),
     tests: z.array(z.string()).readonly().optional(),
+    textBraces: z.array(z.int()).readonly().optional(),
     pins: z.array(pinSchema).readonly().optional(),
   }),
   sides: reportSchema.shape.sides,

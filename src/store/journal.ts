@@ -45,6 +45,18 @@ export class Journal {
     return data;
   }
 
+  /** Forgets every old result, unless `value` is what it was under this key. The first release kept none. */
+  requireSame(key: string, value: string): void {
+    const [old] = this.earlier.get(key) ?? [];
+    if (old !== undefined && old !== value) this.forget();
+    if (old !== value) this.add(key, value);
+  }
+
+  forget(): void {
+    this.earlier.clear();
+    this.finish();
+  }
+
   add(key: string, result: unknown): void {
     // The line break comes first, so that a line that was cut off spoils no other.
     appendFileSync(this.path, `\n${JSON.stringify({ version: VERSION, key, result })}`);

@@ -68,7 +68,7 @@ export class Layouts {
     const { scope, test } = this;
     const { units: differing, link: linkDiffers } = this.differences;
     const hasLibraries = this.steps.some(({ kind }) => kind === "library");
-    if ((differing.length === 0 && !linkDiffers) || (test.takesProgram && !hasLibraries)) return undefined;
+    if ((differing.length === 0 && !linkDiffers) || (test.isProgram && !hasLibraries)) return undefined;
     const layout = await this.of(GOOD_MIX);
     const changed = this.steps.filter((step) => linkDiffers || this.differingIn(step).length > 0);
     const locations = [

@@ -46,6 +46,14 @@ export class MixKeys {
     return digest(common, rest, await allEnded(own));
   }
 
+  /** A hash of what the links read besides the mix, such as a static library. */
+  async ofLibraries(): Promise<string> {
+    const { outputs } = await this.builder.build(GOOD_MIX, this.graph);
+    return digest(
+      unique([...outputs.values()].flatMap(({ dependencies = [] }) => dependencies.map((each) => each.join()))).sort(),
+    );
+  }
+
   private async hashCommon(): Promise<string> {
     const {
       graph,

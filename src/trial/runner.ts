@@ -18,6 +18,7 @@ import { Capture } from "./capture.js";
 import type { Instrument } from "./instruments/instrument.js";
 import { onlyParallel } from "./instruments/regions.js";
 import type { Execution, Test } from "./judges/test.js";
+import { keepFiles } from "./kept-files.js";
 import { launch, launcherWords, LaunchFault } from "./launcher.js";
 import type { Entered, Layout, Sandbox } from "./sandbox/sandbox.js";
 
@@ -37,6 +38,10 @@ export interface Job extends Limits {
   label: string;
   mix?: Mix;
   instrument?: Instrument<unknown>;
+  /** Of one test, where `seconds` is for a whole suite. */
+  testSeconds?: number;
+  /** Says whether to keep the files that the run has written. */
+  keeps?: (run: Execution) => boolean;
   /** Cancels this run alone. */
   signal?: AbortSignal;
 }
@@ -50,7 +55,8 @@ export class Runner {
   private readonly preloads = new Map<string, Promise<string>>();
 
   constructor(
-    readonly sandbox: Sandbox,
+    /** It changes if the test cannot work in the first. */
+    public sandbox: Sandbox,
     private readonly work: WorkFolder,
     { launcher, failMatch }: Options,
     private readonly cwd: string,
@@ -84,7 +90,7 @@ export class Runner {
 
   private async attempt(test: Test, layout: Layout, job: Job, log: string): Promise<Execution> {
     const { cwd, failMatch, launcher, sandbox } = this;
-    const { label, mix, instrument, ...limits } = job;
+    const { label, mix, instrument, seconds, mostFileBytes, signal } = job;
     const { tripwire, replacing } = layout;
     const watched = test.files.map((file) => resolve(cwd, file));
     const entered = await sandbox.enter(layout, tripwire === undefined ? watched : [...watched, tripwire]);
@@ -94,7 +100,14 @@ export class Runner {
       const { env, problem } = await this.environment(entered, job, traces);
       const capture = new Capture(log, `# ${label}\n$ ${shellLine([...command])}\n`, test.keepsStdout, failMatch);
       const line = [...entered.prefix, ...(mix?.largeStack ? WITH_LARGE_STACK : []), ...command];
-      const supervision: Supervision = { cwd, env, ...limits, onOutput: (chunk, stream) => capture.add(chunk, stream) };
+      const supervision: Supervision = {
+        cwd,
+        env,
+        seconds,
+        mostFileBytes,
+        signal,
+        onOutput: (chunk, stream) => capture.add(chunk, stream),
+      };
       const exit = await (
         launcher ? launch(launcher, line, entered.folder, supervision) : supervise(line, supervision)
       ).catch((error: unknown) => {
@@ -119,7 +132,7 @@ export class Runner {
         return now !== undefined && hashFile(now) !== hashFile(built) ? location : [];
       });
       const tail = steady(Buffer.from(captured.tail)).toString();
-      return {
+      const execution: Execution = {
         ...exit,
         ...captured,
         stdout: captured.stdout && steady(captured.stdout),
@@ -130,6 +143,11 @@ export class Runner {
         overwritten,
         tripped: tripwire !== undefined && entered.written(tripwire) !== undefined,
       };
+      const written = job.keeps?.(execution) ? entered.allWritten?.() : undefined;
+      return {
+        ...execution,
+        kept: written && keepFiles(written, log.replace(/\.log$/, "-files"), cwd, this.work.scratch.path),
+      };
     } finally {
       entered.leave();
     }
@@ -137,7 +155,7 @@ export class Runner {
 
   private async environment(
     entered: Entered,
-    { mix, instrument }: Job,
+    { mix, instrument, testSeconds }: Job,
     traces: string,
   ): Promise<{ env: Env; problem?: string }> {
     const env = {
@@ -145,9 +163,10 @@ export class Runner {
       ...mix?.runEnv,
       ...(entered.program !== undefined && { OPTBISECT_EXE: entered.program }),
     };
-    const launches = [instrument?.launch(traces), mix?.parallel && onlyParallel(traces, mix.parallel)].filter(
-      (each) => each !== undefined,
-    );
+    const launches = [
+      instrument?.launch(traces, testSeconds),
+      mix?.parallel && onlyParallel(traces, mix.parallel),
+    ].filter((each) => each !== undefined);
     if (launches.length > 0) mkdirSync(traces);
     for (const each of launches) Object.assign(env, each.env);
     for (const source of unique(launches.flatMap(({ preload }) => preload ?? []))) {

@@ -24,7 +24,7 @@ describe("an interrupted search", () => {
       expect(resumed.culprits).to.deep.equal(["b.c"]);
       expect(resumed.stderr).to.include("resuming an interrupted search");
       expect(repeated.stderr).to.not.include("resuming");
-      expect(resumed.stats.testRuns).to.equal(repeated.stats.testRuns - 3);
+      expect(resumed.stats.testRuns).to.equal(repeated.stats.testRuns - 3 + 2);
     });
   }
 
@@ -38,6 +38,21 @@ describe("an interrupted search", () => {
     const { culprits, stderr } = again();
     expect(culprits).to.deep.equal(["c.c"]);
     expect(stderr).to.not.include("resuming");
+  });
+
+  itWith(["gcc"], "starts over when something that the test reads has changed the verdicts", async () => {
+    const [state, runs] = [write({ who: "a" }), counter()];
+    const root = cProject(abc("return argv[1][0] == 'a' ? a() : c();"));
+    const test = `${runs.tick} [ $(wc -c <${runs.file}) != 6 ] || sleep 100; {} $(cat ${state}/w*)`;
+    const [args, workDir] = [[...LEVELS, "--test", test], scratch()];
+    const { child, ended } = started([...args, "--depth", "file", "--work-dir", workDir], root);
+    await until(() => runs.runs() === 6);
+    child.kill("SIGKILL");
+    await ended;
+    write({ who: "c" }, state);
+    const { culprits, stderr } = search(args, root, { workDir });
+    expect(culprits).to.deep.equal(["c.c"]);
+    expect(stderr).to.contain("so the search starts over");
   });
 
   itWith(["gcc"], "gets past a journal and objects that were cut off", async () => {

@@ -15,7 +15,7 @@ const NAMES = ["a", "b", "c", "d", "e", "f", "g", "h"];
 const filesOf = (culprits) => culprits.map(({ members }) => members.map(({ unit }) => basename(unit.source)).join("+"));
 
 describe("the search for files", () => {
-  it("halves the suspects, confirms the culprit alone, and then runs the rest", async () => {
+  it("halves the suspects, confirms the culprit alone, and then runs the rest and the good build", async () => {
     const session = fakeSession(NAMES, ({ bad }) => bad.includes("f"));
     const { culprits, restPasses } = await findFiles(session, true);
     expect([filesOf(culprits), restPasses]).to.deep.equal([["f.c"], true]);
@@ -26,6 +26,7 @@ describe("the search for files", () => {
       "5 of 8 bad: pass",
       "f.c bad: fail",
       "7 of 8 bad: pass",
+      "nothing bad: pass",
     ]);
   });
 

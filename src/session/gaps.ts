@@ -1,0 +1,78 @@
+// Where the replay of a build falls short of the build itself.
+import type { LinkMismatch } from "../build/link/replay-check.js";
+import type { Unsearched } from "../build/link/unsearched.js";
+import { unique } from "../model/collections.js";
+import { shownPath } from "../model/paths.js";
+import { excerpt, listed } from "../model/wording.js";
+
+export interface Gap {
+  text: string;
+  /** With it, a passing bad build does not show that the user's own would pass. */
+  isDoubt: boolean;
+  /** Those that went into the programs unsearched. */
+  files?: readonly string[];
+}
+
+interface Shortfall extends Unsearched {
+  mismatches: readonly LinkMismatch[];
+  /** Folders of the user's tree that the private view leaves open. */
+  uncovered: readonly string[];
+  /** Why compiles and links cannot be traced. */
+  untraced?: string;
+}
+
+/** For the report. */
+export function notSearchedIn(gaps: readonly Gap[], cwd: string): string[] | undefined {
+  const files = gaps.flatMap((gap) => gap.files ?? []).map((file) => shownPath(file, cwd));
+  return files.length > 0 ? unique(files).sort() : undefined;
+}
+
+export function gapsOf(
+  { inputs, compiled, generators, mismatches, uncovered, untraced }: Shortfall,
+  cwd: string,
+): Gap[] {
+  const names = (paths: readonly string[]): string =>
+    listed(
+      paths.map((path) => shownPath(path, cwd)),
+      12,
+    );
+  const foreign = inputs.filter((path) => !compiled.includes(path));
+  const [mismatch] = mismatches;
+  return [
+    compiled.length > 0 && {
+      text: `Not searched: ${names(compiled)}. The build compiled that code, but not by a command that could be replayed. Clean the build and run it under \`optbisect record\`.`,
+      isDoubt: true,
+      files: compiled,
+    },
+    foreign.length > 0 && {
+      text: `Not searched, and linked as it lies on both sides: ${names(foreign)}.`,
+      isDoubt: false,
+      files: foreign,
+    },
+    ...[...generators].map(([program, outputs]) => ({
+      text: `Not searched: ${names([program])} as a generator. What it wrote during your build is the same on both sides: ${names(outputs)}.`,
+      isDoubt: false,
+      files: outputs,
+    })),
+    mismatch && {
+      text: `Linking your own objects again does not give ${names(mismatches.map(({ file }) => file))}: ${inWords(mismatch)}. The mixes may differ from your build in the same way. Bring the build up to date, and compare its links with those of --dry-run.`,
+      isDoubt: true,
+    },
+    uncovered.length > 0 && {
+      text: `The private view could not cover ${names(uncovered)}. What the test wrote there has stayed.`,
+      isDoubt: false,
+    },
+    untraced !== undefined && {
+      text: `The compiles and links could not be traced (${untraced}). So no object is kept for the next search, and an option that writes a file of its own may have done so in your tree.`,
+      isDoubt: false,
+    },
+  ].filter((gap) => typeof gap === "object");
+}
+
+function inWords({ difference }: LinkMismatch): string {
+  if (difference.kind === "refused") return `the link fails with "${excerpt(difference.message, 200)}"`;
+  if (difference.kind === "code") return `the code in ${difference.section} differs`;
+  const { kind, lacking, extra } = difference;
+  const parts = [lacking.length > 0 && `lacks ${listed(lacking)}`, extra.length > 0 && `also has ${listed(extra)}`];
+  return `among its ${kind === "libraries" ? "needed libraries" : kind}, the replay ${parts.filter(Boolean).join(" and ")}`;
+}
