@@ -1,6 +1,8 @@
 import { readFileSync } from "node:fs";
+import { setImmediate } from "node:timers/promises";
 import { setFlagsFromString } from "node:v8";
 import { Command, CommanderError } from "commander";
+import { InputError } from "../model/errors.js";
 import { packageFile } from "../system/package-file.js";
 import { defineClean } from "./clean-command.js";
 import { errorText } from "./errors.js";
@@ -18,12 +20,26 @@ function usageHint(command: Command): string {
   return `  ${hasSides ? 'Quote a side of several flags, as in --bad "-O3 -ffast-math". ' : ""}${help}`;
 }
 
+/** A reader that has gone, such as `head`, has had what it wanted. A full disk has lost the answer. */
+async function requireStdoutWritten(failed: () => NodeJS.ErrnoException | undefined): Promise<void> {
+  await new Promise((flushed) => process.stdout.write("", flushed));
+  await setImmediate();
+  const error = failed();
+  if (error && error.code !== "EPIPE")
+    throw new InputError(
+      `the answer could not be written: ${error.message}`,
+      "Send the output somewhere else, and run the same command again.",
+    );
+}
+
 /** Runs the command line, and returns its exit code. */
 export async function main(args: readonly string[]): Promise<number> {
   // V8 would let the heap grow to four times what is in use, and that memory is better left to the compilers.
   setFlagsFromString("--heap-growing-percent=50");
-  // A reader that has gone, such as `head`, must not keep the clean-up from running.
-  for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
+  // An output that cannot be written must not keep the clean-up from running.
+  let outputError: Error | undefined;
+  process.stdout.on("error", (error: Error) => (outputError ??= error));
+  process.stderr.on("error", () => {});
   const { version } = JSON.parse(readFileSync(packageFile("package.json"), "utf8")) as {
     version: string;
   };
@@ -51,6 +67,7 @@ export async function main(args: readonly string[]): Promise<number> {
 
   try {
     await program.parseAsync(args, { from: "user" });
+    await requireStdoutWritten(() => outputError);
     return code;
   } catch (error) {
     if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : EXIT.error;

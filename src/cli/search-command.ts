@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import { bisect } from "../commands/bisect/bisect.js";
+import { UnwrittenReport } from "../commands/report-files.js";
 import { optionsSchema } from "../config/schema.js";
 import type { Report } from "../model/report.js";
 import { addConfigFlag, addFlags, readOptions } from "./flags.js";
@@ -28,6 +29,7 @@ export function defineSearch(program: Command, exit: (code: number) => void): vo
         );
         exit(EXIT[known.outcome]);
       } catch (error) {
+        if (error instanceof UnwrittenReport) known = error.report;
         throw error instanceof Interrupted ? new Interrupted("The same command resumes the search.") : error;
       } finally {
         if (known) printReport(known, options);

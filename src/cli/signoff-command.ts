@@ -1,9 +1,10 @@
 import type { Command } from "commander";
+import { UnwrittenReport } from "../commands/report-files.js";
+import { signoff } from "../commands/signoff/signoff.js";
+import { type Verification, verify } from "../commands/signoff/verify.js";
 import { searchOptionsIn, signoffSchema } from "../config/schema.js";
 import { printable } from "../model/wording.js";
 import { indented, type Paint } from "../report/text.js";
-import { signoff } from "../commands/signoff/signoff.js";
-import { type Verification, verify } from "../commands/signoff/verify.js";
 import { addConfigFlag, addFlags, readSignoffOptions } from "./flags.js";
 import { printAnswer, printDryRun, printReport } from "./print-report.js";
 import { EXIT, inTerminal } from "./terminal.js";
@@ -32,7 +33,10 @@ export function defineSignoff(program: Command, exit: (code: number) => void): v
         return exit(result.matches && result.verdict === "safe" ? 0 : 1);
       }
       if (options.dryRun) return printDryRun(searchOptionsIn(options));
-      const record = await inTerminal((control) => signoff(options, control));
+      const record = await inTerminal((control) => signoff(options, control)).catch((error: unknown) => {
+        if (error instanceof UnwrittenReport) printReport(error.report, options);
+        throw error;
+      });
       printReport(record, options);
       exit(record.outcome === "inconclusive" ? EXIT.inconclusive : record.verdict === "safe" ? 0 : 1);
     });

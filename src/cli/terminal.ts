@@ -1,3 +1,4 @@
+import { UnwrittenReport } from "../commands/report-files.js";
 import type { Control } from "../session/job.js";
 import { Progress } from "./progress.js";
 
@@ -25,7 +26,7 @@ export async function inTerminal<T>(workflow: (control: Control, handOver: HandO
   try {
     return await workflow({ onProgress: (event) => progress.show(event), signal: interruption.signal }, handOver);
   } catch (error) {
-    throw interruption.signal.aborted ? interruption.signal.reason : error;
+    throw interruption.signal.aborted && !(error instanceof UnwrittenReport) ? interruption.signal.reason : error;
   } finally {
     progress.end();
     for (const signal of SIGNALS) process.off(signal, interrupt);

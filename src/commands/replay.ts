@@ -17,8 +17,9 @@ export interface Replay {
 
 /** Tests the smallest failing mix of a past finding again. */
 export function replay(id: string, workDir: string | undefined, control: Control = {}): Promise<Replay> {
-  return revisit(id, workDir, control, async ({ stored, session, mix, files, units }) => {
+  return revisit(id, workDir, control, async ({ stored, session: whole, mix, files, units }) => {
     const { culprit, passes } = stored;
+    const session = whole.disregarding(culprit.failure?.disregarding);
 
     const answer = (outcome: Replay["outcome"], reason: string): Replay => ({
       version: 1,
@@ -42,11 +43,11 @@ export function replay(id: string, workDir: string | undefined, control: Control
     const passed = `It no longer fails${passes > 1 ? `, in ${passes} runs` : ""}.`;
     if (isDeepStrictEqual(mix, files)) return answer("clean", passed);
     // An edit may only have moved the fault to a function that is good in that mix.
-    const whole = await session.run(files, { step: "replay", mix: `all of ${names} bad` }, passes);
+    const wider = await session.run(files, { step: "replay", mix: `all of ${names} bad` }, passes);
     return answer(
       "clean",
-      whole.verdict === "fail"
-        ? `${passed}\nBut with all of ${names} bad the test does (${whole.ending}). Search again.`
+      wider.verdict === "fail"
+        ? `${passed}\nBut with all of ${names} bad the test does (${wider.ending}). Search again.`
         : `${passed} Nor does all of ${names}.`,
     );
   });

@@ -18,6 +18,16 @@ const FORMATS: Readonly<Record<string, (report: Report, exhibits: Exhibits) => s
 const EXCERPT = { before: 3, most: 28 };
 const OUTPUT_LINES = 25;
 
+/** The answer stands, and can still be shown. */
+export class UnwrittenReport extends InputError {
+  constructor(
+    message: string,
+    readonly report: Report,
+  ) {
+    super(message, "Free some space or name another file, and run the same command again.");
+  }
+}
+
 /** So that a mistyped path costs no search. */
 export function requireWritable(file: string): void {
   let folder = dirname(resolve(file));
@@ -48,7 +58,17 @@ export function reportWriter(files: readonly string[] = []): (report: Report, ex
     requireWritable(file);
     return { file, format };
   });
-  return (report, exhibits) => formats.forEach(({ file, format }) => writeOutput(file, format(report, exhibits)));
+  return (report, exhibits) => {
+    const problems = formats.flatMap(({ file, format }) => {
+      try {
+        writeOutput(file, format(report, exhibits));
+        return [];
+      } catch (error) {
+        return `${file} could not be written: ${messageOf(error)}`;
+      }
+    });
+    if (problems.length > 0) throw new UnwrittenReport(problems.join("; "), report);
+  };
 }
 
 const textOf = (path: string | undefined): string | undefined =>

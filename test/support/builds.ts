@@ -1,6 +1,6 @@
 import { expect } from "chai";
 import { optbisect } from "./command.js";
-import { sh, telltale, write } from "./project.js";
+import { abc, sh, telltale, write } from "./project.js";
 
 /** A program, an archive, a shared library, a plugin and a generated source. `app NAME` fails when NAME is optimised. */
 export const PARTS = {
@@ -71,3 +71,12 @@ ${module}_value = 0
 end function
 end module
 `;
+
+/** Builds `app` from main.c and b.c, which is guilty, with these Ninja lines in place of the usual ones. */
+export function ninjaBuild({ compileB = "build b.o: cc b.c", link = "gcc main.o b.o -o app", more = "", files = {} }) {
+  const rules = "rule cc\n command = gcc -c $in -o $out\nrule run\n command = $line";
+  const ninja = `${rules}\nbuild main.o: cc main.c\n${compileB}\n${more}\nbuild app: run | main.o b.o\n line = ${link}\n`;
+  const root = write({ ...abc("return b();"), "build.ninja": ninja, ...files });
+  sh("ninja", root);
+  return root;
+}

@@ -1,6 +1,6 @@
 import type { Options } from "../../config/schema.js";
 import { present } from "../../model/collections.js";
-import { InputError, Outage } from "../../model/errors.js";
+import { InputError, Outage, StaleJournal } from "../../model/errors.js";
 import type { Report } from "../../model/report.js";
 import { count } from "../../model/wording.js";
 import type { SessionFactory } from "../../session/factory.js";
@@ -18,8 +18,12 @@ export function bisect(options: Options, control: Control = {}): Promise<Report>
     try {
       await bisection.run();
     } catch (error) {
-      if (signal.aborted && bisection.culprits.length > 0)
-        control.onInterrupted?.({ ...(await bisection.report()), interrupted: true });
+      if (signal.aborted) {
+        const known = await bisection.reportSoFar();
+        if (known.culprits.length > 0) control.onInterrupted?.(known);
+        writeReports(known, exhibitsOf(known));
+      }
+      if (error instanceof StaleJournal) journal.forget();
       if (!signal.aborted && error instanceof InputError && !(error instanceof Outage)) journal.finish();
       throw error;
     }
@@ -30,5 +34,9 @@ export function bisect(options: Options, control: Control = {}): Promise<Report>
     if (!bisection.isCutShort) journal.finish();
     return report;
   };
-  return runJob(options, control, job, true);
+  return runJob(options, control, job, true).catch((error: unknown) => {
+    if (!(error instanceof StaleJournal)) throw error;
+    control.onProgress?.({ type: "done", text: `${error.message}, so the search starts over` });
+    return runJob({ ...options, fresh: true }, control, job, true);
+  });
 }

@@ -4,16 +4,18 @@ import type { Answer } from "../../locate/answer.js";
 import { failureRates } from "../../locate/failure-rates.js";
 import { findFunctions } from "../../locate/functions/find-functions.js";
 import { withoutMixFaults } from "../../locate/mix-faults.js";
-import { repeated } from "../../locate/repeats.js";
+import { repeated, requireGoodBuildToPass } from "../../locate/repeats.js";
 import { present } from "../../model/collections.js";
 import { type Culprit, nameOfCulprit, unitsOf } from "../../model/culprit.js";
-import { FlakyGoodBuild, OutOfRuns } from "../../model/errors.js";
+import { FlakyGoodBuild, OutOfRuns, StaleJournal } from "../../model/errors.js";
 import { DEFAULT_CONFIDENCE } from "../../model/odds.js";
-import type { Report, SuiteSummary } from "../../model/report.js";
+import type { CulpritRecord, Report, SuiteSummary } from "../../model/report.js";
 import { listed } from "../../model/wording.js";
 import type { SessionFactory } from "../../session/factory.js";
+import { notSearchedIn } from "../../session/gaps.js";
 import type { Mode } from "../../session/mode.js";
 import type { Session } from "../../session/session.js";
+import { interruptedReport } from "../interrupted.js";
 import { CulpritIds } from "./culprit-id.js";
 import { causeInBrief, recordOfCulprit } from "./culprit-record.js";
 import { type FileSearch, searchFiles } from "./file-search.js";
@@ -44,11 +46,13 @@ export class Bisection {
     const { session, answer } = (this.files = await searchFiles(this.sessions, mode, suite));
     this.branches = answer.culprits.map((culprit) => [culprit]);
     const { depth = "cause" } = session.options;
+    const runsBefore = session.history.records.length;
     try {
       if (depth !== "file") await this.findFunctions(session);
       if (depth === "cause") await this.findCauses(session, answer);
+      if (session.history.records.length > runsBefore) await requireGoodBuildToPass(session);
     } catch (error) {
-      if (this.sessions.signal.aborted) throw error;
+      if (this.sessions.signal.aborted || error instanceof StaleJournal) throw error;
       if (error instanceof FlakyGoodBuild) {
         this.branches = [];
         session.notes.clear();
@@ -60,6 +64,11 @@ export class Bisection {
     }
   }
 
+  /** What is known when the search is interrupted. */
+  async reportSoFar(): Promise<Report> {
+    return this.files ? { ...(await this.report()), interrupted: true } : interruptedReport(this.sessions);
+  }
+
   /** Also saves the culprits, for `show` and the others. */
   async report(): Promise<Report> {
     const { sessions, culprits } = this;
@@ -68,9 +77,11 @@ export class Bisection {
     const { plan } = session;
     const ids = new CulpritIds(sessions.project);
     const context = { sides: { good: plan.sides.good.name, bad: plan.sides.bad.name }, test: session.test.description };
-    const records = culprits.map((culprit) =>
-      saveFinding(sessions, session, culprit, { ...context, culprit: recordOfCulprit(culprit, ids, sessions) }),
-    );
+    const records: CulpritRecord[] = [];
+    for (const culprit of culprits)
+      records.push(
+        saveFinding(sessions, session, culprit, { ...context, culprit: await recordOfCulprit(culprit, ids, sessions) }),
+      );
     const edited = sessions.compileRunner.hashes.changed.map((path) => session.shown(path));
     const isFlaky = culprits.some(({ counts }) => counts.passes > 0);
     return {
@@ -81,6 +92,7 @@ export class Bisection {
       confidence: isFlaky || answer.ruledOut ? (session.options.confidence ?? DEFAULT_CONFIDENCE) : undefined,
       ...context,
       suite,
+      notSearched: notSearchedIn(session.gaps, sessions.cwd),
       notes: [
         ...session.notes,
         ...buildNotes(files, (await sessions.testSetup()).sandbox),
@@ -94,10 +106,11 @@ export class Bisection {
     };
   }
 
-  private async findFunctions(session: Session): Promise<void> {
+  private async findFunctions(whole: Session): Promise<void> {
     for (const [at, branch] of this.branches.entries()) {
-      const runsBefore = session.history.records.length;
       let file = present(branch[0]);
+      const session = whole.disregarding(file.disregard);
+      const runsBefore = session.history.records.length;
       let found = await findFunctions(session, file);
       // Ends that do not behave as the file did may be the first sign of a flaky test.
       if (found.includes(file) && file.counts.passes === 0 && session.history.records.length > runsBefore) {
@@ -124,8 +137,9 @@ export class Bisection {
         const isAlone = all.every(
           (other) => other === culprit || !unitsOf(other).some((unit) => unitsOf(culprit).includes(unit)),
         );
-        const again = await repeated(session, culprit, REPEATS.beforeTheCause);
-        for await (const known of diagnose(session, again, isAlone ? answer.culprits[at]?.mix : undefined)) {
+        const own = session.disregarding(culprit.disregard);
+        const again = await repeated(own, culprit, REPEATS.beforeTheCause);
+        for await (const known of diagnose(own, again, isAlone ? answer.culprits[at]?.mix : undefined)) {
           parts[place] = known;
           this.branches[at] = parts.flat();
         }

@@ -5,15 +5,19 @@ import { type Culprit, membersOf, signalOf, unitsOf, withLoop } from "../../mode
 import { detailsOf } from "../../model/evidence.js";
 import { shownPath } from "../../model/paths.js";
 import type { CulpritRecord, Fault } from "../../model/report.js";
-import { layoutOfBuild } from "../../project/build-layout.js";
-import { flagsWorkaround } from "../../project/fragments.js";
 import type { SessionFactory } from "../../session/factory.js";
 import { spelled } from "../../system/shell.js";
 import type { CulpritIds } from "./culprit-id.js";
+import { flagsWorkaround } from "./flags-workaround.js";
 
 const MOST_FRAMES = 12;
 
-export function recordOfCulprit(found: Culprit, ids: CulpritIds, { cwd, project }: SessionFactory): CulpritRecord {
+export async function recordOfCulprit(
+  found: Culprit,
+  ids: CulpritIds,
+  sessions: SessionFactory,
+): Promise<CulpritRecord> {
+  const { cwd, project } = sessions;
   const evidence = found.evidence?.length ? found.evidence : undefined;
   const { cure, trigger, pass, loop, workaround, parallelLoops, crash = found.crash } = detailsOf(evidence ?? []);
   const culprit = loop ? withLoop(found, loop.member, loop.line) : found;
@@ -29,10 +33,22 @@ export function recordOfCulprit(found: Culprit, ids: CulpritIds, { cwd, project 
   return {
     id: ids.idOf(mix.link === "bad" ? [...names, ids.nameOf(LINK)] : names),
     confirmed: true,
-    members: membersOf(culprit, cwd),
+    members: membersOf(culprit, cwd).map((member, at) => {
+      const sharesSource = project.units.filter(({ source }) => source === members[at]?.unit.source).length > 1;
+      return { ...member, ...(sharesSource && { sharesSource }) };
+    }),
     ...(inseparable && { inseparable }),
     tests: run.tests,
-    failure: { ending: run.ending, signal: signalOf(culprit), detail: run.detail, log: run.log, backtrace },
+    failure: {
+      ending: run.ending,
+      signal: signalOf(culprit),
+      detail: run.detail,
+      log: run.log,
+      output: run.output,
+      files: run.files,
+      backtrace,
+      disregarding: culprit.disregard,
+    },
     flaky: counts.passes > 0 ? { failures: counts.fails, runs, rate: counts.fails / runs } : undefined,
     cause: evidence && {
       fault: verdict(evidence),
@@ -40,7 +56,7 @@ export function recordOfCulprit(found: Culprit, ids: CulpritIds, { cwd, project 
       cure: cure && spelled(cure),
       trigger: trigger && spelled(trigger),
       pass: pass?.name,
-      workaround: workaround ?? (cure && flagsWorkaround(layoutOfBuild(project), unitsOf(culprit), cure.flat(), cwd)),
+      workaround: workaround ?? (cure && (await flagsWorkaround(sessions, unitsOf(culprit), cure))),
       parallelLoops,
     },
   };

@@ -15,6 +15,8 @@ export interface FileSearch {
   suite?: SuiteSummary;
 }
 
+export const DOUBTED = "The bad build passes here. But the notes name a part of your build that this did not test.";
+
 /** Searches for files in one mode after another, until one gives an answer that no other could change. */
 export async function searchFiles(sessions: SessionFactory, start: Mode, suite?: SuiteSummary): Promise<FileSearch> {
   if (!start.pins?.length) await sessions.builder(start).plan.requireDifference();
@@ -28,7 +30,8 @@ export async function searchFiles(sessions: SessionFactory, start: Mode, suite?:
       }
       const ifClean = sessions.fallback(mode, session, "clean");
       const answer = await findFiles(session, !ifClean);
-      return (answer.outcome === "clean" && ifClean) || { session, answer, suite };
+      if (answer.outcome !== "clean") return { session, answer, suite };
+      return ifClean ?? { session, suite, answer: session.doubts.length > 0 ? inconclusive(DOUBTED) : answer };
     } catch (error) {
       if (error instanceof FlakyGoodBuild) return { session, suite, answer: await failureRates(session, error) };
       if (!(error instanceof Inconclusive || error instanceof OutOfRuns)) throw error;

@@ -5,6 +5,7 @@ import { InputError, messageOf, OutOfRuns } from "../../model/errors.js";
 import { shownPath } from "../../model/paths.js";
 import type { Unit } from "../../model/unit.js";
 import { count, excerpt, listed } from "../../model/wording.js";
+import type { Session } from "../../session/session.js";
 import type { Sandbox } from "../../trial/sandbox/sandbox.js";
 import type { FileSearch } from "./file-search.js";
 
@@ -32,6 +33,7 @@ export function buildNotes({ session, answer, suite }: FileSearch, sandbox: Sand
   const found = answer.outcome === "found";
   const leftOut = suite?.leftOut ?? [];
   return [
+    ...gapNotes(session),
     found && mode.keepLto && NEEDS_LTO,
     found && mode.whole && NEEDS_WHOLE,
     leftOut.length > 0 &&
@@ -46,6 +48,8 @@ export function buildNotes({ session, answer, suite }: FileSearch, sandbox: Sand
     ...(found && !(answer.culprits.length === 1 && answer.restPasses) ? moduleNotes(differences.modules) : []),
   ].filter((note) => typeof note === "string");
 }
+
+export const gapNotes = ({ gaps, doubts }: Session): string[] => unique([...doubts, ...gaps.map(({ text }) => text)]);
 
 export function planNotes(plan: Plan, units: readonly Unit[]): string[] {
   const files = (chosen: readonly Unit[]): string[] => unique(chosen.map(({ source }) => shownPath(source, plan.cwd)));

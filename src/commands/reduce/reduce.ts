@@ -108,7 +108,11 @@ export function reduce(
 }
 
 /** Ways to run the program, the most self-contained first. `"$@"` is what goes before it. */
-function runsOf({ stored, sessions }: Revisit, { args, env, input, folder }: ProgramStart, drafted: string): string[] {
+function runsOf(
+  { stored, sessions, session }: Revisit,
+  { args, env, input, folder }: ProgramStart,
+  drafted: string,
+): string[] {
   const variables = Object.entries(env)
     .map(([name, value]) => `export ${quote(`${name}=${value}`)}; `)
     .join("");
@@ -123,9 +127,9 @@ function runsOf({ stored, sessions }: Revisit, { args, env, input, folder }: Pro
   };
   const { test } = stored.options;
   const ownTest =
-    test?.includes("{}") || test?.includes("OPTBISECT_EXE")
+    test !== undefined && session.test.takesProgram
       ? [
-          `cd ${quote(sessions.cwd)} && "$@" sh -c ${quote(test.replace(/(?<!\$)\{\}/g, '"$OPTBISECT_EXE"'))} </dev/null`,
+          `cd ${quote(sessions.cwd)} && "$@" sh -c ${quote(test.replace(/(?<!\$)\{\}/g, (braces, at: number) => (session.mode.textBraces?.includes(at) ? braces : '"$OPTBISECT_EXE"')))} </dev/null`,
         ]
       : [];
   return [

@@ -11,8 +11,9 @@ import type { SignoffRecord } from "../../model/record.js";
 import type { Report } from "../../model/report.js";
 import type { Unit } from "../../model/unit.js";
 import type { SessionFactory } from "../../session/factory.js";
+import { notSearchedIn } from "../../session/gaps.js";
 import { isFile } from "../../store/file-hashes.js";
-import { planNotes } from "../bisect/notes.js";
+import { gapNotes, planNotes } from "../bisect/notes.js";
 import { provenanceOf } from "./provenance.js";
 import type { Release } from "./release.js";
 
@@ -84,7 +85,12 @@ export async function recordOf(sessions: SessionFactory, release: Release, outco
     builds,
     keptUnits: scope.graph.units.filter(keepsLevel).length,
     notShown: { failOnBothSides, flaky: release.flaky, untested: await untestedSources(sessions, release) },
-    notes: unique([...reports.flatMap(({ notes }) => notes), ...planNotes(plan, scope.graph.units)]),
+    notSearched: notSearchedIn(release.session.gaps, sessions.cwd),
+    notes: unique([
+      ...gapNotes(release.session),
+      ...reports.flatMap(({ notes }) => notes),
+      ...planNotes(plan, scope.graph.units),
+    ]),
     // What the cache held must not show in the record.
     stats: { ...sessions.statsOf(release.session), compiles: sessions.compileRunner.wanted.size },
     runs: sessions.history.records,
@@ -92,11 +98,11 @@ export async function recordOf(sessions: SessionFactory, release: Release, outco
   };
 }
 
-/** The same input must give the same bytes, so the record names no file of the work folder. */
+/** The same input must give the same bytes, so the record has no path of the work folder, and no test's output. */
 export function withoutWorkPaths(record: SignoffRecord): SignoffRecord {
   const culprits = record.culprits.map(({ failure, cause, ...rest }) => ({
     ...rest,
-    failure: failure && { ...failure, log: basename(failure.log) },
+    failure: failure && { ...failure, log: basename(failure.log), files: undefined, output: undefined },
     cause: cause && { ...cause, ir: undefined },
   }));
   return { ...record, culprits };

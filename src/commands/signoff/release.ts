@@ -3,12 +3,12 @@
 import pLimit from "p-limit";
 import { pinOptions } from "../../build/plan.js";
 import { allEnded, unique } from "../../model/collections.js";
-import { FlakyGoodBuild, Inconclusive } from "../../model/errors.js";
+import { Inconclusive } from "../../model/errors.js";
 import { GOOD_MIX, type Mix, type Recipe } from "../../model/mix.js";
 import { type Pin, pinName } from "../../model/pin.js";
 import type { SignoffRecord } from "../../model/record.js";
 import type { SuiteSummary } from "../../model/report.js";
-import { GOOD_BUILD, type Purpose, type Run } from "../../model/run.js";
+import { GOOD_BUILD, goodBuildFailure, type Purpose, type Run } from "../../model/run.js";
 import { listed } from "../../model/wording.js";
 import type { Session } from "../../session/session.js";
 import { SuiteTest } from "../../trial/judges/suite.js";
@@ -36,10 +36,10 @@ export class Release {
     const repeats = await this.test(GOOD_BUILD, GOOD_MIX, this.repeat - 1);
     this.runs.good = [{ verdict: "pass", seconds }, ...repeats];
     const odd = repeats.find(({ verdict, tests }) => verdict !== "pass" && !tests);
-    if (odd) throw new FlakyGoodBuild(`The log of a failing run (${odd.ending}) is ${odd.log}`);
+    if (odd) throw goodBuildFailure(odd);
     if (!(test instanceof SuiteTest)) return;
     const seen = unique([...test.leftOut, ...repeats.flatMap(({ tests = [] }) => tests)]).sort();
-    for (const name of seen)
+    for (const name of seen.filter((each) => !test.neverBuilt.includes(each)))
       (repeats.every(({ ignored }) => ignored?.includes(name)) ? this.broken : this.flaky).push(name);
     test.leftOut = new Set(seen);
   }

@@ -12,6 +12,8 @@ import { type Control, runJob } from "../../session/job.js";
 import type { Mode } from "../../session/mode.js";
 import type { Session } from "../../session/session.js";
 import { Bisection } from "../bisect/bisection.js";
+import { DOUBTED } from "../bisect/file-search.js";
+import { interruptedReport } from "../interrupted.js";
 import { exhibitsOf, reportWriter, requireWritable } from "../report-files.js";
 import { choosePins } from "./choose-pins.js";
 import { readPins, writePins } from "./pins-file.js";
@@ -23,9 +25,9 @@ const MOST_SEARCHES = 10;
 /** Says whether the bad side may be released, and what must be held back if not. It has no journal: every run is new. */
 export function signoff(given: SignoffOptions, control: Control = {}): Promise<SignoffRecord> {
   const givenPins = given.pins === undefined ? [] : readPins(given.pins);
-  return runJob(searchOptionsIn(given), control, async (sessions) => {
+  const writeReports = reportWriter(given.report);
+  const job = async (sessions: SessionFactory): Promise<SignoffRecord> => {
     const { project, cwd, emit } = sessions;
-    const writeReports = reportWriter(given.report);
     if (given.writePins !== undefined) requireWritable(given.writePins);
 
     const sources = new Set(project.units.map(({ source }) => source));
@@ -77,7 +79,13 @@ export function signoff(given: SignoffOptions, control: Control = {}): Promise<S
     const record = withoutWorkPaths(full);
     writeReports(record, exhibitsOf(full));
     return record;
-  });
+  };
+  return runJob(searchOptionsIn(given), control, (sessions) =>
+    job(sessions).catch((error: unknown) => {
+      if (sessions.signal.aborted) writeReports(interruptedReport(sessions), new Map());
+      throw error;
+    }),
+  );
 }
 
 /** Why no verdict can be reached. Any other error is thrown on. */
@@ -105,7 +113,9 @@ async function decide(
     return passes;
   };
   try {
-    if (pins.length === 0 ? badPasses : await candidatePasses())
+    const passes = pins.length === 0 ? badPasses : await candidatePasses();
+    if (passes && release.session.doubts.length > 0) throw new Inconclusive(DOUBTED);
+    if (passes)
       return {
         ...start,
         verdict: "safe",
