@@ -16,12 +16,12 @@ import type { WorkFolder } from "../store/work-folder.js";
 import { type Access, MISSING, stampOf } from "../system/confine/confine.js";
 import { pathsNamedBy } from "../toolchain/absolute-paths.js";
 import { compileEnvironment, wholeEnvironment } from "../toolchain/environment.js";
+import type { ToolRunner } from "../toolchain/tool-runner.js";
 import type { Toolchains } from "../toolchain/toolchains.js";
 import { compileLine } from "./compile-line.js";
 import type { PlannedCompile } from "./plan.js";
 import { fitCommandLine } from "./response-file.js";
 import { scannedInputs } from "./source-inputs.js";
-import type { ToolRunner } from "./tool-runner.js";
 
 export interface BuiltFile {
   path: string;

@@ -13,6 +13,7 @@ import { statusOf } from "../store/file-hashes.js";
 import { recoverSwap, requireUnlocked, swappedFolders } from "../store/swap-journal.js";
 import { WorkFolder } from "../store/work-folder.js";
 import { withWatchdog } from "../system/descendants.js";
+import { ToolRunner } from "../toolchain/tool-runner.js";
 import { Toolchains } from "../toolchain/toolchains.js";
 import { SessionFactory } from "./factory.js";
 import { openJournal } from "./journal.js";
@@ -49,7 +50,8 @@ export async function runJob<T>(
   let sessions: SessionFactory | undefined;
   try {
     emit({ type: "working", text: `reading ${input}` });
-    const toolchains = new Toolchains(work.scratch, signal);
+    // The tracer would have to be compiled, and a dry run compiles nothing.
+    const toolchains = new Toolchains(work.scratch, signal, options.dryRun ? undefined : new ToolRunner(work));
     const recover = (root: string): void => {
       const restored = recoverSwap(root, work.path);
       if (restored > 0)

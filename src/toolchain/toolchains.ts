@@ -17,6 +17,7 @@ import { gcc } from "./gcc.js";
 import { ldc } from "./ldc.js";
 import { isNative } from "./options.js";
 import { other, otherD } from "./other.js";
+import type { ToolRunner } from "./tool-runner.js";
 
 const FAMILIES: readonly Family[] = [ldc, otherD, flang, clang, gcc];
 
@@ -56,6 +57,8 @@ export class Toolchains {
   constructor(
     private readonly scratch: Scratch,
     private readonly signal?: AbortSignal,
+    /** A wrapper may write a file whatever it is asked. */
+    private readonly tools?: ToolRunner,
   ) {}
 
   /** `words` are the arguments it was given, which show the dialect of a driver that does not say what it is. */
@@ -81,12 +84,12 @@ export class Toolchains {
   }
 
   private async run(command: readonly string[], cwd: string, env: Env): Promise<string> {
-    const result = await runTool(command, {
-      cwd,
-      env: { ...env, LC_ALL: "C" },
-      seconds: PROBE_SECONDS,
-      signal: this.signal,
-    });
+    const options = { cwd, env: { ...env, LC_ALL: "C" }, seconds: PROBE_SECONDS, signal: this.signal };
+    const result = await (this.tools?.run(command, {
+      ...options,
+      folder: this.scratch.folder(),
+      unpredictable: false,
+    }) ?? runTool(command, options));
     return `${result.stdout}\n${result.stderr}`.replaceAll(cwd, ".").trim();
   }
 

@@ -26,6 +26,7 @@ describe("the object cache", () => {
       ...abc("return b();"),
       "b.c": "#include <lib/b.h>\nint b(void) { return B; }",
       "far/lib/b.h": "#define B V",
+      "near/unrelated.h": "",
     };
     const [root, workDir] = [cProject(files, "-Inear -Ifar"), scratch()];
     expect(search(SWITCHED, root, { workDir }).culprits).to.deep.equal(["b.c"]);

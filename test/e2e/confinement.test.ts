@@ -21,6 +21,7 @@ describe("what a compile or link writes", () => {
   itWith(["gcc"], "can be read back by a wrapper, which can remove nothing of the user's", () => {
     const root = scratch();
     const cc = `#!/bin/sh
+echo "$@" >>${root}/calls
 case "$*" in *-c*) ;; *) exec gcc "$@" ;; esac
 cd ${root} && rm -f kept.txt && mkdir -p deep/er && echo -DMADE >deep/er/new && mv deep/er/new link || exit
 exec gcc $(cat link) "$@"

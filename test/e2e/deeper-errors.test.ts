@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "chai";
 import { counter, itWith, LEVELS, search } from "../support/command.js";
-import { abc, copyOf, cProject, project, scratch, write } from "../support/project.js";
+import { abc, copyOf, cProject, project, scratch, sh, write } from "../support/project.js";
 
 /** A PATH on which this tool always fails. */
 const broken = (tool: string) => ({
@@ -28,7 +28,10 @@ describe("an error below the file", () => {
 
   itWith(["gcc"], "such as a source that is edited, keeps the file and the journal", () => {
     const [root, workDir] = [cProject(abc("return b();")), scratch()];
-    const compiler = `#!/bin/sh\ncase "$*" in *-ffunction-sections*) echo >>${root}/b.c ;; esac\nexec gcc "$@"\n`;
+    // A compiler cannot write in the tree, so the edit comes through another name of the file.
+    const link = join(scratch(), "b.c");
+    sh(`ln b.c ${link}`, root);
+    const compiler = `#!/bin/sh\ncase "$*" in *-ffunction-sections*) echo >>${link} ;; esac\nexec gcc "$@"\n`;
     const wrapper = join(write({ cc: compiler }), "cc");
     const sides = ["--good-compiler", wrapper, "--bad-compiler", wrapper];
     const { functions, notes } = search([...LEVELS, ...sides, "--depth", "cause"], root, { workDir, edits: true });

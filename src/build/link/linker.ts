@@ -12,9 +12,9 @@ import type { FileStates } from "../../store/file-states.js";
 import { removeTree } from "../../store/remove-tree.js";
 import type { Scratch } from "../../store/scratch.js";
 import { MISSING } from "../../system/confine/confine.js";
+import type { ToolRunner } from "../../toolchain/tool-runner.js";
 import type { BuiltFile } from "../compile-runner.js";
 import type { PlannedLink } from "../plan.js";
-import type { ToolRunner } from "../tool-runner.js";
 import { linkLine } from "./line.js";
 
 /** Of each step, this many outputs are kept beside the first, which is the good one. */

@@ -50,7 +50,7 @@ export function verify(
     !isFile(path) ? `${path} is gone` : hashFile(path) === hash ? [] : `${path} has changed`,
   );
 
-  return runJob(options, control, async ({ project, toolchains, cwd }) => {
+  return runJob({ ...options, dryRun: true }, control, async ({ project, toolchains, cwd }) => {
     const { usesLto, units } = new Plan(project.wholeUnits ?? project.units, options, toolchains, cwd);
     const now = await commandsOf(new Plan(units, options, toolchains, cwd, usesLto, record.pins), project);
     const compilers = record.compilers.flatMap(({ driver, version, sha256 }) => {

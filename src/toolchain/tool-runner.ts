@@ -32,7 +32,7 @@ export class ToolRunner {
 
   constructor(
     private readonly work: WorkFolder,
-    private readonly tree: readonly string[],
+    private readonly tree: readonly string[] = ["/"],
   ) {
     this.own = [work.scratch.path, work.objects];
   }
