@@ -37,23 +37,24 @@ export function gapsOf(
       12,
     );
   const foreign = inputs.filter((path) => !compiled.includes(path));
+  const generated = unique([...generators.values()].flat());
   const [mismatch] = mismatches;
   return [
     compiled.length > 0 && {
-      text: `Not searched: ${names(compiled)}. The build compiled that code, but not by a command that could be replayed. Clean the build and run it under \`optbisect record\`.`,
+      text: `Not searched: ${names(compiled)}. The build made that, but not by a command that could be replayed. Clean the build and run it under \`optbisect record\`.`,
       isDoubt: true,
       files: compiled,
     },
     foreign.length > 0 && {
-      text: `Not searched, and linked as it lies on both sides: ${names(foreign)}.`,
+      text: `Not searched: ${names(foreign)}. That is linked as it lies, on both sides.`,
       isDoubt: false,
       files: foreign,
     },
-    ...[...generators].map(([program, outputs]) => ({
-      text: `Not searched: ${names([program])} as a generator. What it wrote during your build is the same on both sides: ${names(outputs)}.`,
+    generated.length > 0 && {
+      text: `Not searched: ${names(generated)}, which your build wrote by running ${names([...generators.keys()])}. Both sides use what it wrote then.`,
       isDoubt: false,
-      files: outputs,
-    })),
+      files: generated,
+    },
     mismatch && {
       text: `Linking your own objects again does not give ${names(mismatches.map(({ file }) => file))}: ${inWords(mismatch)}. The mixes may differ from your build in the same way. Bring the build up to date, and compare its links with those of --dry-run.`,
       isDoubt: true,

@@ -36,12 +36,24 @@ describe("an input that is no unit", () => {
     });
   }
 
+  for (const [made, line, link] of [
+    ["libb.a", "sh run.sh ar rc libb.a b.o", "gcc main.o libb.a -o app"],
+    ["other", "sh run.sh gcc main.o b.o -o other", "gcc main.o c.o -Wl,--defsym=b=harmless -o app"],
+  ]) {
+    itWith(TOOLS, `is ${made} when an unknown command makes that of a unit`, () => {
+      const more = `build c.o: cc c.c\nbuild ${made}: run main.o b.o c.o\n line = ${line}`;
+      const files = { "run.sh": '"$@"', "c.c": "int harmless(void) { return 0; }" };
+      const { outcome, notSearched } = search(QUICK, ninjaBuild({ more, link, files, after: made }));
+      expect([outcome, notSearched]).to.deep.equal(["inconclusive", [made]]);
+    });
+  }
+
   itWith(TOOLS, "is only named when it is a vendor's", () => {
     const root = write({ "v.c": "int vendor;" });
     sh("gcc -c v.c && ar rc libv.a v.o", root);
     const link = "gcc main.o b.o -Lvendor -lv -o app";
     const build = ninjaBuild({ link: `mkdir -p vendor && cat ${root}/libv.a >vendor/libv.a && ${link}` });
-    const { outcome, notSearched } = search([...QUICK, "--bad", "-O1", "--good", "-O2", "--compare", "output"], build);
+    const { outcome, notSearched } = search([...QUICK, "--test", "./app; true"], build);
     expect([outcome, notSearched]).to.deep.equal(["clean", ["vendor/libv.a"]]);
   });
 
@@ -76,7 +88,7 @@ add_executable(app main.c table.c)`,
         root,
       );
       expect(notSearched).to.deep.equal(["build/table.c"]);
-      expect(notes).to.contain("build/gen as a generator");
+      expect(notes).to.contain("wrote by running build/gen.");
     });
   }
 });

@@ -73,9 +73,15 @@ end module
 `;
 
 /** Builds `app` from main.c and b.c, which is guilty, with these Ninja lines in place of the usual ones. */
-export function ninjaBuild({ compileB = "build b.o: cc b.c", link = "gcc main.o b.o -o app", more = "", files = {} }) {
+export function ninjaBuild({
+  compileB = "build b.o: cc b.c",
+  link = "gcc main.o b.o -o app",
+  more = "",
+  after = "",
+  files = {},
+}) {
   const rules = "rule cc\n command = gcc -c $in -o $out\nrule run\n command = $line";
-  const ninja = `${rules}\nbuild main.o: cc main.c\n${compileB}\n${more}\nbuild app: run | main.o b.o\n line = ${link}\n`;
+  const ninja = `${rules}\nbuild main.o: cc main.c\n${compileB}\n${more}\nbuild app: run | main.o b.o ${after}\n line = ${link}\n`;
   const root = write({ ...abc("return b();"), "build.ninja": ninja, ...files });
   sh("ninja", root);
   return root;

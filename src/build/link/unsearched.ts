@@ -17,7 +17,7 @@ import type { LinkGraph } from "./graph.js";
 export interface Unsearched {
   /** Objects, archives and shared libraries of the user's tree that a link takes as they lie. */
   inputs: string[];
-  /** Of those, the ones that the build itself has compiled, in a way that was not recognised. */
+  /** Code that the build itself has compiled or linked, in a way that was not recognised. */
   compiled: string[];
   /** The build's own programs, each with the files that it wrote during the build. */
   generators: Map<string, string[]>;
@@ -56,7 +56,7 @@ export async function unsearchedIn(
     .sort();
   return {
     inputs,
-    compiled: inputs.filter((path) => wasCompiledHere(path, project)),
+    compiled: unique([...inputs.filter((path) => wasCompiledHere(path, project)), ...linkedOtherwise(project)]),
     generators: generatorsOf(project),
   };
 }
@@ -74,8 +74,29 @@ function wasCompiledHere(path: string, { units, links, otherSteps, root }: Proje
     return true;
   if (otherSteps.some(({ output, words }) => output === path && words.some(isSource))) return true;
   const folders = unique([root, dirname(path), ...units.map(({ source }) => dirname(source))]);
-  const sources = path.endsWith(".o") ? (linkTracesOf(readFileSync(path))?.sources ?? []) : [];
-  return [...sources].some((name) => isSource(name) && folders.some((folder) => isFile(join(folder, name))));
+  return sourcesNamedIn(readFileSync(path)).some(
+    (name) => isSource(name) && folders.some((folder) => isFile(join(folder, name))),
+  );
+}
+
+/** By the symbols of an object or library, or of each member of an archive. */
+function sourcesNamedIn(bytes: Buffer): string[] {
+  const names: string[] = [];
+  for (let at = bytes.indexOf("\x7fELF"); at >= 0; at = bytes.indexOf("\x7fELF", at + 1))
+    names.push(...(linkTracesOf(bytes.subarray(at))?.sources ?? []));
+  return names;
+}
+
+/** Programs and libraries that an unknown command, such as a wrapper around the linker, makes of the build's objects. */
+function linkedOtherwise({ units, links, otherSteps }: Project): string[] {
+  const parts = new Set([
+    ...units.map(({ object }) => object),
+    ...links.flatMap(({ kind, locations }) => (kind === "archive" ? locations : [])),
+  ]);
+  return otherSteps
+    .filter(({ directory, words }) => words.some((word) => parts.has(resolve(directory, word))))
+    .map(({ output }) => output)
+    .filter((output) => ifElf(readFileSync(output), ({ type }) => type !== FILE_TYPE.relocatable));
 }
 
 function generatorsOf({ links, otherSteps }: Project): Map<string, string[]> {
