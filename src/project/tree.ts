@@ -10,6 +10,7 @@ import type { Project } from "./project.js";
 
 /** A larger tree is looked through only this far, the shallow folders first. */
 const MOST_FOLDERS = 20_000;
+const MARKS_OF_A_PACKAGE = [".git", "configure", "Makefile", "makefile", "GNUmakefile"];
 const OF_THE_SYSTEM = /^\/(usr|s?bin|lib\w*|etc|dev(?!\/shm\/)|proc|sys|run)(\/|$)/;
 
 /** Other programs keep their files there too, or below it. */
@@ -28,7 +29,7 @@ export function foldersOfTree(project: Project, cwd: string, skipped: string): s
     .map((folder) => realpathSync(folder))
     .filter((folder) => !given.some((root) => isInside(folder, root)));
   const common = commonFolder(others.map((folder) => join(folder, "file")));
-  const sources = isShared(common) ? others.filter((folder) => !isShared(folder)) : [checkoutOf(common) ?? common];
+  const sources = isShared(common) ? others.filter((folder) => !isShared(folder)) : [topOf(common) ?? common];
   return withLinkTargets(outermost([...given, ...sources]), skipped);
 }
 
@@ -36,9 +37,10 @@ export function foldersOfTree(project: Project, cwd: string, skipped: string): s
 export const foldersOfBuild = ({ root, links }: Project): string[] =>
   outermost([root, ...links.flatMap(({ locations }) => locations.map(dirname))]);
 
-function checkoutOf(folder: string): string | undefined {
+/** The top of the package that holds the folder. */
+function topOf(folder: string): string | undefined {
   if (isShared(folder)) return undefined;
-  return existsSync(join(folder, ".git")) ? folder : checkoutOf(dirname(folder));
+  return MARKS_OF_A_PACKAGE.some((name) => existsSync(join(folder, name))) ? folder : topOf(dirname(folder));
 }
 
 function withLinkTargets(given: readonly string[], skipped: string): string[] {
