@@ -8,6 +8,7 @@ import { GOOD_BUILD, type Run } from "../model/run.js";
 import type { Session } from "../session/session.js";
 import { withoutSuffix } from "../toolchain/symbol-names.js";
 import { backtraces, stacksOf } from "../trial/instruments/backtrace.js";
+import type { Observation } from "../trial/instruments/instrument.js";
 
 const placeOf = ({ signal, frames }: Crash): string =>
   `${signal ?? ""} ${withoutSuffix(frames.at(-1)?.symbol ?? "")} ${withoutSuffix(frames[0]?.symbol ?? "")}`;
@@ -19,20 +20,24 @@ export async function withCrashes(
   first: { run: Run; crashes?: Crash[] } | undefined,
 ): Promise<Culprit[]> {
   if (!first?.crashes?.length) return culprits;
-  const crashesOf = async (mix: Mix, what: string): Promise<Crash[]> =>
-    stacksOf(await session.observe(mix, backtraces, { step: "check", mix: `${what}, with backtraces` }));
+  const observe = (mix: Mix, what: string): Promise<Observation<Crash[]>> =>
+    session.observe(mix, backtraces, { step: "check", mix: `${what}, with backtraces` });
   let expected: Promise<string[]> | undefined;
 
   const crashOf = async (culprit: Culprit): Promise<Crash | undefined> => {
     const { termination } = culprit.run;
     const own = culprits.length === 1 && termination?.kind === first.run.termination?.kind ? first.crashes : undefined;
     if (termination?.kind === "signal") return own?.findLast(({ signal }) => signal === termination.name);
-    const seen = async (): Promise<Crash[]> =>
-      own ?? (await crashesOf(culprit.mix, `${nameOfCulprit(culprit, session.plan.cwd)} bad`));
+    const seen = async (): Promise<Crash[]> => {
+      if (own) return own;
+      const observation = await observe(culprit.mix, `${nameOfCulprit(culprit, session.plan.cwd)} bad`);
+      // A run that ends in another way may do so because of the probe.
+      return observation.run.termination?.kind === termination?.kind ? stacksOf(observation) : [];
+    };
     if (termination?.kind === "hang") return (await seen()).find(({ signal }) => signal === undefined);
     if (!first.crashes?.some(({ signal }) => signal)) return undefined;
-    const inGoodBuild = await (expected ??= crashesOf(GOOD_MIX, GOOD_BUILD.mix).then((crashes) =>
-      crashes.map(placeOf),
+    const inGoodBuild = await (expected ??= observe(GOOD_MIX, GOOD_BUILD.mix).then((good) =>
+      stacksOf(good).map(placeOf),
     ));
     return (await seen()).find((crash) => crash.signal && !inGoodBuild.includes(placeOf(crash)));
   };

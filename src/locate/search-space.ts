@@ -201,7 +201,9 @@ export class SpaceSearch<Item> {
     this.trials.push(trial);
     const repeat = last?.run.verdict === run.verdict && sameItems(last.bad, bad);
     // A failure under the probe is not yet one of the program's.
-    if (!instrument) session.emit({ type: "run", text: `${mix}: ${outcomeOf(run)}`, repeat });
+    const outcome =
+      instrument && run.verdict === "fail" ? `${run.ending}, to be confirmed without them` : outcomeOf(run);
+    session.emit({ type: "run", text: `${purpose.mix}: ${outcome}`, repeat });
     return trial;
   }
 }

@@ -41,7 +41,10 @@ target_link_libraries(main base)
       [...LEVELS, "--only", "shared.c", "--test", "build/app shared", "build"],
       cmakeBuild(),
     );
-    expect([culprits, stats.links], "four outputs, and the library once more").to.deep.equal([["shared.c"], 5]);
+    expect([culprits, stats.links], "four outputs, as built and good, and the library once more").to.deep.equal([
+      ["shared.c"],
+      9,
+    ]);
   });
 
   itWith(["cmake", "ninja"], "mixes a program that the test runs without naming it", () => {

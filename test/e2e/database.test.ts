@@ -43,7 +43,7 @@ describe("compilation databases", () => {
     };
     const root = project(files, ["gcc -c main.c", "gcc -DNAME=x -c twice.c -o x.o", "gcc -DNAME=y -c twice.c -o y.o"]);
     expect(search(LEVELS, root).report.culprits[0].members).to.deep.equal([
-      { kind: "unit", file: "twice.c", object: "y.o" },
+      { kind: "unit", file: "twice.c", object: "y.o", sharesSource: true },
     ]);
   });
 

@@ -47,7 +47,7 @@ describe("a failure that comes and goes", () => {
   itWith(["gcc"], "gives the smallest failing mix at --max-runs", () => {
     const { outcome, smallestFailing, stats, culprits } = search(
       [...LEVELS, "--test", "{}", "--max-runs", "3"],
-      cProject(abc("return a() && b();")),
+      cProject(abc("if (a() && b()) abort();")),
     );
     expect([outcome, culprits, stats.testRuns]).to.deep.equal(["inconclusive", [], 3]);
     expect(smallestFailing).to.deep.equal(["main.c", "a.c", "b.c"]);

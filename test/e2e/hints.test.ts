@@ -25,7 +25,7 @@ describe("the first runs", () => {
         .join(""),
     );
     const { culprits, stats } = search([...LEVELS, "--test", "{}"], root);
-    expect([culprits, stats.testRuns]).to.deep.equal([["f29.c"], 5]);
+    expect([culprits, stats.testRuns]).to.deep.equal([["f29.c"], 6]);
   });
 
   itWith(["gcc"], "leave out what no symbol reaches", () => {

@@ -24,7 +24,9 @@ describe("an interrupted search", () => {
       expect(resumed.culprits).to.deep.equal(["b.c"]);
       expect(resumed.stderr).to.include("resuming an interrupted search");
       expect(repeated.stderr).to.not.include("resuming");
-      expect(resumed.stats.testRuns).to.equal(repeated.stats.testRuns - 3 + 2);
+      expect(resumed.stats.testRuns, "three runs are remembered, and one is repeated").to.equal(
+        repeated.stats.testRuns - 3 + 1,
+      );
     });
   }
 

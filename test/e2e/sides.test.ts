@@ -77,7 +77,7 @@ describe("the two sides", () => {
     const { status, stdout } = optbisect([...LEVELS, "--dry-run", "--exclude", "c.c", "--work-dir", work], root);
     expect(status).to.equal(0);
     expect(stdout).to.match(
-      /4 units, 3 suspects[^]*good: \S*gcc -DX -c -O0 main.c[^]*bad: +\S*gcc -DX -c -O2 main.c[^]*Link[^]*About 7 runs/,
+      /4 units, 3 suspects[^]*good: \S*gcc -DX -c -O0 main.c[^]*bad: +\S*gcc -DX -c -O2 main.c[^]*Link[^]*About 8 runs/,
     );
     expect(Object.keys(snapshot(work))).to.deep.equal(["tmp"]);
   });

@@ -7,6 +7,8 @@ import { sanitizerReports } from "../../trial/instruments/sanitizers.js";
 import { type Check, clean, noAnswer, proof } from "../check.js";
 import { isProved } from "../verdict.js";
 
+const EXIT_AFTER_A_REPORT = 66;
+
 /** With libgomp ThreadSanitizer reports races in correct programs, so the threads must come from LLVM's runtime. */
 export const threadSanitizer: Check = {
   id: "thread sanitizer",
@@ -31,7 +33,9 @@ export const threadSanitizer: Check = {
     const races = seen.filter(({ message }) => message === "data race");
     const at = races.flatMap(({ positions }) => positions).find((position) => subject.holds(position));
     if (at) return [proof("race", `ThreadSanitizer reports a data race at ${basename(at.file)}:${at.line}.`, { at })];
-    const trouble = run.verdict === "skip" ? run.ending : seen.find(({ isFinding }) => !isFinding)?.message;
+    const isUnread =
+      seen.length === 0 && run.termination?.kind === "exit" && run.termination.code === EXIT_AFTER_A_REPORT;
+    const trouble = run.verdict === "skip" || isUnread ? run.ending : seen.find(({ isFinding }) => !isFinding)?.message;
     return [
       trouble
         ? noAnswer("race", `ThreadSanitizer gives no answer: ${trouble}.`)

@@ -38,6 +38,8 @@ export const promises: Check = {
         return [
           noAnswer("source", "The bad flags define other macros, so the checks did not see the code that fails."),
         ];
+      if (/(no|disable)_sanitize/.test(ownCode(checked)))
+        return [noAnswer("source", "The source keeps the sanitizers out of some of its code.")];
       const language = unit.language === "c++" ? "c++" : "c";
       changes.set(unit, {
         text: withoutPromises(bad, language),
