@@ -1,6 +1,3 @@
-import { bisect } from "./commands/bisect/bisect.js";
-import { InputError } from "./model/errors.js";
-
 export { bisect } from "./commands/bisect/bisect.js";
 export { InputError } from "./model/errors.js";
 export type { Control } from "./session/job.js";

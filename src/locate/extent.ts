@@ -19,7 +19,7 @@ export const fortranForm = ({ language, source, options }: Unit): SourceForm | u
 export const isSameFile = (a: string, b: string): boolean => basename(a) === basename(b);
 
 /** The lines of the member's own function, and the file that they are in. */
-export function spanOf({ unit, site }: Member, cwd: string): { file: string; first: number; last: number } | undefined {
+function spanOf({ unit, site }: Member, cwd: string): { file: string; first: number; last: number } | undefined {
   const file = site.header === undefined ? unit.source : resolve(cwd, site.header);
   if (site.line === undefined || !isFile(file)) return undefined;
   const last =

@@ -1,19 +1,19 @@
 import { readFileSync } from "node:fs";
-import { allEnded, present } from "../model/collections.js";
-import { type Culprit, nameOfCulprit } from "../model/culprit.js";
+import { present } from "../model/collections.js";
+import { nameOfCulprit } from "../model/culprit.js";
 import { Inconclusive } from "../model/errors.js";
 import { passesToRuleOut, rateRuledOut } from "../model/odds.js";
-import { hangsOrCrashes, type Run } from "../model/run.js";
+import type { Run } from "../model/run.js";
 import { duration, listed } from "../model/wording.js";
-import type { Found, Hints } from "../search/search.js";
+import type { Hints } from "../search/search.js";
 import type { Session } from "../session/session.js";
 import { type Answer, inconclusive } from "./answer.js";
 import { withCrashes } from "./crashes.js";
+import { worstFirst } from "./file-culprits.js";
 import { type FileItem, fileSpace, LINK } from "./file-space.js";
 import { unitsOfFrames, unreachedUnits } from "./guesses.js";
 import { withoutMixFaults } from "./mix-faults.js";
 import { cleanNotes, searchNotes, unfinishedNote } from "./notes.js";
-import { isThreaded } from "./regions.js";
 import { SpaceSearch } from "./search-space.js";
 
 /** A passing bad build is repeated until it rules out this failure rate. A slow test gets fewer runs. */
@@ -36,11 +36,9 @@ export async function findFiles(session: Session, lastChance: boolean): Promise<
     likely: () =>
       unitsOfFrames(builder, differences.units, searcher.observed?.crashes?.flatMap(({ frames }) => frames) ?? []),
   };
+  const level = { name: "file", space, nameOf, hints };
   const searcher: SpaceSearch<FileItem> = new SpaceSearch(session, {
-    name: "file",
-    space,
-    nameOf,
-    hints,
+    ...level,
     onFailure,
     isTop: true,
     observesFirst: await runsHere(session),
@@ -84,36 +82,7 @@ export async function findFiles(session: Session, lastChance: boolean): Promise<
   }
 
   note([...good.notes, ...searchNotes(result, nameOf, options)]);
-  const culpritsOf = (by: SpaceSearch<FileItem>, { groups }: Found<FileItem>): Promise<Culprit[]> =>
-    allEnded(
-      groups.map(async ({ members, inseparable, counts }): Promise<Culprit> => {
-        const units = members.filter((item) => item !== LINK);
-        return {
-          members: units.map((unit) => ({ unit, site: {} })),
-          mix: space.mix(members),
-          run: by.failureOf(members),
-          inseparable,
-          counts,
-          isThreaded: await isThreaded(builder, units),
-          disregard: by.disregard,
-        };
-      }),
-    );
-  let found = await culpritsOf(searcher, result);
-  const { badEnd } = searcher;
-  const isUnexplained = (): boolean =>
-    badEnd !== undefined && hangsOrCrashes(badEnd) && !found.some(({ run }) => hangsOrCrashes(run));
-  // Without a sole culprit the bad build passes, so that one is behind the hang or crash too.
-  if (isUnexplained() && found.length > 1 && !result.unfinished) {
-    const second = new SpaceSearch(session, { name: "file", space, nameOf, hints, disregard: "exits" });
-    const more = await second.run({ first: true, closes: true });
-    if (more.outcome === "found") found = [...(await culpritsOf(second, more)), ...found];
-  }
-  if (isUnexplained())
-    session.note(
-      `With everything bad, the failure is ${badEnd?.termination?.kind === "hang" ? "a hang" : "a crash"}. No culprit fails in that way by itself.`,
-    );
-  found.sort((a, b) => Number(hangsOrCrashes(b.run)) - Number(hangsOrCrashes(a.run)));
+  const found = await worstFirst(session, level, searcher, result);
   const culprits = await withoutMixFaults(session, await withCrashes(session, found, searcher.observed), "file");
   const text = listed(
     culprits.map((culprit) => nameOfCulprit(culprit, session.plan.cwd)),

@@ -16,7 +16,7 @@ import { Plan } from "../build/plan.js";
 import type { Options } from "../config/schema.js";
 import { present, remember } from "../model/collections.js";
 import { digest } from "../model/digest.js";
-import { BuildError, InputError, MixMissed, Outage } from "../model/errors.js";
+import { BuildError } from "../model/errors.js";
 import type { Emit } from "../model/events.js";
 import { GOOD_MIX } from "../model/mix.js";
 import type { Stats } from "../model/report.js";
@@ -30,7 +30,6 @@ import type { WorkFolder } from "../store/work-folder.js";
 import { ToolRunner } from "../toolchain/tool-runner.js";
 import type { Toolchains } from "../toolchain/toolchains.js";
 import { History } from "../trial/history.js";
-import { type Reading, readingsOf } from "../trial/judges/braces.js";
 import type { Test } from "../trial/judges/test.js";
 import { Layouts } from "../trial/layouts.js";
 import { MixKeys } from "../trial/mix-key.js";
@@ -38,6 +37,7 @@ import { Runner } from "../trial/runner.js";
 import { Trials } from "../trial/trials.js";
 import { type Gap, gapsOf } from "./gaps.js";
 import { type Mode, nextMode, type Possible, Restart } from "./mode.js";
+import { Readings } from "./readings.js";
 import { Session } from "./session.js";
 import { setUpTest, type TestSetup } from "./test-setup.js";
 
@@ -53,8 +53,7 @@ export class SessionFactory {
   private setup?: Promise<TestSetup>;
   private runner?: Runner;
   private readonly replayCheck: ReplayCheck;
-  /** Of the test command, those that may still be meant. */
-  private readings: readonly Reading[];
+  private readonly readings: Readings;
   /** The folders of the user's tree. */
   private readonly tree: readonly string[];
 
@@ -76,7 +75,7 @@ export class SessionFactory {
     this.compileRunner = new CompileRunner(work, toolchains, this.tools, states, limit);
     this.linker = new Linker(work.scratch, this.tools, states, limit, signal);
     this.replayCheck = new ReplayCheck(this.linker, toolchains);
-    this.readings = readingsOf(options.test);
+    this.readings = new Readings(options.test);
     this.history = new History(options.maxRuns, journal);
   }
 
@@ -159,7 +158,9 @@ export class SessionFactory {
       let session: Session | undefined;
       let result: T | Restart;
       try {
-        result = await work((session = await this.openWithReading(mode)));
+        result = await work(
+          (session = await this.readings.open(mode, (each) => this.open(each), await this.testSetup())),
+        );
       } catch (error) {
         const restart = this.fallback(session?.mode ?? mode, session, error);
         if (!restart) throw error;
@@ -194,28 +195,6 @@ export class SessionFactory {
     this.history.journal?.close();
   }
 
-  /** Where a `{}` may be text, takes the first reading of the test under which the good build succeeds. */
-  private async openWithReading(mode: Mode): Promise<Session> {
-    const modes = this.readings.map((reading) => ({ ...mode, textBraces: reading.length > 0 ? reading : undefined }));
-    if (modes.length === 1) return this.open(present(modes[0]));
-    const { sandbox, newTest } = await this.testSetup();
-    let usual: Session | InputError | undefined;
-    for (const each of modes.filter((other) => sandbox.kind !== "copies" || newTest(other).takesProgram)) {
-      const session = await orInputError(this.open(each));
-      const outcome = session instanceof InputError ? session : await orInputError(session.goodRunSucceeds());
-      if (!(session instanceof InputError) && (outcome === true || outcome instanceof MixMissed)) {
-        if (usual)
-          this.emit({ type: "done", text: "the test works only with its quoted {} as text, and so they stay" });
-        this.readings = [each.textBraces ?? []];
-        return session;
-      }
-      usual ??= session;
-    }
-    this.readings = this.readings.slice(0, 1);
-    if (usual instanceof InputError) throw usual;
-    return present(usual);
-  }
-
   /** `isReplay` says that the links are the build's own, and not inferred. */
   private async gapsIn(
     builder: Builder,
@@ -242,13 +221,6 @@ export class SessionFactory {
     const inference = new LinkInference(this.project, builder, linkages, this.options.link, this.work.path);
     return bareProgram(inference, builder.plan, this.options, test, mode.everyProgram);
   }
-}
-
-function orInputError<T>(work: Promise<T>): Promise<T | InputError> {
-  return work.catch((error: unknown) => {
-    if (error instanceof InputError && !(error instanceof Outage)) return error;
-    throw error;
-  });
 }
 
 function onSide<T>(side: Side, link: Promise<T>): Promise<T> {

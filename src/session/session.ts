@@ -9,12 +9,13 @@ import type { Emit } from "../model/events.js";
 import { badMix, type Mix } from "../model/mix.js";
 import { shownPath } from "../model/paths.js";
 import { type Disregard, disregarding, outcomeOf, type Purpose, type Run, type Verdict } from "../model/run.js";
+import type { GoodEnd } from "../trial/good-runs.js";
 import type { History } from "../trial/history.js";
 import type { Instrument, Observation } from "../trial/instruments/instrument.js";
 import { neverBuiltNote, SuiteTest } from "../trial/judges/suite.js";
 import type { Test } from "../trial/judges/test.js";
 import type { Layout } from "../trial/sandbox/sandbox.js";
-import type { GoodEnd, Trials } from "../trial/trials.js";
+import type { Trials } from "../trial/trials.js";
 import type { Gap } from "./gaps.js";
 import type { Mode } from "./mode.js";
 
@@ -74,12 +75,12 @@ export class Session {
 
   /** Whether the test exits with 0 on the good build. `establish` goes on from that run. */
   goodRunSucceeds(): Promise<boolean> {
-    return this.trials.goodRunSucceeds();
+    return this.trials.good.succeeds();
   }
 
   /** Runs the good build, which must pass. Only the first call runs anything. */
   establish(): Promise<GoodEnd> {
-    return this.trials.establish();
+    return this.trials.good.establish();
   }
 
   /** After a passing bad build: throws unless the test can be shown to run the mixed code. */

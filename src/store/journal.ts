@@ -49,7 +49,9 @@ export class Journal {
   requireSame(key: string, value: string): void {
     const [old] = this.earlier.get(key) ?? [];
     if (old !== undefined && old !== value) this.forget();
-    if (old !== value) this.add(key, value);
+    if (old === value) return;
+    this.earlier.set(key, [value]);
+    this.add(key, value);
   }
 
   forget(): void {

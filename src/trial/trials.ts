@@ -3,14 +3,15 @@ import { join } from "node:path";
 import { z } from "zod";
 import type { Options } from "../config/schema.js";
 import { digest, digestBytes } from "../model/digest.js";
-import { BuildError, FlakyGoodBuild, Inconclusive, InputError, MixMissed } from "../model/errors.js";
+import { BuildError, MixMissed } from "../model/errors.js";
 import { GOOD_MIX, type Mix } from "../model/mix.js";
 import { GOOD_BUILD, type Purpose, type Verdict } from "../model/run.js";
 import { terminationOf } from "../system/supervise.js";
+import { GoodRuns } from "./good-runs.js";
 import type { History } from "./history.js";
 import type { Instrument, Observation } from "./instruments/instrument.js";
 import { journaledExecution, journaledObservation } from "./journaled.js";
-import { derivedTimeout, endingOf, type Execution, lastLines, lastWords, type Test } from "./judges/test.js";
+import { endingOf, type Execution, lastLines, type Test } from "./judges/test.js";
 import type { Layouts } from "./layouts.js";
 import type { MixKeys } from "./mix-key.js";
 import { Remembered } from "./remembered.js";
@@ -19,23 +20,11 @@ import type { Layout } from "./sandbox/sandbox.js";
 
 /** Keeps an endless loop from filling the disk. Lifted if the good build needs more. */
 const MOST_FILE_BYTES = 2 ** 30;
-const SHELL_CANNOT_RUN = [126, 127];
-/** A good build that fails this often in a row is broken, and not flaky. A slow test gets two. */
-const GOOD_FAILURES = { runs: 5, seconds: 10 };
-
-export interface GoodEnd {
-  seconds: number;
-  notes: string[];
-}
-
 /** Builds mixes, runs the test on them and judges each run. */
 export class Trials {
-  /** About the sandbox. */
-  private readonly notes: string[] = [];
+  readonly good: GoodRuns;
   private readonly limits: Limits;
   private readonly remembered = new Remembered();
-  private first?: Promise<Execution>;
-  private established?: Promise<GoodEnd>;
   private hangsAreKnown = false;
   private unbuilt = 0;
   private mixesInUse = 0;
@@ -49,17 +38,7 @@ export class Trials {
     private readonly options: Options,
   ) {
     this.limits = { seconds: options.timeout, mostFileBytes: MOST_FILE_BYTES };
-  }
-
-  /** Runs the good build, which must pass, and takes the measure of the test from it. */
-  establish(): Promise<GoodEnd> {
-    return (this.established ??= this.runGood());
-  }
-
-  /** Whether the first run of the good build exits with 0. */
-  async goodRunSucceeds(): Promise<boolean> {
-    const { status, stopped } = await this.firstGoodRun();
-    return status === 0 && !stopped;
+    this.good = new GoodRuns(test, runner, this.limits, (limits) => this.executeGood(limits));
   }
 
   /** After a passing bad build: throws unless the test notices when the mixed files are broken on purpose. */
@@ -121,53 +100,6 @@ export class Trials {
     return run.tripped || judgement.verdict !== "pass";
   }
 
-  private firstGoodRun(): Promise<Execution> {
-    const start = async (): Promise<Execution> => {
-      this.history.journal?.requireSame(
-        digest("libraries", await this.keys.of(GOOD_MIX)),
-        await this.keys.ofLibraries(),
-      );
-      return this.whereItWorks(await this.executeGood());
-    };
-    return (this.first ??= start());
-  }
-
-  private async runGood(): Promise<GoodEnd> {
-    const good = await this.firstGoodRun();
-    return this.learn(this.test.goodFailure(good) === undefined ? good : await this.secondChance(good));
-  }
-
-  /** If the good build fails in the sandbox, passes in a plainer one, and fails again in the first, that is the cause. */
-  private async whereItWorks(first: Execution): Promise<Execution> {
-    const { runner, test } = this;
-    const failures = (run: Execution): number => test.failureCount?.(run) ?? Number(run.status !== 0);
-    const { sandbox } = runner;
-    if (!sandbox.limits || first.stopped || failures(first) === 0) return first;
-    const plainer = await sandbox.limits.without();
-    if (!plainer) {
-      this.notes.push(
-        `The private view may be why the good build fails. It is ${sandbox.limits.text}. With a tree under 1 GB, a copy would be tried.`,
-      );
-      return first;
-    }
-    runner.sandbox = plainer;
-    const second = await this.executeGood().finally(() => (runner.sandbox = sandbox));
-    if (failures(second) >= failures(first) || failures(await this.executeGood()) <= failures(second)) return first;
-    runner.sandbox = plainer;
-    this.notes.push(
-      `The test does not work in the usual private view: ${sandbox.limits.text}. So each run got a copy of your tree.`,
-    );
-    return second;
-  }
-
-  private async learn(good: Execution): Promise<GoodEnd> {
-    this.limits.seconds ??= derivedTimeout(good.seconds);
-    return {
-      seconds: good.seconds,
-      notes: [...this.notes, ...((await this.test.learn?.(good, () => this.executeGood())) ?? [])],
-    };
-  }
-
   private async judged(mix: Mix, job: Job, { mayConfirm, side }: Purpose): Promise<Observation<unknown>> {
     const { timeout, failMatch } = this.options;
     const slowdown = job.instrument?.slowdown;
@@ -210,10 +142,11 @@ export class Trials {
     };
   }
 
-  private async executeGood(limits = this.limits): Promise<Execution> {
+  private async executeGood(limits: Limits): Promise<Execution> {
     const { history, test } = this;
     history.claim();
     const key = history.journal ? digest("good", await this.keys.of(GOOD_MIX)) : "";
+    history.journal?.requireSame(digest("libraries", key), await this.keys.ofLibraries());
     let isNew = false;
     const run = await journaledExecution(history.journal, key, () => {
       isNew = true;
@@ -248,46 +181,5 @@ export class Trials {
     } finally {
       this.mixesInUse--;
     }
-  }
-
-  /** The good build has failed. Tells the limit on file size from a flaky test and from a real failure. */
-  private async secondChance(failed: Execution): Promise<Execution> {
-    const { test } = this;
-    const said = lastWords(failed);
-    if (SHELL_CANNOT_RUN.includes(failed.status)) {
-      throw new InputError(
-        `the test cannot be run: ${test.description}`,
-        "It runs in a shell in the current folder, and {} is the mixed program.",
-        said,
-      );
-    }
-    const failure = `${endingOf(failed)}${said ? `: "${said}"` : ""}`;
-    const passes = (run: Execution): boolean => test.goodFailure(run) === undefined;
-    const tries = failed.stopped
-      ? 1
-      : GOOD_FAILURES.runs * failed.seconds < GOOD_FAILURES.seconds
-        ? GOOD_FAILURES.runs
-        : 2;
-    let unlimited = failed;
-    for (let tried = 1; tried < tries && !passes(unlimited); tried++)
-      unlimited = await this.executeGood({ seconds: this.limits.seconds });
-    if (!passes(unlimited)) {
-      const hint = failed.stopped ? "Raise --timeout" : "Choose --good flags under which the test passes";
-      const kept = failed.kept && `The files that it wrote are in ${failed.kept.folder}`;
-      throw new Inconclusive(
-        [`The good build fails (${failure}).`, ...this.notes, `${hint}. The run's log is ${failed.log}`, kept]
-          .filter(Boolean)
-          .join("\n"),
-      );
-    }
-    // If the limit was at fault, the good build fails under it each time, and passes without it.
-    for (let pairs = 0; pairs < 4; pairs++) {
-      if (!passes(await this.executeGood()) && passes(await this.executeGood({ seconds: this.limits.seconds })))
-        continue;
-      await this.learn(unlimited);
-      throw new FlakyGoodBuild(`The log of a failing run (${failure}) is ${failed.log}`);
-    }
-    this.limits.mostFileBytes = undefined;
-    return unlimited;
   }
 }

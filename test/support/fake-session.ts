@@ -51,7 +51,7 @@ export function fakeSession(names: string[], test, { options = {}, diagnosis = u
   const compiler = { changed, object: changed, variant: changed };
   const trials = {
     test: { description: "a function" },
-    establish: async () => ({ seconds: 0, notes: [] }),
+    good: { establish: async () => ({ seconds: 0, notes: [] }) },
     requireMixToRun: async () => {},
     async run(mix, purpose, instrument) {
       history.claim();
