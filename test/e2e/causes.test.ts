@@ -90,6 +90,30 @@ describe("the compiler is not blamed", () => {
     expect(evidence.join()).to.contain("It passes without restrict");
   });
 
+  for (const [name, k, main, said] of [
+    [
+      "a pointer that is moved to another allocation",
+      "#include <stdlib.h>\n#include <string.h>\nint f(int n) { char *old = calloc(16, 1), *at = old, *new = malloc(64); memcpy(new, old, 16); at += new - old; new[0] = 0; *at = n; int r = new[0]; free(old); free(new); return r; }",
+      "int f(int);\nint main(void) { return f(3) != 3; }",
+    ],
+    [
+      "a declaration that disagrees with another file",
+      "int f(unsigned char c) { return c; }",
+      "int f();\nint main(void) { int x = 0x141; return f(x) != 0x41; }",
+      "conflicting types",
+    ],
+  ]) {
+    itWith(["gcc", "clang"], `for ${name}`, () => {
+      const root = project({ "k.c": k, "main.c": main }, ["clang -c k.c", "clang -c main.c"]);
+      // With one clang, no second one can fail too and so raise the doubt.
+      const bin = scratch();
+      sh(`ln -s /usr/bin/* ${bin} && rm ${bin}/clang*-[0-9]*`, root);
+      const [{ cause }] = search([...LEVELS, "--depth", "cause"], root, { env: { PATH: bin } }).report.culprits;
+      expect(cause.fault).to.not.equal("compiler");
+      expect(cause.evidence.join()).to.contain(said ?? "assumptions about memory");
+    });
+  }
+
   const OVERFLOW = {
     "my bug.c": "int wraps(int x) { int y = x + 100; return y < x; }\n",
     "main.c": "int wraps(int);\nint main(void) { return !wraps(2147483600); }\n",

@@ -6,6 +6,7 @@ import { annotation } from "./annotation.js";
 import { backwards } from "./backwards.js";
 import { crash } from "./crash.js";
 import { cure, cureByPass } from "./cure.js";
+import { declarations } from "./declarations.js";
 import { hang } from "./hang.js";
 import { oneThreadInSource } from "./one-thread-in-source.js";
 import { openMpMacro } from "./openmp-macro.js";
@@ -38,6 +39,7 @@ export const OF_OPTIMISATION: readonly Check[] = [
   otherSanitizer,
   otherCompilers,
   unseenCode,
+  declarations,
   promises,
   annotation,
   trigger,

@@ -43,15 +43,18 @@ export const promises: Check = {
       const language = unit.language === "c++" ? "c++" : "c";
       changes.set(unit, {
         text: withoutPromises(bad, language),
-        added: [["-x", language === "c" ? "cpp-output" : "c++-cpp-output"]],
+        added: [
+          ...(subject.diagnosis?.assumingNothing ?? []),
+          ["-x", language === "c" ? "cpp-output" : "c++-cpp-output"],
+        ],
       });
     }
-    const what = "without restrict, attributes and pragmas";
+    const what = "without restrict, attributes, pragmas and assumptions about memory";
     const verdict = await subject.withEach("check", what, (unit) => changes.get(unit));
     if (verdict === "fail") return [clean("source")];
     return [
       verdict === "pass"
-        ? hint("source", `It passes ${what}. These are promises that no check tests, and the code may break one.`)
+        ? hint("source", `It passes ${what}. No check tests those, and the code may break one.`)
         : noAnswer("source", `It could not be tested ${what}.`),
     ];
   },

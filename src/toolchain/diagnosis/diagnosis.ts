@@ -15,6 +15,8 @@ export interface Diagnosis {
   /** `arithmetic` says whether the sides may differ in it. */
   remedies(language: Language, arithmetic: boolean): Remedy[];
   checks(language: Language): RuntimeCheck[];
+  /** With these it assumes nothing about where a pointer leads, or about what the C library does. */
+  assumingNothing?: readonly Option[];
   /** It can build with ThreadSanitizer. */
   seesRaces?: boolean;
   /** Builds that fill local variables with different values. A correct program cannot tell them apart. */

@@ -27,6 +27,7 @@ export const gccDiagnosis: Diagnosis = {
   switches: gccSwitches,
   passes: gccPasses,
   remedies: remediesFor,
+  assumingNothing: optionsFrom("-fno-strict-aliasing -fno-tree-pta -fno-builtin -fno-delete-null-pointer-checks"),
   seesRaces: true,
   checks: (language) =>
     CHECKS[language] ?? [sanitizer("UBSan", "undefined,float-cast-overflow"), sanitizer("ASan", "address")],

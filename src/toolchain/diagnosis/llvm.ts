@@ -49,6 +49,10 @@ export const clangDiagnosis: Diagnosis = {
   ]),
   passes: driverPasses("-S -emit-llvm -fno-discard-value-names"),
   remedies: remediesFor,
+  assumingNothing: [
+    ...optionsFrom("-fno-strict-aliasing -fno-builtin -fno-delete-null-pointer-checks"),
+    throughDriver("-disable-basic-aa"),
+  ],
   seesRaces: true,
   // The check of function types needs every caller to be built with it.
   checks: () => [sanitizer("UBSan", "undefined", "-fno-sanitize=function,vptr"), sanitizer("ASan", "address")],
