@@ -10,6 +10,8 @@ export interface BuildLayout {
   tool?: "cmake" | "meson" | "make";
   sources: string;
   build: string;
+  /** The level that Meson gives every target. */
+  level?: string;
 }
 
 const mesonSchema = z.object({ directories: z.object({ source: z.string() }) });
@@ -21,10 +23,19 @@ export function layoutOfBuild({ root }: Project): BuildLayout {
   const meson = isFile(info)
     ? mesonSchema.safeParse(readJsonFile(info, "Run `meson setup --reconfigure` on the build.")).data
     : undefined;
-  if (meson) return { tool: "meson", sources: meson.directories.source, build: root };
+  if (meson) return { tool: "meson", sources: meson.directories.source, build: root, level: mesonLevel(root) };
   return { tool: makefileIn(root) ? "make" : undefined, sources: root, build: root };
 }
 
 /** The one that make reads there. */
 export const makefileIn = (folder: string): string | undefined =>
   ["GNUmakefile", "makefile", "Makefile"].map((name) => join(folder, name)).find(isFile);
+
+function mesonLevel(root: string): string {
+  const listing = readJsonFile(
+    join(root, "meson-info/intro-buildoptions.json"),
+    "Run `meson setup --reconfigure` on the build.",
+  );
+  const options = z.array(z.object({ name: z.string(), value: z.unknown() })).parse(listing);
+  return `-O${String(options.find(({ name }) => name === "optimization")?.value)}`;
+}

@@ -5,6 +5,7 @@ import { present, unique } from "../model/collections.js";
 import { isInside } from "../model/paths.js";
 import type { Language, Unit } from "../model/unit.js";
 import { spelling } from "../toolchain/dialect.js";
+import { moduleFolderOf } from "../toolchain/options.js";
 import type { BuildLayout } from "./build-layout.js";
 
 export interface Extra {
@@ -20,8 +21,8 @@ export const MAKE_VARIABLES: Partial<Record<Language, string[]>> = {
   d: ["DFLAGS"],
 };
 const MESON_LANGUAGES: Partial<Record<Language, string>> = { "c++": "cpp" };
-/** What a source needs of its target's options when it moves to a library of its own. */
-const OF_THE_TARGET = /^-(I|D|U|isystem|include|fvisibility|pthread|fopenmp)/;
+/** Meson gives these to every library by itself. */
+const OF_ANY_TARGET = /^-(c|g|fPI[CE]|pipe|W(all|extra|pedantic)|D_FILE_OFFSET_BITS=64)$/;
 
 const cmakeText = (text: string): string => text.replace(/[\\"$;]/g, "\\$&");
 const cmakeFlags = (flags: readonly string[]): string =>
@@ -44,8 +45,9 @@ function mesonPath(path: string, { sources, build }: BuildLayout): string {
 
 export function mesonLibrary({ units, flags }: Extra, layout: BuildLayout): string {
   const { source, options, directory, language } = present(units[0]);
+  const ofBuildType = options.findIndex((option) => spelling(option) === layout.level);
   const own = options
-    .filter((option) => OF_THE_TARGET.test(spelling(option)))
+    .filter((option, at) => at !== ofBuildType && !OF_ANY_TARGET.test(spelling(option)) && !moduleFolderOf(option))
     .flatMap((option) =>
       /^-I./.test(option[0] ?? "")
         ? `'-I' + (${mesonPath(resolve(directory, spelling(option).slice(2)), layout)})`

@@ -47,10 +47,11 @@ describe("a tested workaround works as pasted", () => {
 
   itWith(["gcc", "meson", "ninja"], "into Meson", () => {
     const build = (pasted: string, parts: string) =>
-      `project('p', 'c')\n${pasted}\nexecutable('t', 'app/main.c', ${parts}, c_args: '-DONE=1', include_directories: 'include')\n`;
+      `project('p', 'c')\n${pasted}\nexecutable('t', 'app/main.c', ${parts}, c_args: ['-DONE=1', '-ffast-math'], include_directories: 'include')\n`;
     const root = write({ ...FILES, "meson.build": build("", "'lib dir/pun.c'") });
     sh("meson setup b -Doptimization=2 && ninja -C b && ! b/t", root);
     const { text } = workaroundIn(root, "--test", "b/t", "b");
+    expect(text).to.contain("'-ffast-math'").and.not.contain("'-O2'");
     write({ "meson.build": build(text, `link_whole: ${text.split(" ")[0]}`) }, root);
     sh("meson setup --reconfigure b && ninja -C b && b/t", root);
   });
