@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { setImmediate } from "node:timers/promises";
 import { setFlagsFromString } from "node:v8";
 import { Command, CommanderError } from "commander";
+import { flagOf } from "../config/option-types.js";
 import { InputError } from "../model/errors.js";
 import { packageFile } from "../system/package-file.js";
 import { defineClean } from "./clean-command.js";
@@ -59,6 +60,13 @@ export async function main(args: readonly string[]): Promise<number> {
   defineSweep(program, exit);
   defineSplit(program);
   defineClean(program);
+  // An option before a command's name is that command's.
+  program.hook("preSubcommand", (_, command) => {
+    for (const [key, value] of Object.entries(program.opts())) {
+      if (command.options.some((option) => option.attributeName() === key)) command.setOptionValue(key, value);
+      else process.stderr.write(`${flagOf(key)} has no effect on ${command.name()}.\n`);
+    }
+  });
   for (const command of [program, ...program.commands]) command.showHelpAfterError(usageHint(command));
   program
     .optionsGroup("Other:")

@@ -115,3 +115,11 @@ describe("a past finding", () => {
     expect(judged(folder, "edited.ll").stderr).to.include("the bad build passes");
   });
 });
+
+describe("an option before a command's name", () => {
+  itWith(["gcc"], "is that command's", () => {
+    const [root, workDir] = [cProject(abc("return b();")), scratch()];
+    search(LEVELS, root, { workDir });
+    expect(optbisect(["--work-dir", workDir, "show"], root).stdout).to.contain("b.c");
+  });
+});
