@@ -18,7 +18,7 @@ export function keepFiles(
   let bytes = 0;
   const names = [...written]
     .filter(([path]) => !isInside(path, own))
-    .map(([path, copy]) => ({ name: shownPath(path, cwd).replace(/^\//, ""), copy, size: statusOf(copy)?.size ?? 0 }))
+    .map(([path, copy]) => ({ name: shownPath(path, cwd), copy, size: statusOf(copy)?.size ?? 0 }))
     .sort((a, b) => a.size - b.size)
     .filter(({ size }) => size > 0 && (bytes += size) <= MOST_BYTES)
     .slice(0, MOST_FILES)

@@ -66,8 +66,13 @@ export function lastWords({ tail }: Execution): string | undefined {
 
 const LAST_LINES = 10;
 
+/** Without the frames of gfortran's backtrace, which would push its message out. */
 export function lastLines(output: string): string | undefined {
-  const lines = output.trimEnd().split("\n").slice(-LAST_LINES);
+  const lines = output
+    .trimEnd()
+    .split("\n")
+    .filter((line) => !/^#\d+ +0x\w+ in |^\tat \S+$/.test(line))
+    .slice(-LAST_LINES);
   return lines.map((line) => (line.length > 200 ? `${line.slice(0, 200)}…` : line.trimEnd())).join("\n") || undefined;
 }
 
