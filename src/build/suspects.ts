@@ -8,7 +8,7 @@ import type { Unit } from "../model/unit.js";
 import { levelOf, levelRank } from "../toolchain/options.js";
 
 /** A pattern matches a source's path from the current folder, any tail of that path, or a folder above the source. */
-function matcher(pattern: string, cwd: string): (unit: Unit) => boolean {
+function matcher(pattern: string, cwd: string): (unit: Pick<Unit, "source">) => boolean {
   const glob = pattern.replace(/^\.\//, "").replace(/(?<=.)\/$/, "");
   const matches = picomatch([glob, `${glob}/**`], { dot: true });
   return ({ source }) => {
@@ -50,3 +50,6 @@ export function heldUnits(units: readonly Unit[]): Set<Unit> {
     }),
   );
 }
+
+export const isExcluded = (path: string, { exclude = [] }: Options, cwd: string): boolean =>
+  exclude.some((pattern) => matcher(pattern, cwd)({ source: path }));

@@ -6,7 +6,13 @@ import { InputError } from "../model/errors.js";
 import type { Unit } from "../model/unit.js";
 import { BuildReader } from "../project/build-reader.js";
 import { DATABASE_NAME } from "../project/database.js";
-import { candidateSteps, generatedFiles, stepsThatMatter, unseenCopies } from "../project/recorded-steps.js";
+import {
+  candidateSteps,
+  generatedFiles,
+  stepsThatMatter,
+  unexplainedObjects,
+  unseenCopies,
+} from "../project/recorded-steps.js";
 import { readRecording, type RecordedStep, type Recording, RECORDING_NAME } from "../project/systems/recording.js";
 import type { Control } from "../session/job.js";
 import { isFile } from "../store/file-hashes.js";
@@ -53,7 +59,11 @@ export async function record(command: readonly string[], { signal }: Control = {
       );
     }
 
-    const generated = [...(old?.generated ?? []), ...generatedFiles(processes(), links, folder)];
+    const generated = [
+      ...(old?.generated ?? []),
+      ...generatedFiles(processes(), links, folder),
+      ...unexplainedObjects(links, started),
+    ];
     const database = jsonText(entries);
     const recording: Recording = {
       version: 1,

@@ -47,7 +47,8 @@ export async function findFiles(session: Session, lastChance: boolean): Promise<
   const started = performance.now();
   const repeatBadEnd = (runs: number): boolean =>
     lastChance &&
-    history.hasRunsLeft &&
+    // One is for the traced run that follows.
+    history.runsLeft > 1 &&
     runs < passesToRuleOut(CLEAN.rate, options.confidence) &&
     (runs < CLEAN.leastRuns || performance.now() - started < CLEAN.seconds * 1000);
   const result = await searcher.run({ repeatBadEnd });

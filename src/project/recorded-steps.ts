@@ -1,7 +1,7 @@
 import { readdirSync, realpathSync } from "node:fs";
-import { basename, isAbsolute, join } from "node:path";
+import { basename, isAbsolute, join, resolve } from "node:path";
 import { groupBy } from "../model/collections.js";
-import type { LinkStep } from "../model/link-step.js";
+import { type LinkStep, optionsOf } from "../model/link-step.js";
 import { hashFile, isFile, statusOf } from "../store/file-hashes.js";
 import type { TracedProcess } from "../system/trace/trace.js";
 import { affectsBuild } from "../toolchain/environment.js";
@@ -94,4 +94,16 @@ export function generatedFiles(
       // A list of dependencies is named like a D source.
       return run && !name.endsWith(".d") ? [{ program: run.program, output }] : [];
     });
+}
+
+/** Objects that a link names, and that were written during the build by something that is no step. */
+export function unexplainedObjects(links: readonly LinkStep[], since: number): { output: string }[] {
+  return links
+    .flatMap((step) =>
+      optionsOf(step)
+        .flat()
+        .map((word) => resolve(step.directory, word)),
+    )
+    .filter((path) => path.endsWith(".o") && (statusOf(path)?.mtimeMs ?? 0) >= since)
+    .map((output) => ({ output }));
 }

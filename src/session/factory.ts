@@ -13,8 +13,9 @@ import { ReplayCheck } from "../build/link/replay-check.js";
 import { type Scope, scopeOf } from "../build/link/scope.js";
 import { unsearchedIn } from "../build/link/unsearched.js";
 import { Plan } from "../build/plan.js";
+import { isExcluded } from "../build/suspects.js";
 import type { Options } from "../config/schema.js";
-import { present, remember } from "../model/collections.js";
+import { present, remember, unique } from "../model/collections.js";
 import { digest } from "../model/digest.js";
 import { BuildError } from "../model/errors.js";
 import type { Emit } from "../model/events.js";
@@ -35,7 +36,8 @@ import { Layouts } from "../trial/layouts.js";
 import { MixKeys } from "../trial/mix-key.js";
 import { Runner } from "../trial/runner.js";
 import { Trials } from "../trial/trials.js";
-import { type Gap, gapsOf } from "./gaps.js";
+import { unmixedCode } from "./audit.js";
+import { type Gap, gapsOf, gapsOfTest } from "./gaps.js";
 import { type Mode, nextMode, type Possible, Restart } from "./mode.js";
 import { Readings } from "./readings.js";
 import { Session } from "./session.js";
@@ -52,6 +54,7 @@ export class SessionFactory {
   private readonly cleanUps: (() => void)[] = [];
   private setup?: Promise<TestSetup>;
   private runner?: Runner;
+  private latest?: Session;
   private readonly replayCheck: ReplayCheck;
   private readonly readings: Readings;
   /** The folders of the user's tree. */
@@ -84,7 +87,7 @@ export class SessionFactory {
     return present(this.runner).logs;
   }
 
-  statsOf(session?: Session): Stats {
+  statsOf(session = this.latest): Stats {
     return {
       units: (session?.scope.graph ?? this.project).units.length,
       candidates: session?.differences.units.length ?? 0,
@@ -149,7 +152,7 @@ export class SessionFactory {
     await onSide("bad", builder.build(session.everythingBad, graph));
     emit({ type: "done", text: summaryOf(session) });
     for (const { text } of gaps.filter(({ isDoubt }) => isDoubt)) emit({ type: "warning", text });
-    return session;
+    return (this.latest = session);
   }
 
   /** Does `work` in one mode after another, until it neither asks for a restart nor fails in a way that one could mend. */
@@ -170,6 +173,21 @@ export class SessionFactory {
       if (result.why) this.emit({ type: "done", text: result.why });
       mode = result.mode;
     }
+  }
+
+  /** After a passing bad build: whether anything keeps that from showing that the user's own passes. */
+  async hasDoubts(session: Session): Promise<boolean> {
+    const { project, tree, options, cwd } = this;
+    const { own, foreign } = await unmixedCode(session, { project, tree, sandbox: present(this.runner).sandbox });
+    const accepted = own.filter((path) => isExcluded(path, options, cwd));
+    session.addGaps(
+      gapsOfTest(
+        own.filter((path) => !accepted.includes(path)),
+        [...accepted, ...foreign],
+        cwd,
+      ),
+    );
+    return session.doubts.length > 0;
   }
 
   /** The next mode to try after an error, or after a "clean" bad build. */
@@ -204,7 +222,17 @@ export class SessionFactory {
   ): Promise<Gap[]> {
     const unsearched = await unsearchedIn(builder, graph, this.project, this.tree);
     const mismatches = isReplay ? await this.replayCheck.mismatchesIn(graph) : [];
-    return gapsOf({ ...unsearched, mismatches, uncovered, untraced: this.tools.problem }, this.cwd);
+    return gapsOf(
+      {
+        ...unsearched,
+        inputs: unique([...unsearched.inputs, ...unsearched.compiled]),
+        compiled: unsearched.compiled.filter((path) => !isExcluded(path, this.options, this.cwd)),
+        mismatches,
+        uncovered,
+        untraced: this.tools.problem,
+      },
+      this.cwd,
+    );
   }
 
   private async compile(builder: Builder, units: readonly Unit[]): Promise<void> {

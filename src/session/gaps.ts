@@ -27,21 +27,37 @@ export function notSearchedIn(gaps: readonly Gap[], cwd: string): string[] | und
   return files.length > 0 ? unique(files).sort() : undefined;
 }
 
+const ACCEPT = "To accept that, name it with --exclude.";
+
+const namesIn = (paths: readonly string[], cwd: string): string =>
+  listed(
+    paths.map((path) => shownPath(path, cwd)),
+    12,
+  );
+
+/** For the programs and libraries that the test runs as they lie. `own` are those with the build's code. */
+export function gapsOfTest(own: readonly string[], foreign: readonly string[], cwd: string): Gap[] {
+  return [
+    {
+      text: `Not searched: ${namesIn(own, cwd)}. The test runs that as it lies, although your build made it. ${ACCEPT}`,
+      isDoubt: true,
+      files: own,
+    },
+    { text: `Not searched: ${namesIn(foreign, cwd)}. The test runs that as it lies.`, isDoubt: false, files: foreign },
+  ].filter(({ files }) => files.length > 0);
+}
+
 export function gapsOf(
   { inputs, compiled, generators, mismatches, uncovered, untraced }: Shortfall,
   cwd: string,
 ): Gap[] {
-  const names = (paths: readonly string[]): string =>
-    listed(
-      paths.map((path) => shownPath(path, cwd)),
-      12,
-    );
+  const names = (paths: readonly string[]): string => namesIn(paths, cwd);
   const foreign = inputs.filter((path) => !compiled.includes(path));
   const generated = unique([...generators.values()].flat());
   const [mismatch] = mismatches;
   return [
     compiled.length > 0 && {
-      text: `Not searched: ${names(compiled)}. The build made that, but not by a command that could be replayed. Clean the build and run it under \`optbisect record\`.`,
+      text: `Not searched: ${names(compiled)}. Your build compiles or links that in a way that optbisect cannot replay, or was only partly recorded. ${ACCEPT}`,
       isDoubt: true,
       files: compiled,
     },

@@ -40,7 +40,7 @@ export class Session {
     private readonly trials: Trials,
     readonly history: History,
     readonly emit: Emit,
-    readonly gaps: readonly Gap[] = [],
+    readonly gaps: Gap[] = [],
     /** What a reader must know to weigh the answer. */
     readonly notes = new Set<string>(),
     private readonly disregard?: Disregard,
@@ -140,6 +140,10 @@ export class Session {
   /** A path as the user would write it. */
   shown(path: string): string {
     return shownPath(path, this.plan.cwd);
+  }
+
+  addGaps(gaps: readonly Gap[]): void {
+    this.gaps.push(...gaps);
   }
 
   note(text: string): void {

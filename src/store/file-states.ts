@@ -27,7 +27,7 @@ export class FileStates {
     for (const access of accesses) {
       const { path, stamp } = access;
       if (access.use === "write" || access.use === "unseen") continue;
-      const use = access.use === "run" ? "read" : access.use;
+      const use = access.use === "run" || access.use === "map" ? "read" : access.use;
       if (use === "lookup" || stamp === MISSING) {
         dependencies.push(["lookup", path, kindOf(stamp)]);
         continue;

@@ -17,8 +17,8 @@ export class History {
     readonly journal?: Journal,
   ) {}
 
-  get hasRunsLeft(): boolean {
-    return this.claimed < this.most;
+  get runsLeft(): number {
+    return this.most - this.claimed;
   }
 
   /** Call it before each run. Throws `OutOfRuns`. */

@@ -12,6 +12,7 @@ import { requireRoom } from "../store/disk-room.js";
 import { hashFile, statusOf } from "../store/file-hashes.js";
 import { keptHelper } from "../store/kept-helper.js";
 import type { WorkFolder } from "../store/work-folder.js";
+import { CONFINE, watchingPrefix } from "../system/confine/confine.js";
 import { preloading } from "../system/preload.js";
 import { supervise, type Supervision } from "../system/supervise.js";
 import { Capture } from "./capture.js";
@@ -97,9 +98,9 @@ export class Runner {
     try {
       const command = test.command(entered.program);
       const traces = join(entered.folder, "traces");
-      const { env, problem } = await this.environment(entered, job, traces);
+      const { env, problem, prefix = [] } = await this.environment(entered, job, traces);
       const capture = new Capture(log, `# ${label}\n$ ${shellLine([...command])}\n`, test.keepsStdout, failMatch);
-      const line = [...entered.prefix, ...(mix?.largeStack ? WITH_LARGE_STACK : []), ...command];
+      const line = [...entered.prefix, ...(mix?.largeStack ? WITH_LARGE_STACK : []), ...prefix, ...command];
       const supervision: Supervision = {
         cwd,
         env,
@@ -157,7 +158,7 @@ export class Runner {
     entered: Entered,
     { mix, instrument, testSeconds }: Job,
     traces: string,
-  ): Promise<{ env: Env; problem?: string }> {
+  ): Promise<{ env: Env; problem?: string; prefix?: string[] }> {
     const env = {
       ...entered.env,
       ...mix?.runEnv,
@@ -176,7 +177,11 @@ export class Runner {
       if (library instanceof ToolError) return { env, problem: library.message };
       Object.assign(env, preloading(library, env));
     }
-    return { env };
+    if (!launches.some(({ isTraced }) => isTraced)) return { env };
+    const tracer = await orToolError(keptHelper(CONFINE, this.work));
+    return tracer instanceof ToolError
+      ? { env, problem: tracer.message }
+      : { env, prefix: watchingPrefix(tracer, traces) };
   }
 }
 

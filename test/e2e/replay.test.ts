@@ -199,3 +199,28 @@ test('scripted', find_program('sh'), args: ['-c', '$0 1', late])`),
     });
   }
 });
+
+describe("code that the build makes and no mix replaces", () => {
+  const BOTH = "gcc -c main.c b.c && gcc main.o b.o -o app";
+  const files = { ...abc("return b();"), "fine.c": "int a(void);\nint main(void) { return a() > 1; }" };
+  for (const [name, build, test, missed] of [
+    ["a stripped copy", `${BOTH} && gcc fine.c a.c -o fine && strip -o copy app`, "./fine && ./copy", "copy"],
+    ["a source that goes through assembly", "gcc -S b.c && as b.s -o b.o && gcc main.c a.c b.o -o app", "./app", "b.c"],
+    ["a changed object", "gcc -c b.c && objcopy --strip-debug b.o b2.o && gcc main.c a.c b2.o -o app", "./app", "b2.o"],
+    ["a source from a pipe", "gcc -xc -c - -o b.o <b.c && gcc main.c a.c b.o -o app", "./app", "b.o"],
+  ]) {
+    itWith(["gcc"], `leaves the search inconclusive when it is ${name}, unless it is excluded`, () => {
+      const root = recorded(write(files), build);
+      const { outcome, notSearched } = search([...QUICK, "--test", test], root);
+      expect([outcome, notSearched]).to.deep.equal(["inconclusive", [missed]]);
+      expect(optbisect(["signoff", ...QUICK, "--test", test], root).status).to.equal(3);
+      expect(search([...QUICK, "--test", test, "--exclude", missed], root).outcome).to.equal("clean");
+    });
+  }
+
+  itWith(["gcc", "make"], "is all that a test makes when it links and runs nothing", () => {
+    const Makefile = "app: main.o b.o\n\tgcc $^ -o $@\ncheck: app\n";
+    const root = recorded(write({ ...files, Makefile }), "make");
+    expect(refusal([...QUICK, "--test", "make check"], root)).to.contain("never ran the mixed code");
+  });
+});

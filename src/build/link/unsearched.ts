@@ -54,9 +54,18 @@ export async function unsearchedIn(
   const inputs = [...read]
     .filter((path) => !libraries.has(path) && tree.some((root) => isInside(path, root)) && holdsCode(path))
     .sort();
+  const throughAssembly: string[] = [];
+  for (const unit of graph.units.filter(({ language }) => language === "assembly"))
+    throughAssembly.push(
+      ...ownSourcesOf(readFileSync((await builder.compiler.object(unit, "good")).path), dirname(unit.source), project),
+    );
   return {
     inputs,
-    compiled: unique([...inputs.filter((path) => wasCompiledHere(path, project)), ...linkedOtherwise(project)]),
+    compiled: unique([
+      ...inputs.filter((path) => wasCompiledHere(path, project)),
+      ...throughAssembly,
+      ...linkedOtherwise(project),
+    ]),
     generators: generatorsOf(project),
   };
 }
@@ -67,16 +76,27 @@ function holdsCode(path: string): boolean {
   return isObject ?? /^(!<arch>|!<thin>|BC\xc0\xde)/.test(bytes.toString("latin1", 0, 8));
 }
 
-/** Unlike a vendor's object, it has a step that reads a source, or its source lies among the others. */
-function wasCompiledHere(path: string, { units, links, otherSteps, root }: Project): boolean {
-  const isSource = (name: string): boolean => ![undefined, "assembly", "other"].includes(languageOf(name));
+const isSource = (name: string): boolean => ![undefined, "assembly", "other"].includes(languageOf(name));
+
+/** Unlike a vendor's object, it has a step that reads a source or leaves a compiler's mark, or its source is at hand. */
+function wasCompiledHere(path: string, project: Project): boolean {
+  const { units, links, otherSteps } = project;
   if (units.some(({ object }) => object === path) || links.some(({ locations }) => locations.includes(path)))
     return true;
-  if (otherSteps.some(({ output, words }) => output === path && words.some(isSource))) return true;
-  const folders = unique([root, dirname(path), ...units.map(({ source }) => dirname(source))]);
-  return sourcesNamedIn(readFileSync(path)).some(
-    (name) => isSource(name) && folders.some((folder) => isFile(join(folder, name))),
+  const bytes = readFileSync(path);
+  const hasMark = ifElf(
+    bytes,
+    ({ type, sections }) => type === FILE_TYPE.relocatable && sections.some(({ name }) => name === ".comment"),
   );
+  if (otherSteps.some(({ output, words }) => output === path && (hasMark || words.some(isSource)))) return true;
+  return ownSourcesOf(bytes, dirname(path), project).length > 0;
+}
+
+/** The sources that the code names, if they lie in `folder` or among the others. */
+function ownSourcesOf(bytes: Buffer, folder: string, { root, units }: Project): string[] {
+  const names = sourcesNamedIn(bytes).filter(isSource);
+  const folders = names.length > 0 ? unique([root, folder, ...units.map(({ source }) => dirname(source))]) : [];
+  return names.flatMap((name) => folders.map((each) => join(each, name)).find(isFile) ?? []);
 }
 
 /** By the symbols of an object or library, or of each member of an archive. */
@@ -103,8 +123,8 @@ function generatorsOf({ links, otherSteps }: Project): Map<string, string[]> {
   const programs = new Set(links.flatMap(({ kind, locations }) => (kind === "program" ? locations : [])));
   const runs = otherSteps.flatMap(({ directory, words, output }) => {
     // A program that a step only names, as for `objcopy`, counts if a source comes of it.
-    const isSource = languageOf(output) !== undefined || isHeader(output);
-    const candidates = isSource ? words : words.filter((_, at) => at === 0 || words[at - 1] === "--");
+    const makesSource = languageOf(output) !== undefined || isHeader(output);
+    const candidates = makesSource ? words : words.filter((_, at) => at === 0 || words[at - 1] === "--");
     const paths = candidates.map((word) => resolve(directory, word)).filter(isFile);
     const program = paths.map((path) => realpathSync(path)).find((path) => programs.has(path));
     return program ? [{ program, output }] : [];

@@ -31,7 +31,9 @@ export async function searchFiles(sessions: SessionFactory, start: Mode, suite?:
       const ifClean = sessions.fallback(mode, session, "clean");
       const answer = await findFiles(session, !ifClean);
       if (answer.outcome !== "clean") return { session, answer, suite };
-      return ifClean ?? { session, suite, answer: session.doubts.length > 0 ? inconclusive(DOUBTED) : answer };
+      return (
+        ifClean ?? { session, suite, answer: (await sessions.hasDoubts(session)) ? inconclusive(DOUBTED) : answer }
+      );
     } catch (error) {
       if (error instanceof FlakyGoodBuild) return { session, suite, answer: await failureRates(session, error) };
       if (!(error instanceof Inconclusive || error instanceof OutOfRuns)) throw error;

@@ -114,7 +114,7 @@ async function decide(
   };
   try {
     const passes = pins.length === 0 ? badPasses : await candidatePasses();
-    if (passes && release.session.doubts.length > 0) throw new Inconclusive(DOUBTED);
+    if (passes && (await sessions.hasDoubts(release.session))) throw new Inconclusive(DOUBTED);
     if (passes)
       return {
         ...start,

@@ -22,8 +22,8 @@ const recordingSchema = z.object({
       output: z.string().optional(),
     }),
   ),
-  /** Sources and headers that appeared after the build had run a program of its own. */
-  generated: z.array(z.object({ program: z.string(), output: z.string() })).optional(),
+  /** Sources and headers that appeared after the build had run a `program` of its own, and objects that no step makes. */
+  generated: z.array(z.object({ program: z.string().optional(), output: z.string() })).optional(),
 });
 
 export type Recording = z.infer<typeof recordingSchema>;
@@ -51,7 +51,7 @@ export const recording: BuildSystem = {
     const recorded = readRecording(folder);
     const generators = (recorded.generated ?? []).map(({ program, output }) => ({
       directory: folder,
-      words: [program],
+      words: [program ?? ""],
       output,
     }));
     const reader = await readerOf([...recorded.steps.map(commandOf), ...generators], toolchains);

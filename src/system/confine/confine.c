@@ -22,6 +22,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/sendfile.h>
@@ -49,7 +50,7 @@ static unsigned long long *argument(registers *r, int at) { return &r->regs[at];
 #error "this processor's registers are not known"
 #endif
 
-enum use { READ = 'r', LOOK = 'l', RUN = 'x', LIST = 'd', CHANGE = 'w', UNSEEN = '?', OPEN = 'o', CREATE = 'c' };
+enum use { READ = 'r', LOOK = 'l', RUN = 'x', MAP = 'm', LIST = 'd', CHANGE = 'w', UNSEEN = '?', OPEN = 'o', CREATE = 'c' };
 // The places of a path and of its folder's descriptor among the arguments. The flags of OPEN follow the path.
 struct operand { enum use use; int path, folder; };
 #define PLAIN(use, at) {use, at, -1}
@@ -68,6 +69,7 @@ static const struct call { int number; struct operand operands[2]; } CALLS[] = {
   {SYS_fchmodat, {AT(CHANGE, 0)}},      {FCHMODAT2, {AT(CHANGE, 0)}},
   {SYS_fchownat, {AT(CHANGE, 0)}},      {SYS_utimensat, {AT(CHANGE, 0)}},
   {SYS_setxattr, {PLAIN(CHANGE, 0)}},   {SYS_removexattr, {PLAIN(CHANGE, 0)}},
+  {SYS_mmap, {{MAP, -1, 4}}},
   {SYS_linkat, {AT(CHANGE, 0), AT(CREATE, 2)}},
   {SYS_renameat, {AT(CHANGE, 0), AT(CHANGE, 2)}},
   {SYS_renameat2, {AT(CHANGE, 0), AT(CHANGE, 2)}},
@@ -230,7 +232,7 @@ static int on_call(pid_t thread) {
     path_of(thread, &r, operand, path);
     if (*path != '/') continue;
     note(operand.use == CREATE ? CHANGE : operand.use, path);
-    if (operand.use == LIST || !redirect(path, operand.use, flags, other)) continue;
+    if (operand.path < 0 || !redirect(path, operand.use, flags, other)) continue;
     size_t length = strlen(other) + 1;
     free_stack = (free_stack - length - sizeof(long)) & ~15ULL;
     *argument(&r, operand.path) = free_stack;
@@ -276,7 +278,7 @@ static int install_filter(void) {
 #define LOAD(field) STATEMENT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, field))
 #define JUMP(test, value, yes, no) *end++ = (struct sock_filter)BPF_JUMP(BPF_JMP | test | BPF_K, value, yes, no)
 #define RETURN(action) STATEMENT(BPF_RET | BPF_K, action)
-  struct sock_filter filter[2 * CALL_COUNT + 20], *end = filter;
+  struct sock_filter filter[2 * CALL_COUNT + 32], *end = filter;
   LOAD(arch);
   JUMP(BPF_JEQ, ARCHITECTURE, 1, 0);
   RETURN(SECCOMP_RET_TRACE | CALL_COUNT);
@@ -285,6 +287,12 @@ static int install_filter(void) {
   JUMP(BPF_JEQ, SYS_newfstatat, 0, 3);
   LOAD(args[3]);
   JUMP(BPF_JEQ, AT_EMPTY_PATH, 0, 1);
+  RETURN(SECCOMP_RET_ALLOW);
+  // Only a command that is just watched has the files listed that it maps as code.
+  LOAD(nr);
+  JUMP(BPF_JEQ, SYS_mmap, 0, 3);
+  LOAD(args[2]);
+  JUMP(BPF_JSET, strcmp(*folders, "--") ? 0 : PROT_EXEC, 1, 0);
   RETURN(SECCOMP_RET_ALLOW);
   LOAD(nr);
   for (int at = 0; at < CALL_COUNT; at++) {

@@ -6,7 +6,7 @@ import { runTool, type ToolOptions, type ToolResult } from "../run-tool.js";
 
 export const CONFINE: Helper = { source: "confine/confine.c", kind: "program" };
 
-const USES = { r: "read", x: "run", l: "lookup", d: "listing", w: "write", "?": "unseen" } as const;
+const USES = { r: "read", x: "run", m: "map", l: "lookup", d: "listing", w: "write", "?": "unseen" } as const;
 
 /** One use of a path by some process of a command. */
 export interface Access {
@@ -53,6 +53,14 @@ export function accessesIn(list: string): Access[] {
       };
     });
 }
+
+/** Goes before a command that is only watched, and may write anywhere. */
+export const watchingPrefix = (program: string, folder: string): string[] => [
+  program,
+  join(folder, "accesses"),
+  folder,
+  "--",
+];
 
 export async function runConfined(
   command: readonly string[],

@@ -6,6 +6,8 @@ export interface Launch {
   env: Env;
   /** The source of a library to load into each process, relative to `system/`. */
   preload?: string;
+  /** The test runs under the tracer of compiles, which lists the paths that it uses. */
+  isTraced?: boolean;
 }
 
 /** What a finished run leaves for its instrument. */
