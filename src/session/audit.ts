@@ -24,7 +24,7 @@ interface Setting {
   sandbox: Sandbox;
 }
 
-/** Nothing if the test cannot be traced. Throws if it runs none of the build's code. */
+/** `own` holds the build's code. Throws if it runs none of the build's code. */
 export async function unmixedCode(
   session: Session,
   { project, tree, sandbox }: Setting,
@@ -35,7 +35,10 @@ export async function unmixedCode(
     { step: "check", mix: "everything good, traced", isFresh: true },
     codeUsed,
   );
-  if (run.verdict !== "pass" || !seen?.length) return { own: [], foreign: [] };
+  if (run.verdict !== "pass" || !seen?.length) {
+    session.note("The test could not be traced, so it is not known whether it also runs code that was not mixed.");
+    return { own: [], foreign: [] };
+  }
 
   const real = (path: string): string => (existsSync(path) ? realpathSync(path) : path);
   const locationsOf = (steps: readonly LinkStep[]): string[] => steps.flatMap(({ locations }) => locations);
