@@ -10,20 +10,17 @@ export interface BuildLayout {
   tool?: "cmake" | "meson" | "make";
   sources: string;
   build: string;
-  /** The level that Meson gives every target. */
-  level?: string;
 }
 
+const MESON_HINT = "Run `meson setup --reconfigure` on the build.";
 const mesonSchema = z.object({ directories: z.object({ source: z.string() }) });
 
 export function layoutOfBuild({ root }: Project): BuildLayout {
   const cmake = isFile(join(root, "CMakeCache.txt")) ? cmakeSetting(root, "CMAKE_HOME_DIRECTORY") : undefined;
   if (cmake) return { tool: "cmake", sources: cmake, build: root };
   const info = join(root, "meson-info/meson-info.json");
-  const meson = isFile(info)
-    ? mesonSchema.safeParse(readJsonFile(info, "Run `meson setup --reconfigure` on the build.")).data
-    : undefined;
-  if (meson) return { tool: "meson", sources: meson.directories.source, build: root, level: mesonLevel(root) };
+  const meson = isFile(info) ? mesonSchema.safeParse(readJsonFile(info, MESON_HINT)).data : undefined;
+  if (meson) return { tool: "meson", sources: meson.directories.source, build: root };
   return { tool: makefileIn(root) ? "make" : undefined, sources: root, build: root };
 }
 
@@ -31,11 +28,9 @@ export function layoutOfBuild({ root }: Project): BuildLayout {
 export const makefileIn = (folder: string): string | undefined =>
   ["GNUmakefile", "makefile", "Makefile"].map((name) => join(folder, name)).find(isFile);
 
-function mesonLevel(root: string): string {
-  const listing = readJsonFile(
-    join(root, "meson-info/intro-buildoptions.json"),
-    "Run `meson setup --reconfigure` on the build.",
-  );
+/** The level that Meson gives every target. */
+export function mesonLevel({ build }: BuildLayout): string {
+  const listing = readJsonFile(join(build, "meson-info/intro-buildoptions.json"), MESON_HINT);
   const options = z.array(z.object({ name: z.string(), value: z.unknown() })).parse(listing);
   return `-O${String(options.find(({ name }) => name === "optimization")?.value)}`;
 }

@@ -6,7 +6,7 @@ import { isInside } from "../model/paths.js";
 import type { Language, Unit } from "../model/unit.js";
 import { spelling } from "../toolchain/dialect.js";
 import { moduleFolderOf } from "../toolchain/options.js";
-import type { BuildLayout } from "./build-layout.js";
+import { type BuildLayout, mesonLevel } from "./build-layout.js";
 
 export interface Extra {
   /** The units of one source. None for the link. */
@@ -45,7 +45,8 @@ function mesonPath(path: string, { sources, build }: BuildLayout): string {
 
 export function mesonLibrary({ units, flags }: Extra, layout: BuildLayout): string {
   const { source, options, directory, language } = present(units[0]);
-  const ofBuildType = options.findIndex((option) => spelling(option) === layout.level);
+  const level = mesonLevel(layout);
+  const ofBuildType = options.findIndex((option) => spelling(option) === level);
   const own = options
     .filter((option, at) => at !== ofBuildType && !OF_ANY_TARGET.test(spelling(option)) && !moduleFolderOf(option))
     .flatMap((option) =>

@@ -5,12 +5,11 @@ import { dirname, join, resolve } from "node:path";
 import { unique } from "../model/collections.js";
 import { commonFolder, isInside, outermost } from "../model/paths.js";
 import { entriesOf, statusOf } from "../store/file-hashes.js";
-import { layoutOfBuild } from "./build-layout.js";
+import { layoutOfBuild, makefileIn } from "./build-layout.js";
 import type { Project } from "./project.js";
 
 /** A larger tree is looked through only this far, the shallow folders first. */
 const MOST_FOLDERS = 20_000;
-const MARKS_OF_A_PACKAGE = [".git", "configure", "Makefile", "makefile", "GNUmakefile"];
 const OF_THE_SYSTEM = /^\/(usr|s?bin|lib\w*|etc|dev(?!\/shm\/)|proc|sys|run)(\/|$)/;
 
 /** Other programs keep their files there too, or below it. */
@@ -40,7 +39,8 @@ export const foldersOfBuild = ({ root, links }: Project): string[] =>
 /** The top of the package that holds the folder. */
 function topOf(folder: string): string | undefined {
   if (isShared(folder)) return undefined;
-  return MARKS_OF_A_PACKAGE.some((name) => existsSync(join(folder, name))) ? folder : topOf(dirname(folder));
+  const isTop = makefileIn(folder) ?? [".git", "configure"].some((name) => existsSync(join(folder, name)));
+  return isTop ? folder : topOf(dirname(folder));
 }
 
 function withLinkTargets(given: readonly string[], skipped: string): string[] {

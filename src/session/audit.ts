@@ -3,7 +3,7 @@
 import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { basename } from "node:path";
 import { ifElf } from "../elf/file.js";
-import { unique } from "../model/collections.js";
+import { remember, unique } from "../model/collections.js";
 import { digest, digestBytes } from "../model/digest.js";
 import { MixMissed } from "../model/errors.js";
 import type { LinkStep } from "../model/link-step.js";
@@ -41,6 +41,8 @@ export async function unmixedCode(
   }
 
   const real = (path: string): string => (existsSync(path) ? realpathSync(path) : path);
+  const hashes = new Map<string, string | undefined>();
+  const textOf = (path: string): string | undefined => remember(hashes, path, () => hashOfText(path));
   const locationsOf = (steps: readonly LinkStep[]): string[] => steps.flatMap(({ locations }) => locations);
   const isInTree = (path: string): boolean => tree.some((root) => isInside(path, root));
   const code = unique(seen.filter(({ use }) => use !== "read").map(({ path }) => real(path)));
@@ -73,7 +75,7 @@ export async function unmixedCode(
 }
 
 /** A hash of a program's code, which a copy shares even if it is stripped. */
-function textOf(path: string): string | undefined {
+function hashOfText(path: string): string | undefined {
   if (!isFile(path) || statSync(path).size > MOST_BYTES) return undefined;
   return ifElf(readFileSync(path), (file) =>
     digest(file.sections.filter(({ name }) => name === ".text").map((section) => digestBytes(file.contents(section)))),

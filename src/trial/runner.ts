@@ -12,7 +12,7 @@ import { requireRoom } from "../store/disk-room.js";
 import { hashFile, statusOf } from "../store/file-hashes.js";
 import { keptHelper } from "../store/kept-helper.js";
 import type { WorkFolder } from "../store/work-folder.js";
-import { CONFINE, watchingPrefix } from "../system/confine/confine.js";
+import { CONFINE, confiningPrefix } from "../system/confine/confine.js";
 import { preloading } from "../system/preload.js";
 import { supervise, type Supervision } from "../system/supervise.js";
 import { Capture } from "./capture.js";
@@ -181,7 +181,7 @@ export class Runner {
     const tracer = await orToolError(keptHelper(CONFINE, this.work));
     return tracer instanceof ToolError
       ? { env, problem: tracer.message }
-      : { env, prefix: watchingPrefix(tracer, traces) };
+      : { env, prefix: confiningPrefix({ program: tracer, guarded: [], free: [], folder: traces }) };
   }
 }
 

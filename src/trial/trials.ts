@@ -20,6 +20,7 @@ import type { Layout } from "./sandbox/sandbox.js";
 
 /** Keeps an endless loop from filling the disk. Lifted if the good build needs more. */
 const MOST_FILE_BYTES = 2 ** 30;
+
 /** Builds mixes, runs the test on them and judges each run. */
 export class Trials {
   readonly good: GoodRuns;

@@ -54,25 +54,23 @@ export function accessesIn(list: string): Access[] {
     });
 }
 
-/** Goes before a command that is only watched, and may write anywhere. */
-export const watchingPrefix = (program: string, folder: string): string[] => [
-  program,
-  join(folder, "accesses"),
-  folder,
-  "--",
-];
+const listIn = (folder: string): string => join(folder, "accesses");
+
+/** Goes before the command. With no folders to guard or free, the command is only watched. */
+export function confiningPrefix({ program, guarded, free, folder }: Confinement): string[] {
+  const rules = [...guarded.map((path) => `+${path}`), ...free.map((path) => `-${path}`)];
+  return [program, listIn(folder), join(folder, "shadow"), ...rules, "--"];
+}
 
 export async function runConfined(
   command: readonly string[],
-  { program, guarded, free, folder }: Confinement,
+  confinement: Confinement,
   options: ToolOptions,
 ): Promise<ToolResult & { accesses: Access[] }> {
-  const list = join(folder, "accesses");
-  const rules = [...guarded.map((path) => `+${path}`), ...free.map((path) => `-${path}`)];
-  const result = await runTool([program, list, join(folder, "shadow"), ...rules, "--", ...command], {
+  const result = await runTool([...confiningPrefix(confinement), ...command], {
     ...options,
     // A compiler that was built with ASan would end by tracing itself, which a traced process cannot.
     env: { LSAN_OPTIONS: "detect_leaks=0", ...options.env },
   });
-  return { ...result, accesses: result.ok ? accessesIn(readFileSync(list, "utf8")) : [] };
+  return { ...result, accesses: result.ok ? accessesIn(readFileSync(listIn(confinement.folder), "utf8")) : [] };
 }
