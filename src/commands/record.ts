@@ -1,6 +1,7 @@
 import { existsSync, realpathSync, renameSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
+import { unique } from "../model/collections.js";
 import { digestBytes } from "../model/digest.js";
 import { InputError } from "../model/errors.js";
 import type { Unit } from "../model/unit.js";
@@ -15,7 +16,7 @@ import {
 } from "../project/recorded-steps.js";
 import { readRecording, type RecordedStep, type Recording, RECORDING_NAME } from "../project/systems/recording.js";
 import type { Control } from "../session/job.js";
-import { isFile } from "../store/file-hashes.js";
+import { isFile, statusOf } from "../store/file-hashes.js";
 import { Scratch } from "../store/scratch.js";
 import { withWatchdog } from "../system/descendants.js";
 import { trace } from "../system/trace/trace.js";
@@ -64,12 +65,23 @@ export async function record(command: readonly string[], { signal }: Control = {
       ...generatedFiles(processes(), links, folder),
       ...unexplainedObjects(links, started),
     ];
+    const made = new Set([
+      ...units.flatMap(({ source, object }) => [source, object]),
+      ...links.map(({ output }) => output),
+    ]);
+    const named = unique([
+      ...(old?.named ?? []),
+      ...command.flatMap((word) => word.split(/\s+/)).map((word) => resolve(word)),
+    ])
+      // What the build writes, such as its log, is no build file.
+      .filter((path) => isFile(path) && !made.has(path) && (statusOf(path)?.mtimeMs ?? 0) < started);
     const database = jsonText(entries);
     const recording: Recording = {
       version: 1,
       database: digestBytes(Buffer.from(database)),
       steps: [...steps, ...unseenCopies(steps, folder, started)],
       generated: generated.length > 0 ? [...new Map(generated.map((each) => [each.output, each])).values()] : undefined,
+      named: named.length > 0 ? named : undefined,
     };
     replaceFile(join(folder, DATABASE_NAME), database);
     replaceFile(join(folder, RECORDING_NAME), jsonText(recording));

@@ -12,14 +12,64 @@ const buildSchema = z.object({
   seconds: z.number().describe("The median of its runs"),
 });
 
+const staleSchema = z.object({
+  file: text,
+  why: z.enum(["older", "command changed", "other code", "other link", "does not compile", "missing", "rebuilt"]),
+  input: text.optional(),
+});
+
+/** A file of the build that is out of date. `input` is what it is older than, or was compiled from. */
+export type Stale = z.infer<typeof staleSchema>;
+
 export const recordSchema = reportSchema.extend({
-  verdict: z.enum(["safe", "unsafe"]).describe("Whether the bad side passed, with the pins that were given"),
+  verdict: z
+    .enum(["safe", "unsafe"])
+    .describe("Whether the bad side, or with `--as-built` the build, passed with the pins that were given"),
   pins: z.array(pinSchema).describe("All that the candidate holds back"),
   stalePins: z
     .array(z.object({ pin: pinSchema, why: z.enum(["not needed", "file is gone"]) }))
     .describe("Of the pins that were given"),
+  lackingPins: z
+    .array(pinSchema)
+    .optional()
+    .describe("Those of `pins` that are needed, and that the build does not apply"),
+  takenOut: z
+    .array(pinSchema)
+    .optional()
+    .describe("The pins that were taken out of the build's commands, to judge them"),
+  isRecorded: z.boolean().optional().describe("The build's commands come from a recording or a bare database"),
+  hasBadFlags: z.boolean().optional().describe("Apart from the pins, the build's own commands are the bad side's"),
+  fragment: z
+    .object({
+      file: text,
+      pinsFile: text,
+      tool: z.enum(["cmake", "meson", "make"]),
+      includedIn: z
+        .array(z.object({ buildFile: text, path: text }))
+        .describe("Where it belongs, and its path from there"),
+      moved: z
+        .array(z.object({ file: text, library: text }))
+        .describe("For Meson, the sources that leave their targets"),
+      byHand: z.array(pinSchema).describe("The pins that it cannot apply"),
+    })
+    .optional()
+    .describe("What `--write-pins` wrote for the build tool"),
+  asBuilt: z
+    .object({
+      outOfDate: z.array(staleSchema).describe("If there are any, no test ran"),
+      failed: names.describe("The tests of the build's own suite that failed, and are not excused"),
+      ending: text.optional().describe("How the first failing run ended"),
+      output: text.optional().describe("Its last lines"),
+      notRun: names.describe("Programs and libraries that no test ran"),
+    })
+    .optional()
+    .describe("What `--as-built` found"),
+  knownFailures: z
+    .object({ failing: names, passing: names, unknown: names })
+    .optional()
+    .describe("The tests that `--known-failure` names"),
   builds: z
-    .object({ good: buildSchema, bad: buildSchema, candidate: buildSchema })
+    .object({ good: buildSchema, bad: buildSchema, candidate: buildSchema, asBuilt: buildSchema })
     .partial()
     .describe("The runs of each build"),
   keptUnits: z.int().describe("How many units keep the bad side's level in the candidate"),
@@ -46,10 +96,29 @@ export const recordSchema = reportSchema.extend({
     )
     .describe("Each compile of the candidate"),
   links: hashes.describe("A hash of each link command of the build, by its output"),
-  sources: hashes.describe("The SHA-256 of each file that a compile read or the test names"),
+  sources: hashes.describe("The SHA-256 of each file that a compile or link read, or that the test names"),
+  buildFiles: hashes.optional().describe("A hash of each file that decides the build's commands"),
+  testFiles: hashes.optional().describe("A hash of each file that the tests used, and of each folder that they listed"),
+  native: z
+    .array(z.object({ driver: text, flags: text, processor: text.optional(), sha256: text }))
+    .optional()
+    .describe("What `-march=native` and its like stood for, and what a wrapper script added"),
+  shipped: z
+    .object({
+      files: hashes.describe("The SHA-256 of each"),
+      folder: text.describe("A hash of the folder in which optbisect ran"),
+    })
+    .optional()
+    .describe("The programs and libraries in the build folder, if their commands are the candidate's"),
   programs: hashes.describe("The SHA-256 of the candidate's programs and shared libraries"),
 });
 
 export type SignoffRecord = z.infer<typeof recordSchema>;
 
 export const isRecord = (report: Report): report is SignoffRecord => "verdict" in report;
+
+/** A build that `--as-built` has refused stays refused, whatever comes of the search for its pins. */
+export function isUndecided({ outcome, asBuilt, lackingPins = [] }: SignoffRecord): boolean {
+  const isRefused = asBuilt && (asBuilt.outOfDate.length > 0 || lackingPins.length > 0 || asBuilt.ending !== undefined);
+  return outcome === "inconclusive" && !isRefused;
+}

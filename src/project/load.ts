@@ -8,9 +8,10 @@ import type { Toolchains } from "../toolchain/toolchains.js";
 import { BuildReader } from "./build-reader.js";
 import { DATABASE_NAME, HOW_TO_GET_ONE, readDatabase } from "./database.js";
 import type { Project } from "./project.js";
-import type { BuildSystem } from "./systems/build-system.js";
+import type { Ask, BuildSystem, BuildState } from "./systems/build-system.js";
 import { cmakeMake } from "./systems/cmake-make.js";
 import { ninja } from "./systems/ninja.js";
+import { recordedState } from "./systems/recorded-state.js";
 import { recording } from "./systems/recording.js";
 
 const SYSTEMS: readonly BuildSystem[] = [recording, ninja, cmakeMake];
@@ -30,6 +31,13 @@ export async function loadProject(input: string, toolchains: Toolchains): Promis
   if (system) return fromSystem(system, resolve(input), isFile(database) ? database : undefined, toolchains);
   if (isFile(database)) return fromDatabase(database, toolchains);
   throw new InputError(`${input} holds no ${DATABASE_NAME} and is no CMake, Meson or Ninja build`, HOW_TO_GET_ONE);
+}
+
+/** `input` is what the project was loaded from. */
+export function stateOfBuild(project: Project, input: string, ask: Ask): Promise<BuildState> {
+  const system = project.links.length > 0 ? systemOf(project.root) : undefined;
+  const database = statusOf(input)?.isDirectory() ? resolve(input, DATABASE_NAME) : resolve(input);
+  return system ? system.stateOf(project, ask) : recordedState(project, ask, database);
 }
 
 async function fromSystem(

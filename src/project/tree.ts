@@ -10,7 +10,7 @@ import type { Project } from "./project.js";
 
 /** A larger tree is looked through only this far, the shallow folders first. */
 const MOST_FOLDERS = 20_000;
-const OF_THE_SYSTEM = /^\/(usr|s?bin|lib\w*|etc|dev(?!\/shm\/)|proc|sys|run)(\/|$)/;
+export const OF_THE_SYSTEM = /^\/(usr|s?bin|lib\w*|etc|dev(?!\/shm\/)|proc|sys|run)(\/|$)/;
 
 /** Other programs keep their files there too, or below it. */
 const isShared = (folder: string): boolean =>

@@ -18,7 +18,7 @@ interface BuildToolOptions extends ToolOptions {
   unpredictable: boolean;
 }
 
-interface BuildToolResult extends ToolResult {
+export interface BuildToolResult extends ToolResult {
   /** Every path outside the work folder that it used. Absent if that could not be seen. */
   accesses?: Access[];
 }

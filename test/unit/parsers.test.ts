@@ -4,6 +4,7 @@ import fc from "fast-check";
 import { join } from "shlex";
 import { withoutLaunchers } from "../../src/project/invocation.js";
 import { simpleCommands } from "../../src/project/shell-line.js";
+import { staleIn } from "../../src/project/systems/ninja.js";
 import { declaredModule } from "../../src/source/d-module.js";
 import { scanModules } from "../../src/source/fortran-modules.js";
 import { formOf, fortranStatements } from "../../src/source/fortran-statements.js";
@@ -130,6 +131,28 @@ describe("includes and D modules", () => {
         expect(declaredModule(`/+ module x; +/ // module y;\ndeprecated("a;") module ${parts.join(" . ")};`)).to.equal(
           parts.join("."),
         );
+      }),
+    ));
+});
+
+describe("Ninja's explanations", () => {
+  const file = fc.stringMatching(/^[a-z][a-z .(]{0,12}[a-z]$/);
+
+  it("give the file and what it is older than, whatever their names", () =>
+    fc.assert(
+      fc.property(file, file, (output, input) => {
+        const read = (text: string) => staleIn(`ninja explain: ${text}`, "/b");
+        for (const start of ["output", "restat of output", "recorded mtime of"])
+          expect(read(`${start} ${output} older than most recent input ${input} (1 vs 2)`)).to.deep.equal({
+            file: `/b/${output}`,
+            why: "older",
+            input: `/b/${input}`,
+          });
+        expect(read(`command line changed for ${output}`)).to.deep.equal({
+          file: `/b/${output}`,
+          why: "command changed",
+        });
+        expect(read(`${output} is dirty`)).to.equal(undefined);
       }),
     ));
 });

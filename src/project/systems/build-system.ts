@@ -1,5 +1,9 @@
+import type { Stale } from "../../model/record.js";
+import { statusOf } from "../../store/file-hashes.js";
+import type { BuildToolResult } from "../../toolchain/tool-runner.js";
 import type { Toolchains } from "../../toolchain/toolchains.js";
 import { BuildReader } from "../build-reader.js";
+import type { Project } from "../project.js";
 import type { RawCommand } from "../shell-line.js";
 
 /** A build tool whose folder says how it links. */
@@ -8,6 +12,26 @@ export interface BuildSystem {
   marker: string;
   /** `database` is the compilation database of this build, if it has one. Nothing may be written. */
   read(folder: string, database: string | undefined, toolchains: Toolchains): Promise<BuildReader>;
+  stateOf(project: Project, ask: Ask): Promise<BuildState>;
+}
+
+/** Runs a build tool so that it writes nothing. `added` is the text of a file, whose path the command is given. */
+export type Ask = (command: (added: string) => string[], cwd: string, added?: string) => Promise<BuildToolResult>;
+
+/** Where a build's commands come from, and what its tool knows to be out of date. */
+export interface BuildState {
+  /** The files that decide the commands, such as CMakeLists.txt. */
+  buildFiles: string[];
+  stale: Stale[];
+  /** The recording or database, if the commands are those of one run. A later run may have used others. */
+  recording?: string;
+}
+
+/** `file`, if it is older than one of these. */
+export function olderThan(file: string, inputs: readonly string[]): Stale[] {
+  const made = statusOf(file)?.mtimeMs ?? Infinity;
+  const input = inputs.find((path) => (statusOf(path)?.mtimeMs ?? 0) > made);
+  return input === undefined ? [] : [{ file, why: "older", input }];
 }
 
 export async function readCommands(commands: readonly RawCommand[], reader: BuildReader): Promise<BuildReader> {

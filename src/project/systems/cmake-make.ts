@@ -2,21 +2,23 @@ import { readFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { quote } from "shlex";
 import { InputError } from "../../model/errors.js";
+import type { Stale } from "../../model/record.js";
 import { isFile } from "../../store/file-hashes.js";
 import { BuildReader } from "../build-reader.js";
 import { readDatabase } from "../database.js";
 import { fileActions } from "../file-commands.js";
 import { commandsOfLine, type RawCommand } from "../shell-line.js";
 import { isDriverName } from "../tool-names.js";
-import { type BuildSystem, readCommands } from "./build-system.js";
+import { type BuildSystem, olderThan, readCommands } from "./build-system.js";
 
+const MARKER = "CMakeFiles/Makefile.cmake";
 const TARGET_LIST = "CMakeFiles/TargetDirectories.txt";
 
 const linesOf = (file: string): string[] => (isFile(file) ? readFileSync(file, "utf8").split("\n") : []);
 
 /** CMake with Makefiles. Each target keeps its link in `link.txt`. */
 export const cmakeMake: BuildSystem = {
-  marker: "CMakeFiles/Makefile.cmake",
+  marker: MARKER,
   async read(folder, database, toolchains) {
     if (database === undefined) {
       throw new InputError(
@@ -36,6 +38,31 @@ export const cmakeMake: BuildSystem = {
       .flatMap((line) => commandsOfLine(line.replace("$(CMAKE_COMMAND)", "cmake"), folder));
     const custom = targets.flatMap((target) => customCommands(linesOf(join(target, "build.make")), folder));
     return readCommands([...links, ...copies, ...custom], reader);
+  },
+  stateOf({ root, units }) {
+    const [, list = ""] =
+      /^set\(CMAKE_MAKEFILE_DEPENDS$([^]*?)^ *\)/m.exec(linesOf(join(root, MARKER)).join("\n")) ?? [];
+    const buildFiles = [...list.matchAll(/"(.+)"/g)].map(([, name = ""]) => resolve(root, name));
+    // CMake writes these files of a target only when its commands change.
+    const commandFiles = [
+      ...units.map(
+        ({ object }) => [object, object.replace(/(?<=\/CMakeFiles\/[^/]+\.dir\/).*/, "flags.make")] as const,
+      ),
+      ...linesOf(join(root, TARGET_LIST)).flatMap((target) => {
+        const [script, folder] = [join(target, "link.txt"), dirname(dirname(target))];
+        const words = linesOf(script).flatMap((line) => commandsOfLine(line, folder).flatMap((each) => each.words));
+        const output = words[words.findIndex((word) => word === "-o" || word === "qc") + 1];
+        return output === undefined ? [] : [[resolve(folder, output), script] as const];
+      }),
+    ];
+    const changed = commandFiles.flatMap(([file, commands]) => olderThan(file, [commands]));
+    return Promise.resolve({
+      buildFiles,
+      stale: [
+        ...olderThan(join(root, "Makefile"), buildFiles),
+        ...changed.map(({ file }): Stale => ({ file, why: "command changed" })),
+      ],
+    });
   },
 };
 

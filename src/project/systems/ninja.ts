@@ -1,24 +1,24 @@
-import { resolve } from "node:path";
+import { join, relative, resolve } from "node:path";
 import { z } from "zod";
 import { InputError } from "../../model/errors.js";
+import type { Stale } from "../../model/record.js";
+import { isFile } from "../../store/file-hashes.js";
 import { findProgram } from "../../system/find-program.js";
 import { runTool } from "../../system/run-tool.js";
 import { fileActions } from "../file-commands.js";
 import { commandsOfLine, type RawCommand } from "../shell-line.js";
-import { type BuildSystem, readerOf } from "./build-system.js";
+import { type BuildSystem, olderThan, readerOf } from "./build-system.js";
 import { cmakeSetting } from "./cmake-cache.js";
+
+const MANIFEST = "build.ninja";
 
 const edgesSchema = z.array(z.object({ command: z.string(), output: z.string().optional() }));
 
 /** CMake, Meson, GN and any other build that Ninja runs. Its commands are the truth; a database can be stale or lack steps. */
 export const ninja: BuildSystem = {
-  marker: "build.ninja",
+  marker: MANIFEST,
   async read(folder, _database, toolchains) {
-    const names = [cmakeSetting(folder, "CMAKE_MAKE_PROGRAM"), "ninja", "ninja-build"];
-    const program = names.map((name) => name && findProgram(name, folder)).find(Boolean);
-    if (!program)
-      throw new InputError(`ninja was not found, and ${folder} is a Ninja build`, "Install it, or put it on the PATH.");
-    const { ok, stdout, stderr } = await runTool([program, "-t", "compdb", "-x"], { cwd: folder });
+    const { ok, stdout, stderr } = await runTool([ninjaFor(folder), "-t", "compdb", "-x"], { cwd: folder });
     if (!ok)
       throw new InputError(
         `ninja cannot read the build in ${folder}`,
@@ -35,7 +35,48 @@ export const ninja: BuildSystem = {
       toolchains,
     );
   },
+  async stateOf({ root, links, unbuilt }, ask) {
+    const program = ninjaFor(root);
+    const { stdout } = await ask(() => [program, "-t", "query", MANIFEST], root);
+    const [inputs = ""] = stdout.split(/^ {2}outputs:/m);
+    const buildFiles = [...inputs.matchAll(/^ {4}(?!\|\|)(?:\| )?(.+)/gm)].map(([, name = ""]) => resolve(root, name));
+    // Under another name the manifest is not made again. A dry run would stop after that, and with a glob it always would.
+    const explained = async (targets: readonly string[]): Promise<Stale[]> => {
+      const dryRun = (added: string): string[] => [program, "-f", added, "-n", "-d", "explain", ...targets];
+      const { stderr } = await ask(dryRun, root, `include ${MANIFEST}\n`);
+      return stderr.split("\n").flatMap((line) => staleIn(line, root) ?? []);
+    };
+    const known = new Set((await ask(() => [program, "-t", "targets", "all"], root)).stdout.match(/^.*(?=: )/gm));
+    const built = links.map(({ output }) => relative(root, output)).filter((name) => known.has(name));
+    return {
+      buildFiles: buildFiles.filter(isFile),
+      stale: [
+        ...olderThan(join(root, MANIFEST), buildFiles),
+        ...(await explained(built)).filter(({ why }) => why !== "missing"),
+        ...(await explained([])).filter(({ file, why }) => why === "missing" && unbuilt.includes(file)),
+      ],
+    };
+  },
 };
+
+function ninjaFor(folder: string): string {
+  const names = [cmakeSetting(folder, "CMAKE_MAKE_PROGRAM"), "ninja", "ninja-build"];
+  const program = names.map((name) => name && findProgram(name, folder)).find(Boolean);
+  if (!program)
+    throw new InputError(`ninja was not found, and ${folder} is a Ninja build`, "Install it, or put it on the PATH.");
+  return program;
+}
+
+/** What is only "dirty" may hang on a step that always runs, and then changes nothing. */
+export function staleIn(explanation: string, root: string): Stale | undefined {
+  const [, older, input = ""] =
+    /(?:output|recorded mtime of) (.+) older than most recent input (.+) \(/.exec(explanation) ?? [];
+  if (older) return { file: resolve(root, older), why: "older", input: resolve(root, input) };
+  const [, changed] = /command line (?:changed|not found in log) for (.+)/.exec(explanation) ?? [];
+  if (changed) return { file: resolve(root, changed), why: "command changed" };
+  const [, missing] = /output (.+) doesn't exist/.exec(explanation) ?? [];
+  return missing ? { file: resolve(root, missing), why: "missing" } : undefined;
+}
 
 /** Ninja lists steps in no order. Preprocessing must be read before its compile, and a copy after its original. */
 function stage(command: RawCommand): number {

@@ -6,6 +6,7 @@ import { hashFile } from "../../store/file-hashes.js";
 import { readDatabase } from "../database.js";
 import type { RawCommand } from "../shell-line.js";
 import { type BuildSystem, readerOf } from "./build-system.js";
+import { recordedState } from "./recorded-state.js";
 
 export const RECORDING_NAME = "link_commands.json";
 
@@ -24,6 +25,8 @@ const recordingSchema = z.object({
   ),
   /** Sources and headers that appeared after the build had run a `program` of its own, and objects that no step makes. */
   generated: z.array(z.object({ program: z.string().optional(), output: z.string() })).optional(),
+  /** The scripts and makefiles that the recorded commands name. */
+  named: z.array(z.string()).optional(),
 });
 
 export type Recording = z.infer<typeof recordingSchema>;
@@ -61,4 +64,6 @@ export const recording: BuildSystem = {
     }
     return reader;
   },
+  stateOf: (project, ask) =>
+    recordedState(project, ask, join(project.root, RECORDING_NAME), readRecording(project.root).named),
 };
