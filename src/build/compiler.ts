@@ -11,7 +11,8 @@ import { type ModuleUse, scanModules } from "../source/fortran-modules.js";
 import { formOf } from "../source/fortran-statements.js";
 import { expandFortranIncludes } from "../source/includes.js";
 import { isFile } from "../store/file-hashes.js";
-import { type Inputs, sourcesOf } from "../store/object-cache.js";
+import { filesRead } from "../store/file-states.js";
+import { type Inputs, originOf } from "../store/object-cache.js";
 import { objectName } from "./compile-line.js";
 import { type BuiltFile, type CompileJob, type CompileRunner, isModuleFile, MESSAGES } from "./compile-runner.js";
 import { ModuleGraph } from "./module-graph.js";
@@ -26,8 +27,10 @@ export interface Compiled extends BuiltFile {
   /** Equal when the code is, whatever the debug information says. */
   fingerprint: string;
   seconds: number;
-  /** The files that it read, each with its hash. */
+  /** The sources and headers that it read, each with its hash. */
   inputs(): Inputs;
+  /** Every file that the compile was seen to read, such as a profile, or the compiler itself. */
+  filesRead(): string[];
   /** What the compiler printed. */
   messages(): string;
   /** The Fortran module files that it wrote, by name. */
@@ -115,7 +118,8 @@ export class Compiler {
     const result = await this.runner.run(job, this.signal);
     if (!result.entry) {
       const stopped = `the compile of ${basename(job.unit.source)} was stopped after ${duration(job.seconds ?? 0)}`;
-      throw new BuildError(result.timedOut ? stopped : problem, hint, result.messages);
+      const error = new BuildError(result.timedOut ? stopped : problem, hint, result.messages);
+      throw Object.assign(error, { source: job.unit.source });
     }
     const { entry } = result;
     const { folder, outputs, fingerprint, seconds } = entry;
@@ -124,7 +128,8 @@ export class Compiler {
       ...built(job.output),
       fingerprint,
       seconds,
-      inputs: () => sourcesOf(entry),
+      inputs: () => originOf(entry).inputs,
+      filesRead: () => filesRead(originOf(entry).dependencies),
       messages: () => (MESSAGES in outputs ? readFileSync(join(folder, MESSAGES), "utf8") : ""),
       modules: new Map(
         Object.keys(outputs)
@@ -139,6 +144,11 @@ export class Compiler {
     return (await this.modulesFor(unit, side, await this.plan.compile(unit, side))).modules ?? new Map();
   }
 
+  /** The units whose Fortran modules this one reads, directly or through others. */
+  async prerequisites(unit: Unit): Promise<Unit[]> {
+    return unit.language === "fortran" ? (await this.graphOf("good")).prerequisites(unit) : [];
+  }
+
   keepSource(name: string, contents: Buffer): string {
     return this.runner.cache.keepSource(name, contents);
   }
@@ -151,17 +161,21 @@ export class Compiler {
     );
   }
 
-  private async modulesFor(
-    unit: Unit,
-    side: Side,
-    command: PlannedCompile,
-  ): Promise<Pick<CompileJob, "modules" | "alsoReads">> {
-    const graph = await remember(this.graphs, side, async () => {
+  private graphOf(side: Side): Promise<ModuleGraph> {
+    return remember(this.graphs, side, async () => {
       const units = this.plan.units.filter(({ language, source }) => language === "fortran" && isFile(source));
       return new ModuleGraph(
         new Map(await allEnded(units.map(async (each) => [each, await this.scan(each, side)] as const))),
       );
     });
+  }
+
+  private async modulesFor(
+    unit: Unit,
+    side: Side,
+    command: PlannedCompile,
+  ): Promise<Pick<CompileJob, "modules" | "alsoReads">> {
+    const graph = await this.graphOf(side);
     const providers = await allEnded(graph.prerequisites(unit).map((provider) => this.object(provider, side)));
     const folders = foldersSearched(unit, command);
     return {

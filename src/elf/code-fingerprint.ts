@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
-import { digestBytes } from "../model/digest.js";
-import { SECTION_TYPE, SYMBOL_TYPE } from "./constants.js";
+import { digest, digestBytes } from "../model/digest.js";
+import { SECTION_FLAG, SECTION_TYPE, SYMBOL_TYPE } from "./constants.js";
 import { type ElfFile, type ElfSymbol, ifElf, type Section } from "./file.js";
 
 /** Sections that record how an object was made, and so differ whenever the flags do. */
@@ -61,4 +61,12 @@ function matters(file: ElfFile, section: Section): boolean {
       ? file.words(section).slice(1)
       : [section.index];
   return subjects.some((index) => !DESCRIPTIVE.test(file.section(index).name.replace(/^\.rela?(?=\.)/, "")));
+}
+
+/** A hash of the instructions alone, which a stripped copy shares. Nothing for a file that has none. */
+export function instructionHash(bytes: Buffer): string | undefined {
+  return ifElf(bytes, (file) => {
+    const code = file.sections.filter(({ flags, size }) => flags & SECTION_FLAG.code && size > 0);
+    return code.length > 0 ? digest(code.map((section) => digestBytes(file.contents(section)))) : undefined;
+  });
 }

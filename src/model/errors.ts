@@ -16,6 +16,8 @@ export class InputError extends Error {
 /** A compiler, archiver or linker refused. An error at either end of a search, and "cannot tell" for a mix. */
 export class BuildError extends InputError {
   override readonly name: string = "BuildError";
+  /** The source, if it is a compile that failed. */
+  source?: string;
 }
 
 /** A helper such as `nm` is missing or failed. That costs the detail that it was to give, and no answer. */

@@ -1,4 +1,5 @@
 import { readdirSync, statSync } from "node:fs";
+import { resolve } from "node:path";
 import { z } from "zod";
 import { remember } from "../model/collections.js";
 import { digest } from "../model/digest.js";
@@ -12,6 +13,9 @@ const MOST_HASHED_BYTES = 2 ** 19;
 export const dependencySchema = z.tuple([z.enum(["read", "lookup", "listing"]), z.string(), z.string()]);
 export type Dependency = z.infer<typeof dependencySchema>;
 type Use = Dependency[0];
+
+export const filesRead = (dependencies: readonly Dependency[] = []): string[] =>
+  dependencies.flatMap(([use, path, state]) => (use === "read" && state !== FOLDER ? resolve(path) : []));
 
 /** Tells whether all that a tool has read, or looked for in vain, is still as it was. Each path is looked at once. */
 export class FileStates {

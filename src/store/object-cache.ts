@@ -6,6 +6,7 @@ import { dirname, join } from "node:path";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { z } from "zod";
 import { digest, digestBytes } from "../model/digest.js";
+import { Outage } from "../model/errors.js";
 import { type FileHashes, hashFile, statusOf } from "./file-hashes.js";
 import { type Dependency, dependencySchema, type FileStates } from "./file-states.js";
 import { removeTree } from "./remove-tree.js";
@@ -100,8 +101,11 @@ export class ObjectCache {
   }
 }
 
-export function sourcesOf({ folder }: CacheEntry): Inputs {
-  return readManifest(folder)?.inputs ?? [];
+/** What went into the entry. Another search may have trimmed it from the cache since. */
+export function originOf({ folder }: CacheEntry): Required<Omit<Origin, "environment">> {
+  const manifest = readManifest(folder);
+  if (manifest) return manifest;
+  throw new Outage(`${folder} was removed while it was in use`, "Raise --cache-size, and run the same command again.");
 }
 
 function readManifest(folder: string): Manifest | undefined {

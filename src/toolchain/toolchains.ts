@@ -78,9 +78,17 @@ export class Toolchains {
     const { options, toolchain } = command;
     const native = options.filter(isNative).flat();
     if (native.length === 0) return toolchain.unpredictable ? processor() : undefined;
-    const expanded =
-      toolchain.family.showsLink && (await this.ask(command, [...native, "-###", "-E", "-x", "c", "/dev/null"]));
-    return digest(processor(), expanded);
+    return digest(processor(), await this.expansionOf(command, native));
+  }
+
+  /** What the driver makes of these flags, if it can say. */
+  async expansionOf(
+    command: Command & { toolchain: Toolchain },
+    flags: readonly string[],
+  ): Promise<string | undefined> {
+    return command.toolchain.family.showsLink
+      ? this.ask(command, [...flags, "-###", "-E", "-x", "c", "/dev/null"])
+      : undefined;
   }
 
   private async run(command: readonly string[], cwd: string, env: Env): Promise<string> {

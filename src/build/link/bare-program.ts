@@ -3,14 +3,17 @@ import { readFileSync } from "node:fs";
 import { basename, parse, resolve } from "node:path";
 import type { Options } from "../../config/schema.js";
 import { type Linkage, linkageOf } from "../../elf/linkage.js";
-import { unique } from "../../model/collections.js";
+import { present, unique } from "../../model/collections.js";
 import { InputError } from "../../model/errors.js";
+import type { LinkStep } from "../../model/link-step.js";
 import { shownPath } from "../../model/paths.js";
 import type { Unit } from "../../model/unit.js";
 import type { Builder } from "../builder.js";
 import type { Plan } from "../plan.js";
+import type { ExistingOutputs } from "./existing-outputs.js";
 import { LinkGraph } from "./graph.js";
 import type { LinkInference } from "./inference.js";
+import { ObjectPicker } from "./pick-objects.js";
 import { type Needs, type Scope, scopeOf } from "./scope.js";
 
 async function bothSidesLinkage({ compiler }: Builder, unit: Unit): Promise<Linkage | undefined> {
@@ -58,4 +61,38 @@ export async function bareProgram(
   }
   const program = await inference.oneProgram(chooseMain(inference.mains, options.target, cwd), !test.takesProgram);
   return { graph: new LinkGraph(units, [program]), program, spared: [] };
+}
+
+/** The programs and libraries that lie in the tree, each with the objects that it holds. They are not to be linked. */
+export function existingPrograms(
+  existing: ExistingOutputs,
+  linkages: ReadonlyMap<Unit, Linkage | undefined>,
+  { units, cwd }: Plan,
+  target: string | undefined,
+  test: Needs,
+): Scope {
+  const picker = new ObjectPicker(linkages);
+  const stepOf = (kind: LinkStep["kind"], path: string, members: readonly Unit[]): LinkStep => {
+    const { directory, driver, env } = present(members[0]);
+    const inputs = members.map(({ id }) => ({ input: id }));
+    return { kind, output: path, locations: [path], directory, driver, env, arguments: inputs };
+  };
+  const { libraries } = existing;
+  const shared = new Set(libraries.flatMap(([, members]) => members));
+  const programsOf = (main: Unit): LinkStep[] =>
+    existing.programsOf(main, picker.mains).map((program) => {
+      const members =
+        program.sources.size > 0
+          ? units.filter((unit) => !picker.mains.includes(unit) && !shared.has(unit) && existing.holds(program, unit))
+          : picker.reached(main).filter((unit) => !shared.has(unit));
+      return stepOf("program", program.path, unique([main, ...members]));
+    });
+  const programs = new Map(picker.mains.map((main) => [main, programsOf(main)]));
+  const built = picker.mains.filter((main) => programs.get(main)?.length);
+  const main = test.takesProgram ? chooseMain(built, target, cwd) : undefined;
+  const steps = [
+    ...libraries.map(([{ path }, members]) => stepOf("library", path, members)),
+    ...[...programs.values()].flat(),
+  ];
+  return { graph: new LinkGraph(units, steps), program: main && programs.get(main)?.[0], spared: [] };
 }

@@ -8,6 +8,7 @@ import { allEnded, remember } from "../../model/collections.js";
 import { BuildError } from "../../model/errors.js";
 import { inputsOf, type LinkStep } from "../../model/link-step.js";
 import { statusOf } from "../../store/file-hashes.js";
+import { filesRead } from "../../store/file-states.js";
 import { removeTree } from "../../store/remove-tree.js";
 import { isLinkerInput } from "../../toolchain/languages.js";
 import type { Toolchains } from "../../toolchain/toolchains.js";
@@ -21,6 +22,8 @@ export interface LinkMismatch {
 }
 
 export class ReplayCheck {
+  /** What the link of each file has read, such as objects, libraries and scripts. */
+  readonly read = new Map<string, string[]>();
   private readonly results = new Map<string, Promise<LinkMismatch | undefined>>();
 
   constructor(
@@ -44,7 +47,9 @@ export class ReplayCheck {
     try {
       const made = await this.replay(step, graph, isOlder);
       if (!made) return undefined;
-      const isCurrent = (made.dependencies ?? []).every(([, path]) => !isLinkerInput(path) || isOlder(path));
+      const read = filesRead(made.dependencies);
+      this.read.set(file, read);
+      const isCurrent = read.every((path) => !isLinkerInput(path) || isOlder(path));
       const difference = ifElf(readFileSync(file), (own) =>
         linkedDifference(own, new ElfFile(readFileSync(made.path))),
       );
