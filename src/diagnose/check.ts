@@ -8,6 +8,8 @@ export type Result = Omit<Evidence, "check">;
 /** All that the checks before this one have shown. */
 export interface Known extends Details {
   evidence: readonly Evidence[];
+  /** Of the other culprits. Many often have one cause. */
+  earlier: readonly Details[];
 }
 
 /** One question about a culprit. `checks/index.ts` puts them in order. */

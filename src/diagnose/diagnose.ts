@@ -3,7 +3,7 @@ import { findRegions } from "../locate/regions.js";
 import { present } from "../model/collections.js";
 import { type Culprit, unitsOf } from "../model/culprit.js";
 import { OutOfRuns } from "../model/errors.js";
-import { detailsOf } from "../model/evidence.js";
+import { type Details, detailsOf } from "../model/evidence.js";
 import { type Mix, type Recipe, withRecipes } from "../model/mix.js";
 import type { Verdict } from "../model/run.js";
 import type { Unit } from "../model/unit.js";
@@ -22,20 +22,28 @@ const withEvidence = (culprit: Culprit, check: string, results: readonly Result[
   evidence: [...(culprit.evidence ?? []), ...results.map((result) => ({ check, ...result }))],
 });
 
+/** Allows the runs of one culprit's cause, until the returned function is called. */
+export function limitRuns({ options, history }: Session, { counts }: Culprit): () => void {
+  const runs = options.causeRuns ?? RUNS[counts.passes > 0 ? "flaky" : "repeatable"];
+  return history.limit(runs, `The search for its cause stopped after ${count(runs, "run")}. --cause-runs raises that.`);
+}
+
 /**
  * Finds why a culprit fails. After each check it yields all that is known, which is several culprits if one function
- * holds several guilty loops. `files` is the mix of the culprit's whole files, if no other culprit lies in them.
+ * holds several guilty loops. `earlier` is what is known of the other culprits. `files` is the mix of the culprit's
+ * whole files, if no other culprit lies in them.
  */
-export async function* diagnose(session: Session, culprit: Culprit, files?: Mix): AsyncGenerator<Culprit[], void> {
-  const runs = session.options.causeRuns ?? RUNS[culprit.counts.passes > 0 ? "flaky" : "repeatable"];
-  const lift = session.history.limit(
-    runs,
-    `The search for its cause stopped after ${count(runs, "run")}. --cause-runs raises that.`,
-  );
-  let known: Culprit[] = [{ ...culprit, evidence: [] }];
+export async function* diagnose(
+  session: Session,
+  culprit: Culprit,
+  earlier: readonly Details[],
+  files?: Mix,
+): AsyncGenerator<Culprit[], void> {
+  const lift = limitRuns(session, culprit);
+  let known: Culprit[] = [{ ...culprit, evidence: culprit.evidence ?? [] }];
   try {
     yield known;
-    for await (known of investigate(session, culprit, files)) yield known;
+    for await (known of investigate(session, culprit, earlier, files)) yield known;
   } catch (error) {
     if (!(error instanceof OutOfRuns)) throw error;
     yield known.map((each) => withEvidence(each, "budget", [noAnswer(undefined, error.message)]));
@@ -44,9 +52,14 @@ export async function* diagnose(session: Session, culprit: Culprit, files?: Mix)
   }
 }
 
-async function* investigate(session: Session, culprit: Culprit, files?: Mix): AsyncGenerator<Culprit[], void> {
+async function* investigate(
+  session: Session,
+  culprit: Culprit,
+  earlier: readonly Details[],
+  files?: Mix,
+): AsyncGenerator<Culprit[], void> {
   if (culprit.members.length === 0) {
-    yield [withEvidence(culprit, "link", await explainLink(session, culprit))];
+    if (!culprit.evidence) yield [withEvidence(culprit, "link", await explainLink(session, culprit))];
     return;
   }
   const base = files ?? (await exactMix(session, culprit));
@@ -62,9 +75,9 @@ async function* investigate(session: Session, culprit: Culprit, files?: Mix): As
     checks = OF_ONE_THREAD;
   }
   const subject = await Subject.open(session, culprit, base);
-  for await (culprit of runChecks(subject, checks, culprit)) yield [culprit];
+  for await (culprit of runChecks(subject, checks, culprit, earlier)) yield [culprit];
   if (checks === OF_OPTIMISATION || isProved(culprit.evidence ?? [])) return;
-  for await (culprit of runChecks(subject, OF_OPTIMISATION, culprit)) yield [culprit];
+  for await (culprit of runChecks(subject, OF_OPTIMISATION, culprit, earlier)) yield [culprit];
 }
 
 const WITH_ONE_THREAD: Record<Verdict, string> = {
@@ -93,10 +106,15 @@ async function* investigateThreads(session: Session, whole: Culprit, base: Mix):
 }
 
 /** Yields the culprit after each check that applies. */
-async function* runChecks(subject: Subject, checks: readonly Check[], culprit: Culprit): AsyncGenerator<Culprit, void> {
+async function* runChecks(
+  subject: Subject,
+  checks: readonly Check[],
+  culprit: Culprit,
+  earlier: readonly Details[] = [],
+): AsyncGenerator<Culprit, void> {
   for (const check of checks) {
     const { evidence = [] } = culprit;
-    const known = { evidence, ...detailsOf(evidence) };
+    const known = { evidence, earlier, ...detailsOf(evidence) };
     if (check.applies?.(subject, known) === false) continue;
     const why = check.unavailable?.(subject);
     const results = why === undefined ? await check.run(subject, known) : [noAnswer(undefined, why)];

@@ -20,7 +20,7 @@ import { SpaceSearch } from "./search-space.js";
 const CLEAN = { rate: 0.1, leastRuns: 3, seconds: 120 };
 
 /** `lastChance` is false when another way of building would be tried after a passing bad build. */
-export async function findFiles(session: Session, lastChance: boolean): Promise<Answer> {
+export async function findFiles(session: Session, lastChance: boolean, repeatsLater = false): Promise<Answer> {
   const { options, builder, differences, history, test, emit } = session;
   const space = fileSpace(differences);
   const nameOf = (item: FileItem): string => (item === LINK ? "the link line" : session.shown(item.source));
@@ -51,7 +51,7 @@ export async function findFiles(session: Session, lastChance: boolean): Promise<
     history.runsLeft > 1 &&
     runs < passesToRuleOut(CLEAN.rate, options.confidence) &&
     (runs < CLEAN.leastRuns || performance.now() - started < CLEAN.seconds * 1000);
-  const result = await searcher.run({ repeatBadEnd });
+  const result = await searcher.run({ repeatBadEnd, repeatsLater });
   switch (result.outcome) {
     case "clean": {
       emit({ type: "done", text: `${passes}, and so does the bad build` });

@@ -25,6 +25,8 @@ export interface Method {
   useDdmin: boolean;
   /** Earlier levels have shown the test to be repeatable. */
   trusted: boolean;
+  /** The caller will run each culprit again. */
+  repeatsLater: boolean;
   first: boolean;
   /** The search ends with a run of the mix with nothing bad. */
   closes: boolean;
@@ -46,7 +48,7 @@ export async function findAll(cache: VerdictCache, all: Selection, progress: Pro
     await (method.trusted ? cache.observe(group) : confirm(cache, group, method.first));
     groups.push(group.toSorted((a, b) => a - b));
   }
-  for (const group of groups.length > 1 && !method.trusted ? groups : []) {
+  for (const group of groups.length > 1 && !method.trusted && !method.repeatsLater ? groups : []) {
     await cache.repeat(group, cache.tally(group).fail + LEAST_FAILURES - cache.countsFor(group, groups).fails);
   }
 }

@@ -27,6 +27,8 @@ export interface SearchOptions {
   prior?: RunCounts;
   /** Groups need no repeats, since the oracle makes sure of each verdict itself. */
   trusted?: boolean;
+  /** The caller will run each culprit again, so several need not be repeated here. */
+  repeatsLater?: boolean;
   /** Before it names a culprit, the search runs the mix with nothing bad once more. */
   closes?: boolean;
   /** Whether a bad end that has passed `passes` times should be tried again. */
@@ -168,15 +170,23 @@ async function findRepeatable(
   progress: Progress,
   options: SearchOptions,
 ): Promise<boolean> {
-  const { strategy, first = false, trusted = false, closes = false, onNarrowed = () => {} } = options;
+  const {
+    strategy,
+    first = false,
+    trusted = false,
+    closes = false,
+    repeatsLater = false,
+    onNarrowed = () => {},
+  } = options;
+  const method = { first, trusted, closes, repeatsLater, onNarrowed };
   try {
-    await findAll(cache, all, progress, { useDdmin: strategy === "ddmin", first, trusted, closes, onNarrowed });
+    await findAll(cache, all, progress, { ...method, useDdmin: strategy === "ddmin" });
   } catch (error) {
     if (!(error instanceof Contradiction)) throw error;
     if (trusted) cache.trust = "repeatable";
     else await proveRepeatable(cache, error);
     if (strategy === "bisect") return false;
-    await findAll(cache, all, progress, { useDdmin: true, first, trusted, closes, onNarrowed });
+    await findAll(cache, all, progress, { ...method, useDdmin: true });
   }
   return true;
 }

@@ -31,7 +31,7 @@ async function snapshots(testOf, { more = {}, ...setting } = {}) {
   const session = fakeSession(["a"], testOf, { diagnosis, ...setting });
   const culprit = Object.freeze(culpritOf(session, ["a"], more));
   const all = [];
-  for await (const [known] of diagnose(session, culprit, culprit.mix)) all.push(known.evidence);
+  for await (const [known] of diagnose(session, culprit, [], culprit.mix)) all.push(known.evidence);
   const evidence = all.at(-1);
   return {
     all,

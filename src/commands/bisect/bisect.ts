@@ -16,7 +16,8 @@ export function bisect(options: Options, control: Control = {}): Promise<Report>
     const writeReports = reportWriter(sessions.options.report);
     const bisection = new Bisection(sessions);
     try {
-      await bisection.run();
+      await bisection.findFiles();
+      await bisection.deepen();
     } catch (error) {
       if (signal.aborted) {
         const known = await bisection.reportSoFar();

@@ -8,6 +8,7 @@ import { repeated, requireGoodBuildToPass } from "../../locate/repeats.js";
 import { present } from "../../model/collections.js";
 import { type Culprit, nameOfCulprit, unitsOf } from "../../model/culprit.js";
 import { FlakyGoodBuild, OutOfRuns, StaleJournal } from "../../model/errors.js";
+import { detailsOf, type Evidence } from "../../model/evidence.js";
 import { DEFAULT_CONFIDENCE } from "../../model/odds.js";
 import type { CulpritRecord, Report, SuiteSummary } from "../../model/report.js";
 import { listed } from "../../model/wording.js";
@@ -42,21 +43,31 @@ export class Bisection {
     return present(this.files).session;
   }
 
-  async run(mode: Mode = {}, suite?: SuiteSummary): Promise<void> {
-    const { session, answer } = (this.files = await searchFiles(this.sessions, mode, suite));
-    this.branches = answer.culprits.map((culprit) => [culprit]);
+  get answer(): Answer {
+    return present(this.files).answer;
+  }
+
+  /** With `repeatsLater`, the runs that rule out a chance failure are left to `deepen`. */
+  async findFiles(mode: Mode = {}, suite?: SuiteSummary, repeatsLater = false): Promise<void> {
+    this.files = await searchFiles(this.sessions, mode, suite, repeatsLater);
+    this.branches = this.answer.culprits.map((culprit) => [culprit]);
+  }
+
+  /** Goes on to the functions and causes. `known` is what has been found out about some of the files' culprits. */
+  async deepen(known: ReadonlyMap<Culprit, readonly Evidence[]> = new Map()): Promise<void> {
+    const { session, answer } = this;
     const { depth = "cause" } = session.options;
     const runsBefore = session.history.records.length;
     try {
       if (depth !== "file") await this.findFunctions(session);
-      if (depth === "cause") await this.findCauses(session, answer);
+      if (depth === "cause") await this.findCauses(session, answer, known);
       if (session.history.records.length > runsBefore) await requireGoodBuildToPass(session);
     } catch (error) {
       if (this.sessions.signal.aborted || error instanceof StaleJournal) throw error;
       if (error instanceof FlakyGoodBuild) {
         this.branches = [];
         session.notes.clear();
-        this.files.answer = await failureRates(session, error);
+        present(this.files).answer = await failureRates(session, error);
         return;
       }
       this.isCutShort = !(error instanceof OutOfRuns);
@@ -128,7 +139,11 @@ export class Bisection {
     }
   }
 
-  private async findCauses(session: Session, answer: Answer): Promise<void> {
+  private async findCauses(
+    session: Session,
+    answer: Answer,
+    ofFiles: ReadonlyMap<Culprit, readonly Evidence[]>,
+  ): Promise<void> {
     const all = this.culprits;
     for (const [at, branch] of this.branches.entries()) {
       const parts = branch.map((culprit) => [culprit]);
@@ -139,7 +154,14 @@ export class Bisection {
         );
         const own = session.disregarding(culprit.disregard);
         const again = await repeated(own, culprit, REPEATS.beforeTheCause);
-        for await (const known of diagnose(own, again, isAlone ? answer.culprits[at]?.mix : undefined)) {
+        const files = isAlone ? answer.culprits[at] : undefined;
+        const earlier = this.culprits.map(({ evidence = [] }) => detailsOf(evidence));
+        for await (const known of diagnose(
+          own,
+          { ...again, evidence: files && ofFiles.get(files) },
+          earlier,
+          files?.mix,
+        )) {
           parts[place] = known;
           this.branches[at] = parts.flat();
         }

@@ -18,7 +18,7 @@ export interface FileSearch {
 export const DOUBTED = "The bad build passes here. But the notes name a part of your build that this did not test.";
 
 /** Searches for files in one mode after another, until one gives an answer that no other could change. */
-export async function searchFiles(sessions: SessionFactory, start: Mode, suite?: SuiteSummary): Promise<FileSearch> {
+export async function searchFiles(sessions: SessionFactory, start: Mode, suite?: SuiteSummary, repeatsLater = false): Promise<FileSearch> {
   if (!start.pins?.length) await sessions.builder(start).plan.requireDifference();
   return sessions.restarting(start, async (session): Promise<FileSearch | Restart> => {
     const { mode } = session;
@@ -29,7 +29,7 @@ export async function searchFiles(sessions: SessionFactory, start: Mode, suite?:
           return new Restart({ ...mode, tests: suite.regressing });
       }
       const ifClean = sessions.fallback(mode, session, "clean");
-      const answer = await findFiles(session, !ifClean);
+      const answer = await findFiles(session, !ifClean, repeatsLater);
       if (answer.outcome !== "clean") return { session, answer, suite };
       return (
         ifClean ?? { session, suite, answer: (await sessions.hasDoubts(session)) ? inconclusive(DOUBTED) : answer }

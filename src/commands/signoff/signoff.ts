@@ -125,7 +125,8 @@ async function decide(
       const suite = release.suiteAfter(pins.length > 0 ? "candidate" : "bad");
       const bisection = new Bisection(sessions);
       const { postdated } = release.session.mode;
-      await bisection.run({ pins, postdated, tests: suite?.regressing.length ? suite.regressing : undefined }, suite);
+      await bisection.findFiles({ pins, postdated, tests: suite?.regressing.length ? suite.regressing : undefined }, suite);
+      await bisection.deepen();
       const report = await bisection.report();
       if (report.outcome !== "found")
         throw new Inconclusive(

@@ -25,10 +25,14 @@ export const guiltyPass: Check = {
       recipe?.kind !== "splice" || recipe.isolation === "exact" || !commands.bad.toolchain.family.twins?.ir;
     return hasOwnPasses && !session.plan.keepLto && !gave(evidence, repeatability.id, "found");
   },
-  run: async (subject) => (subject.diagnosis ? findPass(subject, subject.diagnosis.passes) : []),
+  run: async (subject, { earlier }) =>
+    subject.diagnosis
+      ? findPass(subject, subject.diagnosis.passes, earlier.findLast(({ pass }) => pass)?.pass?.name)
+      : [],
 };
 
-async function findPass(subject: Subject, method: PassMethod): Promise<Result[]> {
+/** `likely` names a pass to try before any search. */
+async function findPass(subject: Subject, method: PassMethod, likely?: string): Promise<Result[]> {
   const passes = await dispensable(
     subject,
     method,
@@ -57,7 +61,12 @@ async function findPass(subject: Subject, method: PassMethod): Promise<Result[]>
     ...passes.filter(({ on }) => on === undefined || isCodeOf(on, subject.lead)).map(({ number }) => number),
     passes.length,
   ]);
-  const coarse = await firstFailing(0, stops.length - 1, (at) => probe(present(stops[at])));
+  const guess = stops.findIndex((number) => likely !== undefined && passes[number - 1]?.name === likely);
+  const probeAt = (at: number): Promise<Verdict> => probe(present(stops[at]));
+  const coarse =
+    guess > 0 && (await probeAt(guess)) === "fail" && (await probeAt(guess - 1)) === "pass"
+      ? { passing: guess - 1, failing: guess }
+      : await firstFailing(0, stops.length - 1, probeAt);
   const [low, high] = [present(stops[coarse.passing]), present(stops[coarse.failing])];
   const { passing, failing } =
     (await probe(high - 1)) === "pass" ? { passing: high - 1, failing: high } : await firstFailing(low, high, probe);
