@@ -1,6 +1,5 @@
-import { resolve } from "node:path";
 import type { Options } from "../config/schema.js";
-import { groupBy, present } from "../model/collections.js";
+import { groupBy, present, unique } from "../model/collections.js";
 import { InputError } from "../model/errors.js";
 import { isInput, type LinkArgument, type LinkStep, optionsOf } from "../model/link-step.js";
 import type { Pin } from "../model/pin.js";
@@ -16,9 +15,9 @@ import {
 import { shellWords } from "../system/shell.js";
 import { withAbsolutePaths } from "../toolchain/absolute-paths.js";
 import { groupOptions, spelling } from "../toolchain/dialect.js";
-import { gnuDialect } from "../toolchain/gnu-dialect.js";
 import { bringsRuntime, isLevel, isLto, needsLto } from "../toolchain/options.js";
 import type { Toolchain, Toolchains } from "../toolchain/toolchains.js";
+import { isPinOf, pinOptions, unpinnedOptions, withoutPins } from "./pin-options.js";
 import { applySide, readSides, type Sides } from "./sides.js";
 import { chooseSuspects, heldUnits } from "./suspects.js";
 
@@ -30,35 +29,52 @@ export interface PlannedLink extends LinkStep {
   toolchain: Toolchain;
 }
 
+export interface PlanSettings {
+  /** Objects of link-time optimisation hold no code to compare or mix, so it is off unless the failure needs it. */
+  keepLto?: boolean;
+  /** A sign-off holds these on the bad side. */
+  pins?: readonly Pin[];
+  /** Pins that the build applies. The bad side starts from its commands without them. */
+  takenOut?: readonly Pin[];
+}
+
 /** The command of each unit and link on each side. */
 export class Plan {
   readonly sides: Sides;
   readonly suspects: ReadonlySet<Unit>;
   /** These keep the build's level on both sides. */
   readonly held: ReadonlySet<Unit>;
+  readonly keepLto: boolean;
+  readonly pins: readonly Pin[];
   private readonly mainLanguage: Language;
+  private readonly unpinned: ReadonlyMap<Unit, readonly Option[]>;
+  private readonly outOfLinks: readonly Pin[];
 
   constructor(
     readonly units: readonly Unit[],
     private readonly options: Options,
     readonly toolchains: Toolchains,
     readonly cwd: string,
-    /** Objects of link-time optimisation hold no code to compare or mix, so it is off unless the failure needs it. */
-    readonly keepLto = false,
-    /** These change the bad side. */
-    readonly pins: readonly Pin[] = [],
+    { keepLto = false, pins = [], takenOut = [] }: PlanSettings = {},
   ) {
+    [this.keepLto, this.pins] = [keepLto, pins];
+    this.unpinned = unpinnedOptions(units, takenOut, cwd);
+    this.outOfLinks = takenOut.filter(({ kind }) => kind === "link");
     this.sides = readSides(options, cwd);
     this.suspects = chooseSuspects(units, options, cwd);
     const setsLevel = SIDES.some((side) => this.sides[side].flags?.some((flag) => isLevel([flag])));
-    this.held = options.allUnits || !setsLevel ? new Set() : heldUnits(units);
+    this.held = options.allUnits || !setsLevel ? new Set() : heldUnits(units, (unit) => this.optionsWithoutPins(unit));
     const byLanguage = [...groupBy(this.suspects, ({ language }) => language)];
     this.mainLanguage = byLanguage.sort(([, a], [, b]) => b.length - a.length)[0]?.[0] ?? "c";
   }
 
   /** Of the link, if no unit is given. */
   pinOf(unit?: Unit, pins = this.pins): Pin | undefined {
-    return pins.find(({ file }) => (file && resolve(this.cwd, file)) === unit?.source);
+    return pins.find((pin) => isPinOf(pin, unit, this.cwd));
+  }
+
+  optionsWithoutPins(unit: Unit): readonly Option[] {
+    return this.unpinned.get(unit) ?? unit.options;
   }
 
   async compile(unit: Unit, side: Side): Promise<PlannedCompile> {
@@ -72,7 +88,8 @@ export class Plan {
       return languages.startsWith("c") ? unit.language.startsWith("c") : languages === unit.language;
     });
     const { keeps, added } = applySide(this.sides, side, toolchain.family.dialect, this.held.has(unit));
-    const options = [...unit.options.filter(keeps), ...withAbsolutePaths(added, this.cwd), ...pinOptions(pin)];
+    const own = side === "bad" ? this.optionsWithoutPins(unit) : unit.options;
+    const options = [...own.filter(keeps), ...withAbsolutePaths(added, this.cwd), ...pinOptions(pin)];
     if (this.keepLto || !options.some(isLto)) return { ...invocation, options, toolchain };
     const plain = options.filter((option) => !isLto(option) && !needsLto(option));
     return { ...invocation, options: [...plain, ...toolchain.family.withoutLto], toolchain };
@@ -97,7 +114,9 @@ export class Plan {
       return { ...step, ...invocation, toolchain, arguments: [...step.arguments, ...extra] };
 
     const { keeps, added } = applySide(this.sides, side, dialect);
-    const kept = step.arguments.filter((argument) => isInput(argument) || keeps(argument));
+    const kept = withoutPins(step.arguments, side === "bad" ? this.outOfLinks : []).filter(
+      (argument) => isInput(argument) || keeps(argument),
+    );
     const args: LinkArgument[] = [...kept, ...withAbsolutePaths(added, this.cwd), ...pinOptions(pin), ...extra];
     // Every mix may hold objects of both sides.
     const has = new Set(optionsOf({ ...step, arguments: args }).map(spelling));
@@ -116,22 +135,20 @@ export class Plan {
     return sideFlags.some(isLto) || this.units.some(({ options }) => options.some(isLto));
   }
 
+  /** False if the side is just the build's own commands. */
+  isNamed(side: Side): boolean {
+    const { flags, driver, env } = this.sides[side];
+    return flags !== undefined || driver !== undefined || Object.keys(env).length > 0;
+  }
+
+  async differsIn(unit: Unit): Promise<boolean> {
+    return !areAlike(await this.compile(unit, "good"), await this.compile(unit, "bad"));
+  }
+
   async requireDifference(): Promise<void> {
-    const line = async (unit: Unit, side: Side): Promise<string> => {
-      const { driver, env, options } = await this.compile(unit, side);
-      return JSON.stringify([
-        driver,
-        env,
-        options.filter(isLevel).at(-1),
-        options
-          .filter((option) => !isLevel(option))
-          .map(spelling)
-          .sort(),
-      ]);
-    };
     const [good, bad] = SIDES.map((side) => this.sides[side].flags?.filter((flag) => isLto([flag])).join());
     if (this.usesLto && good !== bad) return;
-    for (const unit of this.suspects) if ((await line(unit, "good")) !== (await line(unit, "bad"))) return;
+    for (const unit of this.suspects) if (await this.differsIn(unit)) return;
     const held = [...this.suspects].some((unit) => this.held.has(unit));
     throw new InputError(
       `the two sides are the same: ${this.sides.good.name} and ${this.sides.bad.name} give identical commands`,
@@ -165,5 +182,15 @@ export class Plan {
   }
 }
 
-export const pinOptions = (pin: Pin | undefined): Option[] =>
-  groupOptions(shellWords(pin?.flags ?? "", "the flags of a pin"), gnuDialect);
+/** Whether they have the same compiler, level and options, in whatever order. */
+export function areAlike(...commands: [Command, Command]): boolean {
+  const [a, b] = commands.map(({ driver, env, options }) =>
+    JSON.stringify([
+      driver,
+      env,
+      options.filter(isLevel).at(-1),
+      unique(options.filter((option) => !isLevel(option)).map(spelling)).sort(),
+    ]),
+  );
+  return a === b;
+}

@@ -4,7 +4,7 @@ import type { Options } from "../config/schema.js";
 import { groupBy } from "../model/collections.js";
 import { InputError } from "../model/errors.js";
 import { isInside, shownPath } from "../model/paths.js";
-import type { Unit } from "../model/unit.js";
+import type { Option, Unit } from "../model/unit.js";
 import { levelOf, levelRank } from "../toolchain/options.js";
 
 /** A pattern matches a source's path from the current folder, any tail of that path, or a folder above the source. */
@@ -37,8 +37,11 @@ export function chooseSuspects(units: readonly Unit[], { only, exclude = [] }: O
 }
 
 /** Units that the build compiles below the level that is most common for their language. */
-export function heldUnits(units: readonly Unit[]): Set<Unit> {
-  const rank = (unit: Unit): number => levelRank(levelOf(unit.options));
+export function heldUnits(
+  units: readonly Unit[],
+  optionsOf = ({ options }: Unit): readonly Option[] => options,
+): Set<Unit> {
+  const rank = (unit: Unit): number => levelRank(levelOf(optionsOf(unit)));
   const byLanguage = groupBy(
     units.filter(({ language }) => language !== "assembly"),
     ({ language }) => language,

@@ -2,9 +2,8 @@
 // stubs prove only that it notices some mixed file. It may also run a copy, or a program that another build has made.
 import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { basename } from "node:path";
-import { ifElf } from "../elf/file.js";
+import { instructionHash } from "../elf/code-fingerprint.js";
 import { remember, unique } from "../model/collections.js";
-import { digest, digestBytes } from "../model/digest.js";
 import { MixMissed } from "../model/errors.js";
 import type { LinkStep } from "../model/link-step.js";
 import { GOOD_MIX } from "../model/mix.js";
@@ -12,7 +11,7 @@ import { isInside } from "../model/paths.js";
 import { layoutOfBuild } from "../project/build-layout.js";
 import type { Project } from "../project/project.js";
 import { isFile } from "../store/file-hashes.js";
-import { codeUsed } from "../trial/instruments/code-used.js";
+import { type FilesUsed, filesUsed } from "../trial/instruments/files-used.js";
 import type { Sandbox } from "../trial/sandbox/sandbox.js";
 import type { Session } from "./session.js";
 
@@ -24,35 +23,39 @@ interface Setting {
   sandbox: Sandbox;
 }
 
-/** `own` holds the build's code. Throws if it runs none of the build's code. */
-export async function unmixedCode(
-  session: Session,
-  { project, tree, sandbox }: Setting,
-): Promise<{ own: string[]; foreign: string[] }> {
-  const { scope, differences, test } = session;
-  const { run, seen } = await session.trial(
-    GOOD_MIX,
-    { step: "check", mix: "everything good, traced", isFresh: true },
-    codeUsed,
-  );
-  if (run.verdict !== "pass" || !seen?.length) {
-    session.note("The test could not be traced, so it is not known whether it also runs code that was not mixed.");
-    return { own: [], foreign: [] };
-  }
+/** Nothing if the test cannot be traced. */
+export async function traceTest(session: Session): Promise<FilesUsed | undefined> {
+  const mix = session.mode.asBuilt ? "as built, traced" : "everything good, traced";
+  const { run, seen } = await session.trial(GOOD_MIX, { step: "check", mix, isFresh: true }, filesUsed);
+  return run.verdict === "pass" && seen?.code.length ? seen : undefined;
+}
 
-  const real = (path: string): string => (existsSync(path) ? realpathSync(path) : path);
+const real = (path: string): string => (existsSync(path) ? realpathSync(path) : path);
+
+/** The programs and libraries that the test ran. An emulator only reads its program. */
+export function stepsRun(steps: readonly LinkStep[], { code, read }: FilesUsed): LinkStep[] {
+  const used = new Set([...code, ...read].map(real));
+  return steps.filter(({ locations }) => locations.some((path) => used.has(path)));
+}
+
+/** `own` holds the build's code. Throws if it runs none of the build's code. */
+export function unmixedCode(
+  session: Session,
+  seen: FilesUsed,
+  { project, tree, sandbox }: Setting,
+): { own: string[]; foreign: string[] } {
+  const { scope, differences, test, mode } = session;
   const hashes = new Map<string, string | undefined>();
   const textOf = (path: string): string | undefined => remember(hashes, path, () => hashOfText(path));
   const locationsOf = (steps: readonly LinkStep[]): string[] => steps.flatMap(({ locations }) => locations);
   const isInTree = (path: string): boolean => tree.some((root) => isInside(path, root));
-  const code = unique(seen.filter(({ use }) => use !== "read").map(({ path }) => real(path)));
-  const programs = locationsOf(scope.graph.programs);
-  // An emulator only reads its program. A file that is not in the tree now was built by the test.
+  const code = unique(seen.code.map(real));
+  // A file that is not in the tree now was built by the test.
   const runsTheBuild =
-    seen.some(({ path }) => programs.includes(real(path))) ||
+    stepsRun(scope.graph.programs, seen).length > 0 ||
     code.some((path) => isInTree(path) && (!isFile(path) || textOf(path)));
   // A build tool fails on a stub although it runs nothing.
-  if (!runsTheBuild && test.mayBuild && (differences.units.length > 0 || differences.link))
+  if (!runsTheBuild && test.mayBuild && (mode.asBuilt || differences.units.length > 0 || differences.link))
     throw new MixMissed(
       "never ran",
       "the test never ran the mixed code: it starts no program of the build",
@@ -77,7 +80,5 @@ export async function unmixedCode(
 /** A hash of a program's code, which a copy shares even if it is stripped. */
 function hashOfText(path: string): string | undefined {
   if (!isFile(path) || statSync(path).size > MOST_BYTES) return undefined;
-  return ifElf(readFileSync(path), (file) =>
-    digest(file.sections.filter(({ name }) => name === ".text").map((section) => digestBytes(file.contents(section)))),
-  );
+  return instructionHash(readFileSync(path));
 }

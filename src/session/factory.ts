@@ -1,5 +1,6 @@
-import { realpathSync } from "node:fs";
+import { realpathSync, writeFileSync } from "node:fs";
 import { availableParallelism } from "node:os";
+import { join } from "node:path";
 import pLimit from "p-limit";
 import { Builder } from "../build/builder.js";
 import { CompileRunner } from "../build/compile-runner.js";
@@ -24,13 +25,16 @@ import type { Stats } from "../model/report.js";
 import type { Side, Unit } from "../model/unit.js";
 import { count, figure } from "../model/wording.js";
 import type { Project } from "../project/project.js";
+import type { Ask } from "../project/systems/build-system.js";
 import { foldersOfTree } from "../project/tree.js";
 import { FileStates } from "../store/file-states.js";
 import type { Journal } from "../store/journal.js";
 import type { WorkFolder } from "../store/work-folder.js";
 import { ToolRunner } from "../toolchain/tool-runner.js";
 import type { Toolchains } from "../toolchain/toolchains.js";
+import { AsBuiltLayouts } from "../trial/as-built-layouts.js";
 import { History } from "../trial/history.js";
+import type { FilesUsed } from "../trial/instruments/files-used.js";
 import type { Test } from "../trial/judges/test.js";
 import { Layouts } from "../trial/layouts.js";
 import { MixKeys } from "../trial/mix-key.js";
@@ -42,6 +46,9 @@ import { type Mode, nextMode, type Possible, Restart } from "./mode.js";
 import { Readings } from "./readings.js";
 import { Session } from "./session.js";
 import { setUpTest, type TestSetup } from "./test-setup.js";
+
+const ASKING_SECONDS = 120;
+const UNTRACED = "The test could not be traced, so it is not known whether it also runs code that was not mixed.";
 
 /** Opens the sessions of one job, and holds what they share: the project, the work folder, the caches and the counts. */
 export class SessionFactory {
@@ -55,10 +62,10 @@ export class SessionFactory {
   private setup?: Promise<TestSetup>;
   private runner?: Runner;
   private latest?: Session;
-  private readonly replayCheck: ReplayCheck;
+  readonly replayCheck: ReplayCheck;
   private readonly readings: Readings;
   /** The folders of the user's tree. */
-  private readonly tree: readonly string[];
+  readonly tree: readonly string[];
 
   constructor(
     readonly options: Options,
@@ -83,8 +90,8 @@ export class SessionFactory {
   }
 
   /** The folder that holds each run's log, once a session has been opened. */
-  get logs(): string {
-    return present(this.runner).logs;
+  get logs(): string | undefined {
+    return this.runner?.logs;
   }
 
   statsOf(session = this.latest): Stats {
@@ -98,10 +105,11 @@ export class SessionFactory {
     };
   }
 
-  builder({ whole = false, keepLto = false, pins = [] }: Mode): Builder {
+  builder({ whole = false, keepLto = false, pins = [], takenOut = [], asBuilt = false }: Mode): Builder {
     const { options, toolchains, cwd, project } = this;
-    return remember(this.builders, digest(whole, keepLto, pins), () => {
-      const plan = new Plan((whole && project.wholeUnits) || project.units, options, toolchains, cwd, keepLto, pins);
+    return remember(this.builders, digest(whole, keepLto, pins, takenOut, asBuilt), () => {
+      const units = (whole && project.wholeUnits) || project.units;
+      const plan = new Plan(units, asBuilt ? {} : options, toolchains, cwd, { keepLto, pins, takenOut });
       return new Builder(plan, new Compiler(plan, this.compileRunner, this.signal), this.linker, this.work.scratch);
     });
   }
@@ -114,6 +122,15 @@ export class SessionFactory {
       },
     ));
   }
+
+  /** Runs a build tool so that it writes nothing. */
+  readonly ask: Ask = (command, cwd, added = "") => {
+    const folder = this.work.scratch.folder();
+    writeFileSync(join(folder, "added"), added);
+    // A make that has started optbisect would pass on its own options.
+    const options = { cwd, env: { MAKEFLAGS: "" }, folder, unpredictable: true, seconds: ASKING_SECONDS };
+    return this.tools.run(command(join(folder, "added")), options);
+  };
 
   /** Nothing when the link has to be inferred, or is the user's own command. */
   scopeInBuild(test: Test, mode: Mode): Scope | undefined {
@@ -155,6 +172,29 @@ export class SessionFactory {
     return (this.latest = session);
   }
 
+  /** Builds nothing: every run is of the programs in `scope` as they lie. `good` gives a test that has learnt from a good build. */
+  async openAsBuilt(mode: Mode, scope: Scope, good?: { test: Test; seconds: number }): Promise<Session> {
+    const { work, history, emit } = this;
+    const options = { ...this.options, timeout: this.options.timeout ?? good?.seconds };
+    const setup = await this.testSetup();
+    const runner = (this.runner ??= new Runner(setup.sandbox, work, options, this.cwd, this.signal));
+    const open = (reading: Mode): Promise<Session> => {
+      const [builder, test] = [this.builder(reading), good?.test ?? setup.newTest(reading)];
+      const layouts = new AsBuiltLayouts(scope, work.scratch.folder());
+      const trials = new Trials(
+        test,
+        layouts,
+        runner,
+        history,
+        new MixKeys(builder, scope.graph, test, reading),
+        options,
+      );
+      const differences = { units: [], modules: [], link: false };
+      return Promise.resolve(new Session(options, reading, builder, scope, differences, trials, history, emit));
+    };
+    return this.readings.open(mode, open, setup);
+  }
+
   /** Does `work` in one mode after another, until it neither asks for a restart nor fails in a way that one could mend. */
   async restarting<T>(mode: Mode, work: (session: Session) => Promise<T | Restart>): Promise<T> {
     for (;;) {
@@ -176,9 +216,10 @@ export class SessionFactory {
   }
 
   /** After a passing bad build: whether anything keeps that from showing that the user's own passes. */
-  async hasDoubts(session: Session): Promise<boolean> {
-    const { project, tree, options, cwd } = this;
-    const { own, foreign } = await unmixedCode(session, { project, tree, sandbox: present(this.runner).sandbox });
+  hasDoubts(session: Session, seen: FilesUsed | undefined): boolean {
+    const { options, cwd } = this;
+    if (!seen) session.note(UNTRACED);
+    const { own = [], foreign = [] } = seen ? this.unmixedCode(session, seen) : {};
     const accepted = own.filter((path) => isExcluded(path, options, cwd));
     session.addGaps(
       gapsOfTest(
@@ -188,6 +229,11 @@ export class SessionFactory {
       ),
     );
     return session.doubts.length > 0;
+  }
+
+  unmixedCode(session: Session, seen: FilesUsed): ReturnType<typeof unmixedCode> {
+    const { project, tree } = this;
+    return unmixedCode(session, seen, { project, tree, sandbox: present(this.runner).sandbox });
   }
 
   /** The next mode to try after an error, or after a "clean" bad build. */

@@ -1,13 +1,12 @@
 // A search starts in the way that is quickest and says most. When that way loses the failure or the mix, it starts
 // again in one that is closer to the build's own.
+import type { PlanSettings } from "../build/plan.js";
 import { BuildError, Inconclusive, InputError, MixMissed, Outage } from "../model/errors.js";
-import type { Pin } from "../model/pin.js";
 import type { Reading } from "../trial/judges/braces.js";
 
-export interface Mode {
+export interface Mode extends PlanSettings {
   /** A D command that compiles several sources is one unit. */
   whole?: boolean;
-  keepLto?: boolean;
   /** Every program is mixed, and not only those that the test names. */
   everyProgram?: boolean;
   /** The mixed files are dated ahead, so that no source is newer. */
@@ -16,12 +15,12 @@ export interface Mode {
   tests?: readonly string[];
   /** Which `{}` in the test command are text, if any are. */
   textBraces?: Reading;
-  /** A sign-off holds these on the bad side. */
-  pins?: readonly Pin[];
+  /** Both sides are the build's own commands. */
+  asBuilt?: boolean;
 }
 
 /** Which of the changes would make a difference to this search. */
-export type Possible = Readonly<Record<Exclude<keyof Mode, "tests" | "pins" | "textBraces">, boolean>>;
+export type Possible = Readonly<Record<Exclude<Change, "tests">, boolean>>;
 
 /** Asks for a new session in another mode. */
 export class Restart {

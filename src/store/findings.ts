@@ -39,6 +39,7 @@ const findingSchema = z.object({
     tests: z.array(z.string()).readonly().optional(),
     textBraces: z.array(z.int()).readonly().optional(),
     pins: z.array(pinSchema).readonly().optional(),
+    takenOut: z.array(pinSchema).readonly().optional(),
   }),
   sides: reportSchema.shape.sides,
   test: z.string(),

@@ -18,6 +18,16 @@ import type { Layout, Sandbox } from "./sandbox/sandbox.js";
 
 const DAY = 24 * 60 * 60;
 
+/** What a test meets in place of the user's programs, and whether that is what it ran. */
+export type Placing = Pick<Layouts, "of" | "withStubs" | "verify" | "forgetOld">;
+
+/** A program that only leaves a mark in `tripwire`, and fails. `folder` is an empty one. */
+export function stubIn(folder: string): { stub: string; tripwire: string } {
+  const [stub, tripwire] = [join(folder, "stub"), join(folder, "tripwire")];
+  writeFileSync(stub, `#!/bin/sh\necho >>${quote(tripwire)}\nexit 1\n`, { mode: 0o755 });
+  return { stub, tripwire };
+}
+
 export class Layouts {
   private readonly stub: string;
   private readonly tripwire: string;
@@ -34,8 +44,7 @@ export class Layouts {
     private readonly test: Test,
     { sandbox, postdated, folder }: { sandbox: Sandbox; postdated?: boolean; folder: string },
   ) {
-    [this.stub, this.tripwire] = [join(folder, "stub"), join(folder, "tripwire")];
-    writeFileSync(this.stub, `#!/bin/sh\necho >>${quote(this.tripwire)}\nexit 1\n`, { mode: 0o755 });
+    ({ stub: this.stub, tripwire: this.tripwire } = stubIn(folder));
     this.modified = postdated ? Math.round(Date.now() / 1000) + 30 * DAY : undefined;
     // Outside a view, whatever the test built from mixed parts would stay in the tree.
     const parts = sandbox.kind === "view" && test.mayBuild;

@@ -3,7 +3,7 @@ import { basename, join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { join as shellLine } from "shlex";
 import type { Options } from "../config/schema.js";
-import { remember, unique } from "../model/collections.js";
+import { present, remember, unique } from "../model/collections.js";
 import { InputError, orToolError, Outage, ToolError } from "../model/errors.js";
 import type { Mix } from "../model/mix.js";
 import type { Env } from "../model/unit.js";
@@ -12,11 +12,11 @@ import { requireRoom } from "../store/disk-room.js";
 import { hashFile, statusOf } from "../store/file-hashes.js";
 import { keptHelper } from "../store/kept-helper.js";
 import type { WorkFolder } from "../store/work-folder.js";
-import { CONFINE, confiningPrefix } from "../system/confine/confine.js";
+import { type Access, CONFINE, confiningPrefix, stampOf } from "../system/confine/confine.js";
 import { preloading } from "../system/preload.js";
 import { supervise, type Supervision } from "../system/supervise.js";
 import { Capture } from "./capture.js";
-import type { Instrument } from "./instruments/instrument.js";
+import type { Instrument, Traces } from "./instruments/instrument.js";
 import { onlyParallel } from "./instruments/regions.js";
 import type { Execution, Test } from "./judges/test.js";
 import { keepFiles } from "./kept-files.js";
@@ -92,8 +92,8 @@ export class Runner {
   private async attempt(test: Test, layout: Layout, job: Job, log: string): Promise<Execution> {
     const { cwd, failMatch, launcher, sandbox } = this;
     const { label, mix, instrument, seconds, mostFileBytes, signal } = job;
-    const { tripwire, replacing } = layout;
-    const watched = test.files.map((file) => resolve(cwd, file));
+    const { tripwire, replacing, lying = new Map<string, string>() } = layout;
+    const watched = [...test.files.map((file) => resolve(cwd, file)), ...lying.keys()];
     const entered = await sandbox.enter(layout, tripwire === undefined ? watched : [...watched, tripwire]);
     try {
       const command = test.command(entered.program);
@@ -128,10 +128,18 @@ export class Runner {
         const path = entered.written(resolve(cwd, file));
         return path === undefined ? [] : [[file, steady(readWritten(path, file))] as const];
       });
-      const overwritten = [...replacing].flatMap(([location, built]) => {
+      const overwritten = [...replacing.keys(), ...lying.keys()].filter((location) => {
         const now = entered.written(location);
-        return now !== undefined && hashFile(now) !== hashFile(built) ? location : [];
+        return (
+          now !== undefined && hashFile(now) !== (lying.get(location) ?? hashFile(present(replacing.get(location))))
+        );
       });
+      let layer: ReadonlyMap<string, string> | undefined;
+      const isChanged = ({ path, stamp }: Access): boolean => {
+        if (!entered.allWritten) return stampOf(path) !== stamp;
+        const now = (layer ??= entered.allWritten()).get(resolve(path));
+        return now !== undefined && hashFile(now) !== hashFile(path);
+      };
       const tail = steady(Buffer.from(captured.tail)).toString();
       const execution: Execution = {
         ...exit,
@@ -139,7 +147,9 @@ export class Runner {
         stdout: captured.stdout && steady(captured.stdout),
         files: new Map(files),
         tail,
-        ...(problem ? { problem } : instrument && (await readTraces(instrument, traces, tail, layout))),
+        ...(problem
+          ? { problem }
+          : instrument && (await readTraces(instrument, traces, { output: tail, isChanged }, layout))),
         log,
         overwritten,
         tripped: tripwire !== undefined && entered.written(tripwire) !== undefined,
@@ -188,7 +198,7 @@ export class Runner {
 async function readTraces(
   instrument: Instrument<unknown>,
   folder: string,
-  output: string,
+  run: Pick<Traces, "output" | "isChanged">,
   { replacing, program }: Layout,
 ): Promise<Pick<Execution, "seen" | "problem">> {
   let bytes = 0;
@@ -199,7 +209,7 @@ async function readTraces(
     .join("");
   const mixed = [...replacing, ...(program ? [[program.path, program.built] as const] : [])];
   const files = new Map(mixed.map(([location, built]) => [basename(location), built]));
-  const seen = await orToolError(Promise.resolve(instrument.read({ written, output, files })));
+  const seen = await orToolError(Promise.resolve(instrument.read({ ...run, written, files })));
   return seen instanceof ToolError ? { problem: seen.message } : { seen };
 }
 

@@ -12,7 +12,7 @@ import type { History } from "./history.js";
 import type { Instrument, Observation } from "./instruments/instrument.js";
 import { journaledExecution, journaledObservation } from "./journaled.js";
 import { endingOf, type Execution, lastLines, type Test } from "./judges/test.js";
-import type { Layouts } from "./layouts.js";
+import type { Placing } from "./layouts.js";
 import type { MixKeys } from "./mix-key.js";
 import { Remembered } from "./remembered.js";
 import type { Job, Limits, Runner } from "./runner.js";
@@ -32,7 +32,7 @@ export class Trials {
 
   constructor(
     readonly test: Test,
-    readonly layouts: Layouts,
+    readonly layouts: Placing,
     private readonly runner: Runner,
     private readonly history: History,
     private readonly keys: MixKeys,
@@ -90,7 +90,7 @@ export class Trials {
   private async notices(stubs: Layout): Promise<boolean> {
     const { test, history } = this;
     history.claim();
-    const key = digest("decoys", await this.keys.of(GOOD_MIX));
+    const key = history.journal ? digest("decoys", await this.keys.of(GOOD_MIX)) : "";
     const noticed = history.journal?.take(key, z.boolean());
     if (noticed !== undefined) return noticed;
     const label = "stubs in place of all that differs";

@@ -4,6 +4,7 @@ import { findFiles } from "../../locate/files.js";
 import { FlakyGoodBuild, Inconclusive, OutOfRuns } from "../../model/errors.js";
 import type { SuiteSummary } from "../../model/report.js";
 import { count, listed } from "../../model/wording.js";
+import { traceTest } from "../../session/audit.js";
 import type { SessionFactory } from "../../session/factory.js";
 import { type Mode, Restart } from "../../session/mode.js";
 import type { Session } from "../../session/session.js";
@@ -18,7 +19,12 @@ export interface FileSearch {
 export const DOUBTED = "The bad build passes here. But the notes name a part of your build that this did not test.";
 
 /** Searches for files in one mode after another, until one gives an answer that no other could change. */
-export async function searchFiles(sessions: SessionFactory, start: Mode, suite?: SuiteSummary, repeatsLater = false): Promise<FileSearch> {
+export async function searchFiles(
+  sessions: SessionFactory,
+  start: Mode,
+  suite?: SuiteSummary,
+  repeatsLater = false,
+): Promise<FileSearch> {
   if (!start.pins?.length) await sessions.builder(start).plan.requireDifference();
   return sessions.restarting(start, async (session): Promise<FileSearch | Restart> => {
     const { mode } = session;
@@ -31,9 +37,9 @@ export async function searchFiles(sessions: SessionFactory, start: Mode, suite?:
       const ifClean = sessions.fallback(mode, session, "clean");
       const answer = await findFiles(session, !ifClean, repeatsLater);
       if (answer.outcome !== "clean") return { session, answer, suite };
-      return (
-        ifClean ?? { session, suite, answer: (await sessions.hasDoubts(session)) ? inconclusive(DOUBTED) : answer }
-      );
+      if (ifClean) return ifClean;
+      const isDoubted = sessions.hasDoubts(session, await traceTest(session));
+      return { session, suite, answer: isDoubted ? inconclusive(DOUBTED) : answer };
     } catch (error) {
       if (error instanceof FlakyGoodBuild) return { session, suite, answer: await failureRates(session, error) };
       if (!(error instanceof Inconclusive || error instanceof OutOfRuns)) throw error;

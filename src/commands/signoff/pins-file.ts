@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { z } from "zod";
-import { pinOptions } from "../../build/plan.js";
+import { pinOptions } from "../../build/pin-options.js";
 import { readJsonFile } from "../../config/json-file.js";
 import { problemOf } from "../../config/validate.js";
 import { InputError } from "../../model/errors.js";

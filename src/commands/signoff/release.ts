@@ -1,7 +1,7 @@
 // The builds of a sign-off, made with exactly the release's flags and tested with the whole suite.
 
 import pLimit from "p-limit";
-import { pinOptions } from "../../build/plan.js";
+import { pinOptions } from "../../build/pin-options.js";
 import { allEnded, unique } from "../../model/collections.js";
 import { Inconclusive } from "../../model/errors.js";
 import { GOOD_MIX, type Mix, type Recipe } from "../../model/mix.js";

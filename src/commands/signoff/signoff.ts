@@ -7,6 +7,7 @@ import { type Pin, pinName } from "../../model/pin.js";
 import type { SignoffRecord } from "../../model/record.js";
 import type { Report } from "../../model/report.js";
 import { count, listed } from "../../model/wording.js";
+import { traceTest } from "../../session/audit.js";
 import type { SessionFactory } from "../../session/factory.js";
 import { type Control, runJob } from "../../session/job.js";
 import type { Mode } from "../../session/mode.js";
@@ -114,7 +115,7 @@ async function decide(
   };
   try {
     const passes = pins.length === 0 ? badPasses : await candidatePasses();
-    if (passes && (await sessions.hasDoubts(release.session))) throw new Inconclusive(DOUBTED);
+    if (passes && sessions.hasDoubts(release.session, await traceTest(release.session))) throw new Inconclusive(DOUBTED);
     if (passes)
       return {
         ...start,

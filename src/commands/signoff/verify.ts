@@ -52,7 +52,7 @@ export function verify(
 
   return runJob({ ...options, dryRun: true }, control, async ({ project, toolchains, cwd }) => {
     const { usesLto, units } = new Plan(project.wholeUnits ?? project.units, options, toolchains, cwd);
-    const now = await commandsOf(new Plan(units, options, toolchains, cwd, usesLto, record.pins), project);
+    const now = await commandsOf(new Plan(units, options, toolchains, cwd, { keepLto: usesLto, pins: record.pins }), project);
     const compilers = record.compilers.flatMap(({ driver, version, sha256 }) => {
       const used = now.compilers.find((each) => each.driver === driver);
       if (!used) return `${driver} is no longer used`;

@@ -231,6 +231,8 @@ static int on_call(pid_t thread) {
     if (operand.use == OPEN) operand.use = flags & (O_ACCMODE | O_CREAT | O_TRUNC) ? CHANGE : READ;
     path_of(thread, &r, operand, path);
     if (*path != '/') continue;
+    // Fortran opens its input for writing too.
+    if (flags >= 0 && (flags & (O_ACCMODE | O_TRUNC)) == O_RDWR) note(READ, path);
     note(operand.use == CREATE ? CHANGE : operand.use, path);
     if (operand.path < 0 || !redirect(path, operand.use, flags, other)) continue;
     size_t length = strlen(other) + 1;

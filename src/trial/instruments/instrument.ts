@@ -1,5 +1,6 @@
 import type { Run } from "../../model/run.js";
 import type { Env } from "../../model/unit.js";
+import type { Access } from "../../system/confine/confine.js";
 
 /** What a run gets besides the test's own command. */
 export interface Launch {
@@ -18,6 +19,8 @@ export interface Traces {
   output: string;
   /** The mixed programs and libraries, by their file names. */
   files: ReadonlyMap<string, string>;
+  /** Whether the run has left this file otherwise than it was at that access. */
+  isChanged: (access: Access) => boolean;
 }
 
 /** A way to look into a run. What it reads must be plain JSON, since the journal keeps it. */

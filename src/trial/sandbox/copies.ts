@@ -4,7 +4,15 @@ import { withoutRpath } from "../../elf/dynamic.js";
 import { unique } from "../../model/collections.js";
 import { removeTree } from "../../store/remove-tree.js";
 import type { Scratch } from "../../store/scratch.js";
-import { type Layout, libraryPath, type Entered, placeFile, type Sandbox, watchFiles } from "./sandbox.js";
+import {
+  type Layout,
+  libraryPath,
+  type Entered,
+  placeFile,
+  type Sandbox,
+  watchFiles,
+  wrapperEnvironment,
+} from "./sandbox.js";
 
 /** Without a private view the mixed files stand in a mirror of the user's tree, and only `{}` leads there. */
 export class Copies implements Sandbox {
@@ -12,8 +20,11 @@ export class Copies implements Sandbox {
 
   constructor(private readonly scratch: Pick<Scratch, "folder">) {}
 
-  enter({ program, replacing, libraries = [] }: Layout, watched: readonly string[]): Promise<Entered> {
+  enter(layout: Layout, watched: readonly string[]): Promise<Entered> {
+    const { program, replacing, libraries = [] } = layout;
     const folder = this.scratch.folder();
+    const entered = { prefix: [], folder, written: watchFiles(watched), leave: () => removeTree(folder) };
+    if (layout.lying) return Promise.resolve({ ...entered, env: wrapperEnvironment(layout), program: program?.path });
     const files = new Map([...replacing].filter(([location]) => libraries.includes(location)));
     if (program) files.set(program.path, program.built);
     const rpaths: string[] = [];
@@ -31,12 +42,9 @@ export class Copies implements Sandbox {
     const libraryFolders = unique(libraries.map(dirname));
     for (const from of libraryFolders) mirrorAliases(from, new Set(libraries), folder);
     return Promise.resolve({
-      prefix: [],
+      ...entered,
       env: libraryPath([...libraryFolders.map((path) => join(folder, path)), ...rpaths]),
       program: program && join(folder, program.path),
-      folder,
-      written: watchFiles(watched),
-      leave: () => removeTree(folder),
     });
   }
 }

@@ -33,7 +33,8 @@ export class InPlace implements Sandbox {
       copyFileSync(built, location, constants.COPYFILE_FICLONE);
       copyTime(originalOf(location), location);
     }
-    const elsewhere = program && !swapped.has(program.path) ? join(folder, basename(program.path)) : undefined;
+    const elsewhere =
+      program && !layout.lying && !swapped.has(program.path) ? join(folder, basename(program.path)) : undefined;
     if (program && elsewhere) placeFile(program.built, elsewhere);
     return Promise.resolve({
       prefix: [],

@@ -59,8 +59,12 @@ export function filesInLayer({ roots }: Namespace, folder: string, layer: string
 }
 
 /** The path by which the test starts the mixed program. One that has no place in the tree gets one in `folder`. */
-export function placeProgram({ roots }: Namespace, folder: string, { program, replacing }: Layout): string | undefined {
-  if (!program || (replacing.has(program.path) && roots.some((root) => isInside(program.path, root))))
+export function placeProgram(
+  { roots }: Namespace,
+  folder: string,
+  { program, replacing, lying }: Layout,
+): string | undefined {
+  if (!program || lying || (replacing.has(program.path) && roots.some((root) => isInside(program.path, root))))
     return program?.path;
   const path = join(folder, "bin", basename(program.path));
   placeFile(program.built, path);

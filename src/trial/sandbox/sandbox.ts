@@ -6,9 +6,11 @@ import type { Env } from "../../model/unit.js";
 export interface Layout {
   /** Files that replace one of the user's. */
   replacing: ReadonlyMap<string, string>;
+  /** The user's files that are to run as they lie, each with its hash. */
+  lying?: ReadonlyMap<string, string>;
   /** The program that `{}` stands for. */
   program?: { path: string; built: string };
-  /** The keys of `replacing` that are shared libraries. */
+  /** Which of those are shared libraries. */
   libraries?: readonly string[];
   /** One time in seconds for all of them. Otherwise each has its original's, so that a build tool sees no change. */
   modified?: number;
