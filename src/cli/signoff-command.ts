@@ -3,6 +3,8 @@ import { UnwrittenReport } from "../commands/report-files.js";
 import { signoff } from "../commands/signoff/signoff.js";
 import { type Verification, verify } from "../commands/signoff/verify.js";
 import { searchOptionsIn, signoffSchema } from "../config/schema.js";
+import { isUndecided } from "../model/record.js";
+import type { Report } from "../model/report.js";
 import { printable } from "../model/wording.js";
 import { indented, type Paint } from "../report/text.js";
 import { addConfigFlag, addFlags, readSignoffOptions } from "./flags.js";
@@ -12,7 +14,7 @@ import { EXIT, inTerminal } from "./terminal.js";
 const EXAMPLES = `
 Examples:
   optbisect signoff --good -O2 --bad -O3 --write-pins pins.json build
-  optbisect signoff --good -O2 --bad -O3 --pins pins.json --report record.json build
+  optbisect signoff --as-built --good -O2 --pins pins.json --report record.json build
   optbisect signoff --verify record.json
 
 Exit codes: 0 safe to release, 1 not safe, 2 wrong usage or input, 3 inconclusive, 130 interrupted.`;
@@ -33,16 +35,23 @@ export function defineSignoff(program: Command, exit: (code: number) => void): v
         return exit(result.matches && result.verdict === "safe" ? 0 : 1);
       }
       if (options.dryRun) return printDryRun(searchOptionsIn(options));
-      const record = await inTerminal((control) => signoff(options, control)).catch((error: unknown) => {
-        if (error instanceof UnwrittenReport) printReport(error.report, options);
+      let known: Report | undefined;
+      try {
+        const record = await inTerminal((control) =>
+          signoff(options, { ...control, onInterrupted: (report) => (known = report) }),
+        );
+        known = record;
+        exit(record.verdict === "safe" ? 0 : isUndecided(record) ? EXIT.inconclusive : 1);
+      } catch (error) {
+        if (error instanceof UnwrittenReport) known = error.report;
         throw error;
-      });
-      printReport(record, options);
-      exit(record.outcome === "inconclusive" ? EXIT.inconclusive : record.verdict === "safe" ? 0 : 1);
+      } finally {
+        if (known) printReport(known, options);
+      }
     });
 }
 
-function verificationText({ verdict, matches, differences, notes }: Verification, paint: Paint): string {
-  const heading = `The record says ${verdict}, and the tree and toolchain ${matches ? "still match it" : "no longer match it"}.`;
+function verificationText({ verdict, headline, matches, differences, notes }: Verification, paint: Paint): string {
+  const heading = `The record says ${verdict}, and the tree and toolchain ${matches ? "still match it" : "no longer match it"}.${matches ? ` It reads: ${printable(headline)}.` : ""}`;
   return `${[paint("bold", heading), ...[...differences, ...notes].map((line) => indented(printable(line)))].join("\n")}\n`;
 }

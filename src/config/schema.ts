@@ -66,6 +66,8 @@ const SIGNOFF = "Sign-off";
 
 // prettier-ignore
 export const signoffSchema = optionsSchema.extend({
+  asBuilt: option(toggle, SIGNOFF, undefined, "Judge the programs in the build folder: they must be up to date, have every pin and pass every test"),
+  knownFailure: option(list(text), SIGNOFF, "name", "This test of CTest or Meson may fail"),
   repeat: option(whole, SIGNOFF, "n", "Run the whole suite this often on each build (default: 3)"),
   pins: option(text, SIGNOFF, "file", "Hold these pins, and exit 0 only if the build passes with them"),
   writePins: option(text, SIGNOFF, "file", "Write the pins here, and a fragment for the build tool beside them"),

@@ -40,3 +40,8 @@ export function percent(share: number): string {
 export function shareOfRuns(some: number, runs: number): string {
   return `${some} of ${count(runs, "run")} (${percent(some / runs)})`;
 }
+
+/** `at -O3`, but `with clang`. */
+export function onSide(name: string): string {
+  return `${name.startsWith("-O") ? "at" : "with"} ${name}`;
+}

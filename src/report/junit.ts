@@ -1,7 +1,10 @@
+import { unique } from "../model/collections.js";
+import { isRecord, isUndecided, type SignoffRecord } from "../model/record.js";
 import type { Report } from "../model/report.js";
 import { SIDES } from "../model/unit.js";
+import { onSide } from "../model/wording.js";
 import { markup, type Markup } from "./markup.js";
-import { culpritName, headline, onSide } from "./sentences.js";
+import { culpritName, headline } from "./sentences.js";
 import { culpritText, reportText } from "./text.js";
 
 interface TestCase {
@@ -20,24 +23,48 @@ function casesOf(report: Report): TestCase[] {
       text: culpritText(culprit, report, (_, text) => text),
     },
   }));
-  const whole: TestCase = { name: `${report.test} ${onSide(report.sides.bad)}` };
-  if (report.outcome === "inconclusive")
+  const record = isRecord(report) ? report : undefined;
+  const own = record ? signoffCases(record) : [];
+  const { leftOut = [], neverBuilt = [] } = report.suite ?? {};
+  const skipped = [
+    ...cases(leftOut, skip("It fails in the good build too")),
+    ...cases(neverBuilt, skip("It was never built")),
+  ].filter(({ name }) => !own.some((each) => each.name === name));
+
+  const apart = unique([...leftOut, ...neverBuilt, ...(record?.knownFailures?.failing ?? [])]).length;
+  const subject = record?.asBuilt ? "as built" : onSide(report.sides.bad);
+  const whole: TestCase = { name: `${report.test} ${subject}${apart > 0 ? `, apart from ${apart}` : ""}` };
+  if (record ? isUndecided(record) : report.outcome === "inconclusive")
     whole.result = { kind: "error", type: "inconclusive", message: headline(report), text: report.reason ?? "" };
-  const leftOut = (report.suite?.leftOut ?? []).map((name): TestCase => ({
-    name,
-    result: { kind: "skipped", message: "It fails in the good build too" },
-  }));
-  const neverBuilt = (report.suite?.neverBuilt ?? []).map((name): TestCase => ({
-    name,
-    result: { kind: "skipped", message: "It was never built" },
-  }));
-  return [...culprits, ...(report.outcome === "found" ? [] : [whole]), ...leftOut, ...neverBuilt];
+  else if (record?.asBuilt && record.verdict === "unsafe")
+    whole.result = failure("not safe", headline(report), record.asBuilt.output ?? report.reason);
+  else if (record?.lackingPins?.length) whole.result = skip(headline(report));
+  return [...culprits, ...(report.outcome === "found" && !record?.asBuilt ? [] : [whole]), ...own, ...skipped];
+}
+
+const skip = (message: string): TestCase["result"] => ({ kind: "skipped", message });
+const failure = (type: string, message: string, text = ""): TestCase["result"] => ({
+  kind: "failure",
+  type,
+  message,
+  text,
+});
+const cases = (names: readonly string[] = [], result: TestCase["result"]): TestCase[] =>
+  names.map((name) => ({ name, result }));
+
+function signoffCases({ asBuilt, notShown, knownFailures }: SignoffRecord): TestCase[] {
+  const failed = asBuilt?.failed.filter((name) => !notShown.failOnBothSides.includes(name));
+  return [
+    ...cases(failed, failure("test", "It fails as built")),
+    ...cases(notShown.failOnBothSides, failure("test", "It fails on both sides")),
+    ...cases(knownFailures?.failing, skip("It is a known failure")),
+  ];
 }
 
 /** Only what both Ant's schema and Jenkins's allow. */
 export function reportJunit(report: Report): string {
-  const cases = casesOf(report);
-  const amount = (kind: string): number => cases.filter(({ result }) => result?.kind === kind).length;
+  const all = casesOf(report);
+  const amount = (kind: string): number => all.filter(({ result }) => result?.kind === kind).length;
   const caseOf = ({ name, result }: TestCase): Markup => {
     const inside =
       result?.kind === "skipped"
@@ -50,9 +77,9 @@ export function reportJunit(report: Report): string {
   const skipped = amount("skipped") > 0 && markup` skipped="${amount("skipped")}"`;
   const time = new Date().toISOString().slice(0, 19);
   return markup`<?xml version="1.0" encoding="UTF-8"?>
-<testsuite name="optbisect" tests="${cases.length}" failures="${amount("failure")}" errors="${amount("error")}"${skipped} time="${report.stats.seconds.toFixed(3)}" timestamp="${time}" hostname="localhost">
+<testsuite name="optbisect" tests="${all.length}" failures="${amount("failure")}" errors="${amount("error")}"${skipped} time="${report.stats.seconds.toFixed(3)}" timestamp="${time}" hostname="localhost">
   <properties>${SIDES.map((side) => markup`<property name="${side}" value="${report.sides[side]}"/>`)}</properties>
-${cases.map(caseOf)}  <system-out>${reportText(report, (_, text) => text)}</system-out>
+${all.map(caseOf)}  <system-out>${reportText(report, (_, text) => text)}</system-out>
   <system-err/>
 </testsuite>
 `.text;

@@ -11,11 +11,10 @@ import {
   findingLines,
   headline,
   lastOutput,
-  pinHow,
-  signoffLines,
   statsLine,
   wayOut,
 } from "./sentences.js";
+import { pinHow, signoffLines } from "./signoff-sentences.js";
 
 const MOST_DIFF_LINES = 200;
 
@@ -58,10 +57,11 @@ export function culpritMarkdown(culprit: CulpritRecord, context: Context, exhibi
 export function reportMarkdown(report: Report, exhibits: Exhibits): string {
   const parts = [`## ${markdownText(headline(report))}`, markdownText(report.reason ?? "")];
   if (isRecord(report)) {
-    const { shown, notShown } = signoffLines(report);
-    const rows = report.pins.map((pin) => `| ${markdownText(pinName(pin))} | ${markdownText(pinHow(pin))} |`);
+    const { shown, notShown, next } = signoffLines(report);
+    const rows = report.pins.map((pin) => `| ${markdownText(pinName(pin))} | ${markdownText(pinHow(pin, report))} |`);
     if (rows.length > 0) parts.push(["| Pin | How |", "| --- | --- |", ...rows].join("\n"));
     parts.push(bullets(shown), ...(notShown.length > 0 ? ["### Not shown", bullets(notShown)] : []));
+    if (next.length > 0) parts.push("### Next", bullets(next));
   }
   for (const culprit of report.culprits) {
     parts.push(

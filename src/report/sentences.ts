@@ -2,10 +2,10 @@
 
 import { groupBy, unique } from "../model/collections.js";
 import { memberName } from "../model/culprit.js";
-import { type Pin, pinName } from "../model/pin.js";
-import { isRecord, type SignoffRecord } from "../model/record.js";
+import { isRecord } from "../model/record.js";
 import type { CulpritRecord, Fault, MemberRecord, Report } from "../model/report.js";
-import { count, duration, figure, listed, percent, shareOfRuns } from "../model/wording.js";
+import { count, duration, listed, onSide, shareOfRuns } from "../model/wording.js";
+import { signoffHeadline } from "./signoff-sentences.js";
 
 export type Context = Pick<Report, "sides" | "culprits" | "restPasses" | "keptGood">;
 
@@ -28,26 +28,13 @@ export function culpritName({ members }: CulpritRecord): string {
   );
 }
 
-/** `at -O3`, but `with clang`. */
-export function onSide(name: string): string {
-  return `${name.startsWith("-O") ? "at" : "with"} ${name}`;
-}
-
 export function headline(report: Report): string {
+  if (isRecord(report)) return signoffHeadline(report);
   const bad = onSide(report.sides.bad);
-  if (report.outcome === "inconclusive")
-    return isRecord(report) ? `Inconclusive: not shown to be safe ${bad}` : "Inconclusive";
-  if (!isRecord(report))
-    return report.outcome === "clean"
-      ? `Nothing to find: the test passes ${bad}${keptGoodClause(report)}`
-      : `${count(report.culprits.length, "culprit")} ${bad}`;
-  const pins = count(report.pins.length, "pin");
-  const kept = report.keptGood
-    ? `, if ${count(report.keptGood, "unit that is no suspect stays", "units that are no suspects stay")} ${onSide(report.sides.good)}`
-    : "";
-  return report.verdict === "safe"
-    ? `Safe to release ${bad}${report.pins.length > 0 ? `, with ${pins}` : ""}${kept}`
-    : `Not safe to release ${bad} as it is. It passes with ${pins}${kept}`;
+  if (report.outcome === "inconclusive") return "Inconclusive";
+  return report.outcome === "clean"
+    ? `Nothing to find: the test passes ${bad}${keptGoodClause(report)}`
+    : `${count(report.culprits.length, "culprit")} ${bad}`;
 }
 
 export const isNarrowed = (member: MemberRecord): boolean =>
@@ -156,54 +143,8 @@ export function wayOut(
   return { sentence: `Workaround, tested: ${steps.join(" and ")} ${onSide(sides.good)}` };
 }
 
-export function pinHow({ flags, cure, goodSide }: Pin): string {
-  return goodSide ? `build with ${flags}` : `add ${flags}${cure ? ", its cure" : ""}`;
-}
-
-/** What a sign-off has shown, and then what it has not. */
-export function signoffLines({
-  builds,
-  keptUnits,
-  stats,
-  stalePins,
-  notShown,
-  ruledOut,
-  confidence,
-  test,
-  sides,
-  notSearched = [],
-}: SignoffRecord): { shown: string[]; notShown: string[] } {
-  const lines = (all: readonly (string | false | undefined | 0)[]): string[] =>
-    all.filter((line) => typeof line === "string");
-  const results = Object.entries(builds).map(
-    ([name, build]) =>
-      build &&
-      `The ${name} build ${build.failures > 0 ? `failed ${build.failures}` : `passed ${build.runs}`} of ${count(build.runs, "run")}, in ${duration(build.seconds)} each.`,
-  );
-  const tests = (names: readonly string[], what: string): string | false =>
-    names.length > 0 && `${what}: ${listed(names, 20)}.`;
-  return {
-    shown: lines([
-      `Tested by running ${test}.`,
-      ...results,
-      `${figure(keptUnits)} of ${count(stats.units, "unit")} (${percent(keptUnits / stats.units)}) ${keptUnits === 1 ? "stays" : "stay"} ${onSide(sides.bad)}.`,
-      ...stalePins.map(
-        ({ pin, why }) =>
-          `The pin on ${pinName(pin)} can go: ${why === "not needed" ? "the build passes without it" : "the build has no such file"}.`,
-      ),
-    ]),
-    notShown: lines([
-      ruledOut &&
-        confidence &&
-        `The repeats rule out, with ${percent(confidence)} confidence, only a failure in ${percent(ruledOut)} of runs or more. --repeat lowers that.`,
-      tests(notShown.failOnBothSides, "These tests fail on both sides"),
-      tests(notShown.flaky, "These tests fail now and then in the good build, and were left out"),
-      tests(notSearched, "These files went into the programs as your build left them"),
-      tests(notShown.untested, "These sources differ between the sides, but no test's program contains them"),
-    ]),
-  };
-}
-
-export function statsLine({ stats, sides }: Report): string {
-  return `${count(stats.units, "unit")}, of which ${count(stats.candidates, "differs", "differ")} between ${sides.good} and ${sides.bad}; ${count(stats.testRuns, "test run")} in ${duration(stats.seconds)}`;
+export function statsLine(report: Report): string {
+  const { stats, sides } = report;
+  const differing = `, of which ${count(stats.candidates, "differs", "differ")} between ${sides.good} and ${sides.bad}`;
+  return `${count(stats.units, "unit")}${isRecord(report) && report.asBuilt && !report.builds.good ? "" : differing}; ${count(stats.testRuns, "test run")} in ${duration(stats.seconds)}`;
 }

@@ -1,7 +1,7 @@
 import { pinName } from "../model/pin.js";
-import { isRecord } from "../model/record.js";
+import { isRecord, isUndecided } from "../model/record.js";
 import type { CulpritRecord, Report } from "../model/report.js";
-import { count, printable } from "../model/wording.js";
+import { count, onSide, printable } from "../model/wording.js";
 import {
   backtraceHeading,
   type Context,
@@ -13,11 +13,9 @@ import {
   keptFilesLine,
   keptGoodClause,
   lastOutput,
-  onSide,
-  pinHow,
-  signoffLines,
   wayOut,
 } from "./sentences.js";
+import { pinHow, signoffLines } from "./signoff-sentences.js";
 
 /** Marks up a piece of text, or leaves it plain. */
 export type Paint = (style: "bold" | "dim", text: string) => string;
@@ -46,18 +44,16 @@ export function reportText(report: Report, paint: Paint): string {
   const notesAreTheAnswer = outcome === "clean" && !record;
   if (notesAreTheAnswer) blocks.push(block(`${headline(report)}.`, notes, paint));
   else blocks.push(notes.map((note) => `${paint("bold", "Note:")} ${printable(note)}`).join("\n"));
-  if (outcome === "inconclusive") blocks.push(block(`${headline(report)}.`, [report.reason ?? ""], paint));
-  else if (record) {
-    const { shown, notShown } = signoffLines(record);
-    blocks.push(
-      block(
-        `${headline(report)}.`,
-        [...record.pins.map((pin) => `Pin ${pinName(pin)}: ${pinHow(pin)}`), ...shown],
-        paint,
-      ),
-    );
+  if (record) {
+    const { shown, notShown, next } = signoffLines(record);
+    const pins = record.pins.map((pin) => `Pin ${pinName(pin)}: ${pinHow(pin, record)}`);
+    const output = culprits.length === 0 ? record.asBuilt?.output?.split("\n") : undefined;
+    const said = output ? ["The test's last lines:", ...output.map((line) => `  | ${line}`)] : [];
+    const verdict = isUndecided(record) ? [] : [...pins, ...shown, ...said];
+    blocks.unshift(block(`${headline(report)}.`, [...verdict, ...(report.reason ? [report.reason] : [])], paint));
     if (notShown.length > 0) blocks.push(block("Not shown", notShown, paint));
-  }
+    if (next.length > 0) blocks.push(block("Next", next, paint));
+  } else if (outcome === "inconclusive") blocks.push(block(`${headline(report)}.`, [report.reason ?? ""], paint));
   return `${blocks.filter(Boolean).join("\n\n")}\n`;
 }
 

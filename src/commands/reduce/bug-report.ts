@@ -1,7 +1,8 @@
 import { join as shellLine, quote } from "shlex";
 import { SIDES } from "../../model/unit.js";
 import { culpritMarkdown, fenced, markdownText } from "../../report/markdown.js";
-import { type Context, culpritName, onSide } from "../../report/sentences.js";
+import { onSide } from "../../model/wording.js";
+import { type Context, culpritName } from "../../report/sentences.js";
 import type { StoredFinding } from "../../store/findings.js";
 import { exhibitsOf } from "../report-files.js";
 import { SCRIPT, type ScriptParts } from "./script.js";

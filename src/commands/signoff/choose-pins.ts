@@ -2,19 +2,15 @@
 // good flags, and from those to the good side's whole command.
 
 import { resolve } from "node:path";
-import { isDeepStrictEqual } from "node:util";
 import type { Builder } from "../../build/builder.js";
-import { present, unique } from "../../model/collections.js";
+import { unique } from "../../model/collections.js";
 import { type Culprit, membersOf, unitsOf } from "../../model/culprit.js";
-import { unlessRefused } from "../../model/errors.js";
-import { detailsOf } from "../../model/evidence.js";
 import { shownPath } from "../../model/paths.js";
 import { type Pin, pinName } from "../../model/pin.js";
-import type { Unit } from "../../model/unit.js";
+import type { Option } from "../../model/unit.js";
 import { fewestHitting } from "../../search/hitting-set.js";
 import { spelled } from "../../system/shell.js";
-import { onlyIn, undoing } from "../../toolchain/diagnosis/remedies.js";
-import { levelOf } from "../../toolchain/options.js";
+import { goodFlags } from "./good-flags.js";
 
 const LINK_LINE = "";
 
@@ -23,6 +19,7 @@ export async function choosePins(
   builder: Builder,
   held: readonly Pin[],
   culprits: readonly Culprit[],
+  curesOf: ReadonlyMap<Culprit, readonly Option[]>,
 ): Promise<Pin[] | undefined> {
   const { cwd } = builder.plan;
   const filesOf = (culprit: Culprit): string[] => unique(membersOf(culprit, cwd).map(({ file }) => file ?? LINK_LINE));
@@ -37,25 +34,13 @@ export async function choosePins(
     if (old?.goodSide) return undefined;
     if (old) pins.delete(old);
     // The cure of a group was tested on its files, and says nothing of the link.
-    const cures = own.map(({ evidence = [], members }) =>
-      unit || members.length === 0 ? detailsOf(evidence).cure : undefined,
-    );
-    const flags = old && !old.cure ? undefined : await goodFlags(builder, unit);
-    if (!old && cures.every((cure) => cure !== undefined))
+    const cures = own.map((each) => (unit || each.members.length === 0 ? curesOf.get(each) : undefined));
+    if (!old && cures.every((cure) => cure !== undefined)) {
       pins.add({ ...place, flags: unique(cures.map(spelled)).join(" "), cure: true });
-    else if (flags) pins.add({ ...place, flags });
-    else pins.add({ ...place, flags: builder.plan.sides.good.name, goodSide: true });
+      continue;
+    }
+    const flags = old && !old.cure ? undefined : await goodFlags(builder, unit);
+    pins.add(flags ? { ...place, flags } : { ...place, flags: builder.plan.sides.good.name, goodSide: true });
   }
   return [...pins].sort((a, b) => Number(pinName(a) > pinName(b)) - Number(pinName(a) < pinName(b)));
-}
-
-/** Flags that lead from the bad side back to the good one when they come last. Nothing if none can. */
-async function goodFlags({ plan, compiler }: Builder, pinned: Unit | undefined): Promise<string | undefined> {
-  const unit = pinned ?? present([...plan.suspects][0]);
-  const [good, bad] = [await plan.compile(unit, "good"), await plan.compile(unit, "bad")];
-  if (!isDeepStrictEqual([good.driver, good.env], [bad.driver, bad.env])) return undefined;
-  const undone = onlyIn(bad.options, good.options).map((option) => undoing(option));
-  if (!undone.every((option) => option !== undefined)) return undefined;
-  const added = [levelOf(good.options) ?? ["-O0"], ...onlyIn(good.options, bad.options), ...undone];
-  return (await unlessRefused(compiler.changed(unit, "bad", { added }))) && spelled(added);
 }

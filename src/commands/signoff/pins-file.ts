@@ -1,14 +1,18 @@
-import { resolve } from "node:path";
+import { readFileSync } from "node:fs";
+import { dirname, relative, resolve } from "node:path";
 import { z } from "zod";
-import { pinOptions } from "../../build/pin-options.js";
 import { readJsonFile } from "../../config/json-file.js";
 import { problemOf } from "../../config/validate.js";
 import { InputError } from "../../model/errors.js";
+import { shownPath } from "../../model/paths.js";
 import { type Pin, pinName, pinSchema } from "../../model/pin.js";
-import { layoutOfBuild } from "../../project/build-layout.js";
-import { pinsFragment } from "../../project/fragments.js";
+import type { SignoffRecord } from "../../model/record.js";
+import { listed } from "../../model/wording.js";
 import type { SessionFactory } from "../../session/factory.js";
+import type { Mode } from "../../session/mode.js";
+import { isFile } from "../../store/file-hashes.js";
 import { writeOutput } from "../report-files.js";
+import { fragmentOf } from "./fragment.js";
 
 const pinsSchema = z.object({
   version: z.literal(1, "must be 1; a later version needs a newer optbisect"),
@@ -22,22 +26,48 @@ export function readPins(file: string): Pin[] {
   return data.pins;
 }
 
-/** Writes the pins, and the fragment beside them. Returns the fragment's path. */
-export function writePins({ project, cwd }: SessionFactory, file: string, pins: readonly Pin[]): string {
-  writeOutput(file, `${JSON.stringify({ version: 1, pins }, null, 2)}\n`);
-  const extras = pins
-    .filter(({ goodSide }) => !goodSide)
-    .map((pin) => ({
-      units: project.units.filter(({ source }) => pin.file !== undefined && source === resolve(cwd, pin.file)),
-      flags: pinOptions(pin).flat(),
-    }));
-  const { extension, lines } = pinsFragment(layoutOfBuild(project), extras);
-  const byHand = pins
-    .filter(({ goodSide }) => goodSide)
-    .map(
-      (pin) => `# Added flags cannot do this: build ${JSON.stringify(pinName(pin))} with ${JSON.stringify(pin.flags)}.`,
-    );
-  const path = file.replace(/(\.json)?$/, extension);
-  writeOutput(path, `${[...lines, ...byHand].join("\n")}\n`);
-  return path;
+/** Those in a file that is about to be written, which may be missing or hold anything. */
+export function earlierPins(file: string | undefined): Pin[] {
+  try {
+    return file === undefined ? [] : readPins(file);
+  } catch (error) {
+    if (error instanceof InputError) return [];
+    throw error;
+  }
+}
+
+/** Writes the pins, and the fragment beside them. */
+export async function writePins(
+  sessions: SessionFactory,
+  mode: Mode,
+  file: string,
+  pins: readonly Pin[],
+): Promise<NonNullable<SignoffRecord["fragment"]>> {
+  const { cwd, emit } = sessions;
+  const { tool, lines, includedIn, moved, byHand } = await fragmentOf(sessions, mode, pins, file);
+  const path = file.replace(/(\.json)?$/, tool === "make" ? ".mk" : `.${tool}`);
+  const comments = byHand.map(
+    (pin) =>
+      `# No line here can do this: ${pin.goodSide ? "build" : "add to"} ${JSON.stringify(pinName(pin))} ${pin.goodSide ? "with" : "the flags"} ${JSON.stringify(pin.flags)}.`,
+  );
+  writeIfNew(file, `${JSON.stringify({ version: 1, pins }, null, 2)}\n`);
+  writeIfNew(path, `${[...lines, ...comments].join("\n")}\n`);
+  emit({ type: "done", text: `wrote ${file} and ${path}` });
+  if (byHand.length > 0) emit({ type: "warning", text: `${path} does not work for ${listed(byHand.map(pinName))}` });
+  return {
+    file: path,
+    pinsFile: file,
+    tool,
+    includedIn: includedIn.map((each) => ({
+      buildFile: shownPath(each, cwd),
+      path: relative(dirname(each), resolve(path)),
+    })),
+    moved: moved.map((each) => ({ ...each, file: shownPath(each.file, cwd) })),
+    byHand,
+  };
+}
+
+/** A new date on a file that the build includes would put the build out of date. */
+function writeIfNew(file: string, text: string): void {
+  if (!isFile(file) || readFileSync(file, "utf8") !== text) writeOutput(file, text);
 }

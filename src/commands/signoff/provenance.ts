@@ -1,25 +1,30 @@
-// What a record says about the tree and the toolchain. `--verify` computes the same again.
+// What a record says about the tree and the toolchain.
 
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
-import { join as shellLine } from "shlex";
-import { linkLine } from "../../build/link/line.js";
+import type { Compiled } from "../../build/compiler.js";
+import { LinkGraph } from "../../build/link/graph.js";
 import { pathOf } from "../../build/link/scope.js";
-import type { Plan } from "../../build/plan.js";
-import type { Options } from "../../config/schema.js";
+import type { Options, SignoffOptions } from "../../config/schema.js";
+import { allEnded, present } from "../../model/collections.js";
 import { digest } from "../../model/digest.js";
+import type { LinkStep } from "../../model/link-step.js";
 import { isInside, shownPath } from "../../model/paths.js";
 import type { Pin } from "../../model/pin.js";
 import type { SignoffRecord } from "../../model/record.js";
 import type { Unit } from "../../model/unit.js";
 import { layoutOfBuild } from "../../project/build-layout.js";
-import type { Project } from "../../project/project.js";
-import type { SessionFactory } from "../../session/factory.js";
-import { FileHashes, hashFile } from "../../store/file-hashes.js";
+import { OF_THE_SYSTEM } from "../../project/tree.js";
+import type { Mode } from "../../session/mode.js";
+import { hashFile, isFile } from "../../store/file-hashes.js";
+import { filesRead } from "../../store/file-states.js";
 import { runTool, type ToolResult } from "../../system/run-tool.js";
-import type { Toolchain } from "../../toolchain/toolchains.js";
+import { isLinkerInput } from "../../toolchain/languages.js";
 import { filesOfTest } from "../../trial/mix-key.js";
-import type { Release } from "./release.js";
+import { asBuiltMode, type Gate, type Setting } from "./as-built.js";
+import type { Outcome } from "./find-pins.js";
+import { commandsOf } from "./recorded-commands.js";
+import { filesOfTests, hashAnywhere, hashLarge, isOfTools } from "./recorded-files.js";
 
 /** The options that decide what is built and tested. */
 const RECORDED =
@@ -35,53 +40,6 @@ function recordedOptions(options: Options, cwd: string): Record<string, unknown>
   return Object.fromEntries(RECORDED.filter((key) => portable[key] !== undefined).map((key) => [key, portable[key]]));
 }
 
-/** The same in every checkout. */
-const portable = (words: readonly string[], cwd: string): string =>
-  shellLine(words.map((word) => word.replaceAll(`${cwd}/`, "./").replace(cwd, ".")));
-
-/** `plan` holds the pins. */
-export async function commandsOf(
-  plan: Plan,
-  { links }: Project,
-): Promise<Pick<SignoffRecord, "compilers" | "links"> & { commands: Map<Unit, string> }> {
-  const { cwd } = plan;
-  const toolchains = new Map<string, Toolchain>();
-  const commands = new Map<Unit, string>();
-  for (const unit of plan.units) {
-    const [good, release] = [
-      await plan.compile(unit, "good"),
-      await plan.compile(unit, plan.suspects.has(unit) ? "bad" : "good"),
-    ];
-    for (const { driver, toolchain } of [good, release]) toolchains.set(portable(driver, cwd), toolchain);
-    const variables = Object.entries(release.env).map(([name, value]) => `${name}=${value}`);
-    commands.set(unit, portable([...variables, ...release.driver, ...release.options.flat()], cwd));
-  }
-  const linkHashes: [string, string][] = [];
-  for (const step of links) {
-    const link = await plan.link(step, "bad");
-    toolchains.set(portable(link.driver, cwd), link.toolchain);
-    linkHashes.push([
-      shownPath(step.output, cwd),
-      digest(
-        portable(
-          linkLine(link, (input) => [input], step.output),
-          cwd,
-        ),
-      ),
-    ]);
-  }
-  const hashes = new FileHashes();
-  return {
-    compilers: [...toolchains].sort().map(([driver, { version, files }]) => ({
-      driver,
-      version,
-      sha256: digest(files.map((file) => hashes.of(file))),
-    })),
-    links: Object.fromEntries(linkHashes),
-    commands,
-  };
-}
-
 export async function commitOf(folder: string): Promise<SignoffRecord["commit"]> {
   // Without the option, `git status` would write to the index.
   const git = (...words: string[]): Promise<ToolResult> =>
@@ -92,53 +50,146 @@ export async function commitOf(folder: string): Promise<SignoffRecord["commit"]>
     : undefined;
 }
 
-export async function provenanceOf(
-  sessions: SessionFactory,
-  release: Release,
-  pins: readonly Pin[],
-): Promise<Pick<SignoffRecord, "commit" | "options" | "compilers" | "units" | "links" | "sources" | "programs">> {
+interface Judged extends Pick<SignoffRecord, "pins" | "lackingPins" | "hasBadFlags"> {
+  gate?: Gate;
+  outcome?: Outcome;
+}
+
+type Provenance = Pick<
+  SignoffRecord,
+  | "commit"
+  | "options"
+  | "compilers"
+  | "native"
+  | "units"
+  | "links"
+  | "sources"
+  | "programs"
+  | "buildFiles"
+  | "testFiles"
+  | "shipped"
+>;
+
+/** The commands that a record holds are the candidate's or, under `--as-built`, the build's own. */
+export const recordedMode = (mode: Mode, pins: readonly Pin[], asBuilt: boolean): Mode =>
+  asBuilt ? asBuiltMode(mode) : { ...mode, pins };
+
+export async function provenanceOf(setting: Setting, given: SignoffOptions, judged: Judged): Promise<Provenance> {
+  const { sessions, mode, state } = setting;
   const { cwd, project, options } = sessions;
-  const { builder, scope, test, mode } = release.session;
-  const mix = release.mixOf(pins);
-  const { compilers, links, commands } = await commandsOf(sessions.builder({ ...mode, pins }).plan, project);
-  const sources = new Map(
-    filesOfTest(test, scope.graph, cwd)
-      .filter((path) => isInside(path, cwd) || statSync(path).size < 2 ** 20)
-      .map((path) => [path, hashFile(path)]),
+  const { gate, outcome, pins, lackingPins = [], hasBadFlags } = judged;
+  const { commands, ...tools } = await commandsOf(
+    sessions.builder(recordedMode(mode, pins, gate !== undefined)).plan,
+    project,
   );
-  const units: SignoffRecord["units"] = [];
-  const built = new Set(scope.graph.units);
-  for (const [unit, command] of commands) {
-    const entry: SignoffRecord["units"][number] = {
-      file: shownPath(unit.source, cwd),
-      object: shownPath(unit.object, cwd),
-      command,
-    };
-    units.push(entry);
-    if (!built.has(unit)) continue;
-    const recipe = mix.objects.get(unit.id);
-    const object = await (recipe?.kind === "compile"
-      ? builder.compiler.changed(unit, recipe.side, recipe.change)
-      : builder.compiler.object(unit, "good"));
-    for (const [path, hash] of [
-      [unit.source, sessions.compileRunner.hashes.of(unit.source)] as const,
-      ...object.inputs(),
-    ])
-      sources.set(path, hash);
-    entry.sha256 = object.hash;
+  const { objects, programs, read } = await (gate
+    ? madeAsBuilt(setting, gate)
+    : madeOfCandidate(present(outcome), pins));
+  const graph = (gate ? gate.scope : outcome?.release.session.scope)?.graph ?? new LinkGraph([], []);
+  const made = new Set([
+    ...project.units.map(({ object }) => object),
+    ...[...project.links, ...graph.steps].flatMap(({ output, locations }) => [output, ...locations]),
+  ]);
+
+  const sources = new Map<string, string>();
+  const others = new Set(read.filter((path) => !OF_THE_SYSTEM.test(path) || isLinkerInput(path)));
+  for (const [unit, object] of objects) {
+    sources.set(unit.source, sessions.compileRunner.hashes.of(unit.source));
+    for (const [path, hash] of object.inputs()) sources.set(path, hash);
+    for (const path of object.filesRead()) if (!OF_THE_SYSTEM.test(path)) others.add(path);
   }
-  const programs = [...(await builder.build(mix, scope.graph)).outputs].filter(
-    ([{ kind }]) => kind === "program" || kind === "library",
+  for (const path of filesOfTest((await sessions.testSetup()).newTest(), graph, cwd))
+    if (isInside(path, cwd) || statSync(path).size < 2 ** 20) others.add(path);
+  const compilerFiles = new Set(tools.toolchains.flatMap(({ files }) => files));
+  for (const path of others)
+    if (!made.has(path) && !sources.has(path) && !compilerFiles.has(path) && isFile(path))
+      sources.set(path, await hashLarge(path));
+
+  const buildFiles = state.buildFiles.filter((path) => !isOfTools(path));
+  const outputs = [...(given.report ?? []), given.writePins].flatMap((file) =>
+    file === undefined ? [] : resolve(file),
   );
-  const byName = (entries: readonly (readonly [string, string])[]): Record<string, string> =>
-    Object.fromEntries(entries.map(([path, hash]) => [shownPath(path, cwd), hash] as const).sort());
+  const seen = (gate ?? outcome)?.seen;
+  const skipped = new Set([...made, ...sources.keys(), ...buildFiles]);
+  const tested = seen && filesOfTests(seen, { skipped, outputs, made, cwd, work: sessions.work.path });
+  const shipped =
+    project.links.length > 0 || gate
+      ? graph.steps.flatMap(({ kind, locations }) => (kind === "object" ? [] : locations))
+      : [];
+  const byName = (entries: Iterable<readonly [string, string]>): Record<string, string> =>
+    Object.fromEntries([...entries].map(([path, hash]) => [shownPath(path, cwd), hash] as const).sort());
+  const hashed = async (
+    paths: readonly string[],
+    hash: (path: string) => Promise<string>,
+  ): Promise<Record<string, string>> => {
+    const entries: [string, string][] = [];
+    for (const path of paths) entries.push([path, await hash(path)]);
+    return byName(entries);
+  };
+  const anywhere = (path: string): Promise<string> => hashAnywhere(path, cwd);
   return {
     commit: await commitOf(layoutOfBuild(project).sources),
     options: recordedOptions(options, cwd),
-    compilers,
-    units,
-    links,
-    sources: byName([...sources]),
-    programs: byName(programs.map(([step, { hash }]) => [pathOf(step), hash])),
+    compilers: tools.compilers,
+    native: tools.native.length > 0 ? tools.native : undefined,
+    units: [...commands].map(([unit, command]) => ({
+      file: shownPath(unit.source, cwd),
+      object: shownPath(unit.object, cwd),
+      command,
+      sha256: objects.get(unit)?.hash,
+    })),
+    links: tools.links,
+    sources: byName(sources),
+    programs: byName(programs),
+    buildFiles: await hashed(buildFiles, anywhere),
+    testFiles: tested && (await hashed(tested, anywhere)),
+    shipped:
+      gate || (hasBadFlags && lackingPins.length === 0)
+        ? { files: await hashed(shipped, hashLarge), folder: digest(cwd).slice(0, 16) }
+        : undefined,
+  };
+}
+
+interface Made {
+  objects: Map<Unit, Compiled>;
+  /** Each with its hash. */
+  programs: [string, string][];
+  /** By the links. */
+  read: string[];
+}
+
+const isLinked = ({ kind }: LinkStep): boolean => kind === "program" || kind === "library";
+
+async function madeOfCandidate({ release }: Outcome, pins: readonly Pin[]): Promise<Made> {
+  const { builder, scope } = release.session;
+  const mix = release.mixOf(pins);
+  const objects = new Map<Unit, Compiled>();
+  for (const unit of scope.graph.units) {
+    const recipe = mix.objects.get(unit.id);
+    const { side = "good", change } = recipe?.kind === "compile" ? recipe : {};
+    objects.set(unit, await builder.compiler.changed(unit, side, change));
+  }
+  const outputs = [...(await builder.build(mix, scope.graph)).outputs];
+  return {
+    objects,
+    programs: outputs.filter(([step]) => isLinked(step)).map(([step, { hash }]) => [pathOf(step), hash]),
+    read: outputs.flatMap(([, { dependencies }]) => filesRead(dependencies)),
+  };
+}
+
+/** Nothing was compiled for a build that was refused before its tests. */
+async function madeAsBuilt({ sessions, mode }: Setting, { scope, runs }: Gate): Promise<Made> {
+  const { units = [], steps = [] } = runs.length > 0 && scope ? scope.graph : {};
+  const { compiler } = sessions.builder(asBuiltMode(mode));
+  const objects = await allEnded(units.map(async (unit) => [unit, await compiler.object(unit, "good")] as const));
+  return {
+    objects: new Map(
+      objects.map(([unit, object]) => [
+        unit,
+        isFile(unit.object) ? { ...object, hash: hashFile(unit.object) } : object,
+      ]),
+    ),
+    programs: steps.filter(isLinked).map((step) => [pathOf(step), hashFile(pathOf(step))]),
+    read: [...sessions.replayCheck.read.values()].flat(),
   };
 }

@@ -2,9 +2,11 @@ import { basename } from "node:path";
 import { compareUnits } from "../../build/differences.js";
 import { LinkGraph } from "../../build/link/graph.js";
 import { scopeOf } from "../../build/link/scope.js";
-import type { Answer } from "../../locate/answer.js";
+import type { Plan } from "../../build/plan.js";
+import type { SignoffOptions } from "../../config/schema.js";
 import { unreachedUnits } from "../../locate/guesses.js";
 import { unique } from "../../model/collections.js";
+import { InputError } from "../../model/errors.js";
 import { DEFAULT_CONFIDENCE, rateRuledOut } from "../../model/odds.js";
 import { shownPath } from "../../model/paths.js";
 import type { SignoffRecord } from "../../model/record.js";
@@ -13,16 +15,15 @@ import type { Unit } from "../../model/unit.js";
 import type { SessionFactory } from "../../session/factory.js";
 import { notSearchedIn } from "../../session/gaps.js";
 import { isFile } from "../../store/file-hashes.js";
+import { SuiteTest } from "../../trial/judges/suite.js";
 import { gapNotes, planNotes } from "../bisect/notes.js";
+import type { Gate, Setting } from "./as-built.js";
+import type { Outcome } from "./find-pins.js";
 import { provenanceOf } from "./provenance.js";
 import type { Release } from "./release.js";
 
-export interface Outcome extends Pick<SignoffRecord, "verdict" | "pins" | "stalePins"> {
-  /** One for each search. */
-  reports: Report[];
-  /** Why no verdict could be reached. */
-  trouble?: Pick<Answer, "reason" | "rates">;
-}
+const UNTRACED =
+  "The test could not be traced, so the record lacks the files that it reads, and --verify will miss a change in them.";
 
 /** Sources that differ between the sides and lie in no program that the test names, or that nothing there refers to. */
 async function untestedSources({ options, cwd, project }: SessionFactory, { session }: Release): Promise<string[]> {
@@ -48,53 +49,128 @@ function summaryOf(runs: Release["runs"]["good"]): SignoffRecord["builds"]["good
   );
 }
 
-export async function recordOf(sessions: SessionFactory, release: Release, outcome: Outcome): Promise<SignoffRecord> {
-  const { verdict, pins, stalePins, reports, trouble } = outcome;
-  const { builder, scope, test } = release.session;
-  const { plan } = builder;
-  const { confidence = DEFAULT_CONFIDENCE } = sessions.options;
-  const culprits = [
-    ...new Map(reports.flatMap((report) => report.culprits).map((culprit) => [culprit.id, culprit])).values(),
-  ];
+type OfPins = Pick<SignoffRecord, "pins" | "stalePins" | "lackingPins" | "hasBadFlags" | "fragment">;
+
+/** Without the culprits. `outcome` is an error if the pins for a build that failed the gate could not be searched for. */
+export async function recordOf(
+  setting: Setting,
+  given: SignoffOptions,
+  gate: Gate | undefined,
+  outcome: Outcome | InputError | undefined,
+  ofPins: OfPins,
+): Promise<SignoffRecord> {
+  const { sessions, mode, excused } = setting;
+  const { cwd, options } = sessions;
+  const { pins } = ofPins;
+  const found = outcome instanceof InputError ? undefined : outcome;
+  const { release } = found ?? {};
+  const { plan } = release?.session ?? sessions.builder(mode);
+  const test = release?.session.test ?? (await sessions.testSetup()).newTest();
+  const units = (release?.session.scope ?? gate?.scope)?.graph.units ?? plan.units;
+  const { confidence = DEFAULT_CONFIDENCE } = options;
   const builds = {
-    good: summaryOf(release.runs.good),
-    bad: summaryOf(release.runs.bad),
-    candidate: summaryOf(release.runs.candidate),
+    asBuilt: summaryOf(gate?.runs.length ? gate.runs : undefined),
+    good: summaryOf(release?.runs.good),
+    bad: summaryOf(release?.runs.bad),
+    candidate: summaryOf(release?.runs.candidate),
   };
-  const shipped = builds.candidate ?? builds.bad;
+  const runs = (gate ? gate.runs : (release?.runs.candidate ?? release?.runs.bad)) ?? [];
+  const passes = runs.length > 0 && runs.every(({ verdict }) => verdict === "pass");
+  const isSafe = gate ? passes : found?.verdict === "safe";
   const keepsLevel = (unit: Unit): boolean =>
     plan.suspects.has(unit) && !plan.held.has(unit) && (plan.pinOf(unit, pins)?.cure ?? !plan.pinOf(unit, pins));
-  const failOnBothSides = release.broken.filter((name) =>
-    release.runs.bad?.every(({ ignored }) => ignored?.includes(name)),
+  const counts = (name: string): boolean => !excused.names.includes(name);
+  const failOnBothSides = release?.broken.filter((name) =>
+    release.runs.bad?.some(({ ignored }) => ignored?.includes(name)),
   );
+  const trouble =
+    found?.trouble ??
+    (gate && !isSafe && !found?.searches.length ? { reason: whyNoPins(gate, outcome, plan) } : undefined);
   return {
     version: 1,
-    verdict,
-    outcome: trouble ? "inconclusive" : culprits.length > 0 ? "found" : "clean",
+    verdict: isSafe ? "safe" : "unsafe",
+    outcome: trouble ? "inconclusive" : found?.searches.length ? "found" : "clean",
     ...trouble,
-    pins,
-    stalePins,
-    culprits,
-    restPasses: reports.length === 1 ? reports[0]?.restPasses : undefined,
-    keptGood: release.session.keptGood,
+    ...ofPins,
+    takenOut: mode.takenOut?.length ? [...mode.takenOut] : undefined,
+    isRecorded: setting.state.recording !== undefined,
+    asBuilt: gate && gateOf(gate, cwd),
+    knownFailures: runs.length > 0 ? excused.summary(runs.flatMap(({ ignored = [] }) => ignored)) : undefined,
+    culprits: [],
+    keptGood: release?.session.keptGood,
     confidence,
-    ruledOut: shipped?.failures === 0 ? rateRuledOut(shipped.runs, confidence) : undefined,
+    ruledOut: passes ? rateRuledOut(runs.length, confidence) : undefined,
     sides: { good: plan.sides.good.name, bad: plan.sides.bad.name },
     test: test.description,
-    suite: release.suiteAfter("bad"),
+    suite: release?.suiteAfter("bad") ?? (test instanceof SuiteTest ? test.summary([]) : undefined),
     builds,
-    keptUnits: scope.graph.units.filter(keepsLevel).length,
-    notShown: { failOnBothSides, flaky: release.flaky, untested: await untestedSources(sessions, release) },
-    notSearched: notSearchedIn(release.session.gaps, sessions.cwd),
-    notes: unique([
-      ...gapNotes(release.session),
-      ...reports.flatMap(({ notes }) => notes),
-      ...planNotes(plan, scope.graph.units),
-    ]),
-    // What the cache held must not show in the record.
-    stats: { ...sessions.statsOf(release.session), compiles: sessions.compileRunner.wanted.size },
+    keptUnits: units.filter(keepsLevel).length,
+    notShown: {
+      failOnBothSides: failOnBothSides?.filter(counts) ?? [],
+      flaky: release?.flaky.filter(counts) ?? [],
+      untested: release ? await untestedSources(sessions, release) : [],
+    },
+    notSearched: release && notSearchedIn(release.session.gaps, cwd),
+    notes: [
+      ...(release ? [...gapNotes(release.session), ...planNotes(plan, units)] : []),
+      ...(isSafe && !(gate ?? found)?.seen ? [UNTRACED] : []),
+    ],
+    stats: { ...sessions.statsOf(release?.session), units: units.length },
     runs: sessions.history.records,
-    ...(await provenanceOf(sessions, release, pins)),
+    ...(await provenanceOf(setting, given, { gate, outcome: found, ...ofPins })),
+  };
+}
+
+function gateOf({ stale, runs, notRun }: Gate, cwd: string): SignoffRecord["asBuilt"] {
+  const failure = runs.find(({ verdict }) => verdict === "fail");
+  return {
+    outOfDate: stale.map(({ file, why, input }) => ({
+      file: shownPath(file, cwd),
+      why,
+      input: input && shownPath(input, cwd),
+    })),
+    failed: unique(runs.flatMap(({ tests = [] }) => tests)).sort(),
+    ending: failure?.ending,
+    output: failure?.detail ?? failure?.output,
+    notRun: notRun.map((path) => shownPath(path, cwd)).sort(),
+  };
+}
+
+function whyNoPins(gate: Gate, outcome: Outcome | InputError | undefined, plan: Plan): string {
+  if (!outcome) return gate.trouble ?? "No test ran.";
+  if (outcome instanceof InputError)
+    return plan.isNamed("good")
+      ? `No pins could be searched for: ${outcome.message}.\n${outcome.hint}`
+      : "To search for pins, name flags that work with --good.";
+  const { broken, flaky } = outcome.release;
+  const failed = gate.runs.flatMap(({ tests = [] }) => tests);
+  return failed.length > 0 && failed.every((name) => [...broken, ...flaky].includes(name))
+    ? "No pin can help: the good build fails in the same tests. Mend them, or excuse each with --known-failure."
+    : `No pins were found: compiled afresh with ${plan.sides.bad.name}, the programs pass. The test may fail only now and then, or the build has other flags.`;
+}
+
+/** With the culprits, and the runs made so far. */
+export function withSearches(
+  record: SignoffRecord,
+  reports: readonly Report[],
+  sessions: SessionFactory,
+): SignoffRecord {
+  const culprits = new Map(reports.flatMap((report) => report.culprits).map((culprit) => [culprit.id, culprit]));
+  // Below the files, the good build may turn out to fail too.
+  const { reason, rates } = reports.find(({ outcome }) => outcome === "inconclusive") ?? {};
+  return {
+    ...record,
+    ...(reason !== undefined && { outcome: "inconclusive", reason, rates }),
+    culprits: [...culprits.values()],
+    restPasses: reports.length === 1 ? reports[0]?.restPasses : undefined,
+    notes: unique([...record.notes, ...reports.flatMap(({ notes }) => notes)]),
+    stats: {
+      ...sessions.statsOf(),
+      units: record.stats.units,
+      candidates: record.stats.candidates,
+      // What the cache held must not show in the record.
+      compiles: sessions.compileRunner.wanted.size,
+    },
   };
 }
 

@@ -6,26 +6,30 @@ import { allEnded, unique } from "../../model/collections.js";
 import { Inconclusive } from "../../model/errors.js";
 import { GOOD_MIX, type Mix, type Recipe } from "../../model/mix.js";
 import { type Pin, pinName } from "../../model/pin.js";
-import type { SignoffRecord } from "../../model/record.js";
 import type { SuiteSummary } from "../../model/report.js";
 import { GOOD_BUILD, goodBuildFailure, type Purpose, type Run } from "../../model/run.js";
 import { listed } from "../../model/wording.js";
 import type { Session } from "../../session/session.js";
 import { SuiteTest } from "../../trial/judges/suite.js";
+import type { KnownFailures } from "./known-failures.js";
 
-const DEFAULT_REPEAT = 3;
+export interface Repeats {
+  /** How often the whole suite runs on each build. */
+  repeat: number;
+  excused: KnownFailures;
+}
 
 export class Release {
   /** Tests that fail in every run of the good build, and those that fail in some. */
   readonly broken: string[] = [];
   readonly flaky: string[] = [];
   readonly runs: Partial<
-    Record<keyof SignoffRecord["builds"], Pick<Run, "verdict" | "seconds" | "tests" | "ignored">[]>
+    Record<"good" | "bad" | "candidate", Pick<Run, "verdict" | "seconds" | "tests" | "ignored">[]>
   > = {};
 
   constructor(
     readonly session: Session,
-    private readonly repeat = DEFAULT_REPEAT,
+    private readonly repeats: Repeats,
   ) {}
 
   /** Throws `Inconclusive` if the good build cannot stand for a passing one. */
@@ -33,7 +37,7 @@ export class Release {
     const { test } = this.session;
     this.session.working(`running ${test.description} on the good build`);
     const { seconds } = await this.session.establish();
-    const repeats = await this.test(GOOD_BUILD, GOOD_MIX, this.repeat - 1);
+    const repeats = await repeatedly(this.session, GOOD_BUILD, GOOD_MIX, this.repeats.repeat - 1);
     this.runs.good = [{ verdict: "pass", seconds }, ...repeats];
     const odd = repeats.find(({ verdict, tests }) => verdict !== "pass" && !tests);
     if (odd) throw goodBuildFailure(odd);
@@ -41,16 +45,17 @@ export class Release {
     const seen = unique([...test.leftOut, ...repeats.flatMap(({ tests = [] }) => tests)]).sort();
     for (const name of seen.filter((each) => !test.neverBuilt.includes(each)))
       (repeats.every(({ ignored }) => ignored?.includes(name)) ? this.broken : this.flaky).push(name);
-    test.leftOut = new Set(seen);
+    test.leftOut = new Set([...seen, ...this.repeats.excused.names]);
   }
 
   /** Whether the bad side passes with these pins. With none it is the bad build as it is. */
   async passes(pins: readonly Pin[], name: "bad" | "candidate" | "fewer pins"): Promise<boolean> {
     const mix = name === "bad" ? "everything bad" : `everything bad but ${listed(pins.map(pinName)) || "nothing"}`;
-    const runs = await this.test(
+    const runs = await repeatedly(
+      this.session,
       { step: name === "fewer pins" ? name : `${name} build`, mix },
       this.mixOf(pins),
-      this.repeat,
+      this.repeats.repeat,
     );
     const untold = runs.find(({ verdict }) => verdict === "skip");
     if (name === "fewer pins") return runs.every(({ verdict }) => verdict === "pass");
@@ -85,16 +90,16 @@ export class Release {
   suiteAfter(name: "bad" | "candidate"): SuiteSummary | undefined {
     const { test } = this.session;
     if (!(test instanceof SuiteTest)) return undefined;
-    return test.summary(unique(this.runs[name]?.flatMap(({ tests = [] }) => tests) ?? []).sort());
+    const regressing = unique(this.runs[name]?.flatMap(({ tests = [] }) => tests) ?? []).sort();
+    return { ...test.summary(regressing), leftOut: [...this.broken, ...this.flaky].sort() };
   }
+}
 
-  private async test(purpose: Purpose, mix: Mix, times: number): Promise<Run[]> {
-    const { session } = this;
-    const limit = pLimit(session.options.testJobs ?? 1);
-    const once = async (done: number): Promise<Run> => {
-      session.emit({ type: "working", text: `testing the ${purpose.step}`, done, total: times });
-      return (await session.trial(mix, purpose)).run;
-    };
-    return allEnded(Array.from({ length: times }, (_, done) => limit(once, done)));
-  }
+export async function repeatedly(session: Session, purpose: Purpose, mix: Mix, times: number): Promise<Run[]> {
+  const limit = pLimit(session.options.testJobs ?? 1);
+  const once = async (done: number): Promise<Run> => {
+    session.emit({ type: "working", text: `${purpose.step}: ${purpose.mix}`, done, total: times });
+    return (await session.trial(mix, purpose)).run;
+  };
+  return allEnded(Array.from({ length: times }, (_, done) => limit(once, done)));
 }

@@ -1,162 +1,124 @@
-import { resolve } from "node:path";
+import { isPinOf } from "../../build/pin-options.js";
 import { searchOptionsIn, type SignoffOptions } from "../../config/schema.js";
-import { inconclusive } from "../../locate/answer.js";
-import { failureRates } from "../../locate/failure-rates.js";
-import { FlakyGoodBuild, Inconclusive, InputError, OutOfRuns } from "../../model/errors.js";
-import { type Pin, pinName } from "../../model/pin.js";
+import { allEnded } from "../../model/collections.js";
+import { InputError, Outage } from "../../model/errors.js";
+import type { Pin } from "../../model/pin.js";
 import type { SignoffRecord } from "../../model/record.js";
-import type { Report } from "../../model/report.js";
-import { count, listed } from "../../model/wording.js";
-import { traceTest } from "../../session/audit.js";
+import { stateOfBuild } from "../../project/load.js";
 import type { SessionFactory } from "../../session/factory.js";
 import { type Control, runJob } from "../../session/job.js";
 import type { Mode } from "../../session/mode.js";
-import type { Session } from "../../session/session.js";
-import { Bisection } from "../bisect/bisection.js";
-import { DOUBTED } from "../bisect/file-search.js";
 import { interruptedReport } from "../interrupted.js";
 import { exhibitsOf, reportWriter, requireWritable } from "../report-files.js";
-import { choosePins } from "./choose-pins.js";
-import { readPins, writePins } from "./pins-file.js";
-import { type Outcome, recordOf, withoutWorkPaths } from "./record.js";
-import { Release } from "./release.js";
+import { AppliedPins, isInCommands } from "./applied-pins.js";
+import { failsTests, judgeAsBuilt, type Setting } from "./as-built.js";
+import { findPins, type Outcome } from "./find-pins.js";
+import { KnownFailures } from "./known-failures.js";
+import { earlierPins, readPins, writePins } from "./pins-file.js";
+import { recordOf, withoutWorkPaths, withSearches } from "./record.js";
 
-const MOST_SEARCHES = 10;
+const DEFAULT_REPEAT = 3;
 
 /** Says whether the bad side may be released, and what must be held back if not. It has no journal: every run is new. */
 export function signoff(given: SignoffOptions, control: Control = {}): Promise<SignoffRecord> {
   const givenPins = given.pins === undefined ? [] : readPins(given.pins);
   const writeReports = reportWriter(given.report);
-  const job = async (sessions: SessionFactory): Promise<SignoffRecord> => {
-    const { project, cwd, emit } = sessions;
-    if (given.writePins !== undefined) requireWritable(given.writePins);
-
-    const sources = new Set(project.units.map(({ source }) => source));
-    const gone = givenPins.filter(({ file }) => file !== undefined && !sources.has(resolve(cwd, file)));
-    const start: Outcome = {
-      verdict: "unsafe",
-      pins: givenPins.filter((pin) => !gone.includes(pin)),
-      stalePins: gone.map((pin) => ({ pin, why: "file is gone" })),
-      reports: [],
-    };
-
-    const { plan } = sessions.builder({});
-    await plan.requireDifference();
-    const mode: Mode = { everyProgram: true, keepLto: plan.usesLto, whole: project.wholeUnits !== undefined };
-    const tested = await sessions.restarting(mode, async (session) => {
-      const release = new Release(session, given.repeat);
-      try {
-        await release.testGood();
-        const badPasses = await release.passes([], "bad");
-        if (badPasses) await session.requireMixToRun();
-        emit({ type: "done", text: `the good build passes, and the bad build ${badPasses ? "does too" : "fails"}` });
-        return { release, badPasses };
-      } catch (error) {
-        return { release, trouble: await troubleOf(session, error) };
-      }
-    });
-    const { release } = tested;
-    const outcome = tested.trouble
-      ? { ...start, trouble: tested.trouble }
-      : await decide(sessions, release, tested.badPasses, start);
-
-    const full = await recordOf(sessions, release, outcome);
-    const [edited] = sessions.compileRunner.hashes.changed;
-    if (edited)
-      throw new InputError(
-        `${edited} changed during the sign-off`,
-        "Run the same command again once the edit is done.",
-      );
-    if (given.writePins !== undefined && !outcome.trouble) {
-      const stale = outcome.stalePins.map(({ pin }) => pin);
-      const fragment = writePins(
-        sessions,
-        given.writePins,
-        outcome.pins.filter((pin) => !stale.includes(pin)),
-      );
-      emit({ type: "done", text: `wrote ${given.writePins} and ${fragment}` });
-    }
-    emit({ type: "done", text: `each run's log is in ${sessions.logs}` });
-    const record = withoutWorkPaths(full);
-    writeReports(record, exhibitsOf(full));
-    return record;
+  const publish = (record: SignoffRecord): SignoffRecord => {
+    const stored = withoutWorkPaths(record);
+    writeReports(stored, exhibitsOf(record));
+    return stored;
   };
-  return runJob(searchOptionsIn(given), control, (sessions) =>
-    job(sessions).catch((error: unknown) => {
-      if (sessions.signal.aborted) writeReports(interruptedReport(sessions), new Map());
+  return runJob(searchOptionsIn(given), control, async (sessions) => {
+    const { signal, emit } = sessions;
+    const { record, searches } = await judge(sessions, given, givenPins).catch((error: unknown) => {
+      if (signal.aborted) writeReports(interruptedReport(sessions), new Map());
       throw error;
-    }),
-  );
-}
-
-/** Why no verdict can be reached. Any other error is thrown on. */
-async function troubleOf(session: Session, error: unknown): Promise<Outcome["trouble"] & object> {
-  if (!(error instanceof Inconclusive || error instanceof OutOfRuns)) throw error;
-  const { reason, rates } =
-    error instanceof FlakyGoodBuild ? await failureRates(session, error) : inconclusive(error.message);
-  return { reason, rates };
-}
-
-async function decide(
-  sessions: SessionFactory,
-  release: Release,
-  badPasses: boolean,
-  start: Outcome,
-): Promise<Outcome> {
-  let { pins } = start;
-  const reports: Report[] = [];
-  const candidatePasses = async (): Promise<boolean> => {
-    const passes = await release.passes(pins, "candidate");
-    sessions.emit({
-      type: "done",
-      text: `the candidate with ${count(pins.length, "pin")} ${passes ? "passes" : "fails"}`,
     });
-    return passes;
-  };
-  try {
-    const passes = pins.length === 0 ? badPasses : await candidatePasses();
-    if (passes && sessions.hasDoubts(release.session, await traceTest(release.session))) throw new Inconclusive(DOUBTED);
-    if (passes)
-      return {
-        ...start,
-        verdict: "safe",
-        stalePins: [...start.stalePins, ...(await unneeded(release, pins, badPasses))],
-      };
-    for (let searches = 0; searches < MOST_SEARCHES; searches++) {
-      const suite = release.suiteAfter(pins.length > 0 ? "candidate" : "bad");
-      const bisection = new Bisection(sessions);
-      const { postdated } = release.session.mode;
-      await bisection.findFiles({ pins, postdated, tests: suite?.regressing.length ? suite.regressing : undefined }, suite);
-      await bisection.deepen();
-      const report = await bisection.report();
-      if (report.outcome !== "found")
-        throw new Inconclusive(
-          report.reason ??
-            "The release build failed, but the search could not make it fail again.\nRaise --repeat to see how rare that is.",
-        );
-      reports.push(report);
-      const next = await choosePins(
-        sessions.builder({ ...bisection.session.mode, pins: [] }),
-        pins,
-        bisection.culprits,
-      );
-      if (!next) break;
-      pins = next;
-      if (await candidatePasses()) return { ...start, pins, reports };
+    const known = async (): Promise<SignoffRecord> =>
+      withSearches(record, await allEnded(searches.map(({ bisection }) => bisection.report())), sessions);
+
+    if (searches.length > 0 && given.depth !== "file") {
+      publish(await known());
+      emit({ type: "done", text: "the verdict stands. Functions and causes follow, and Ctrl-C stops them" });
+      try {
+        for (const { bisection, cures } of searches) await bisection.deepen(cures.evidence);
+      } catch (error) {
+        if (signal.aborted) control.onInterrupted?.(publish({ ...(await known()), interrupted: true }));
+        throw error;
+      }
     }
-    throw new Inconclusive(
-      `No pins were found with which the build passes. The last tried were on ${listed(pins.map(pinName), 12)}.`,
-    );
-  } catch (error) {
-    return { ...start, pins, reports, trouble: await troubleOf(release.session, error) };
-  }
+    if (sessions.logs) emit({ type: "done", text: `each run's log is in ${sessions.logs}` });
+    return publish(await known());
+  });
 }
 
-async function unneeded(release: Release, pins: readonly Pin[], badPasses: boolean): Promise<Outcome["stalePins"]> {
-  let needed = pins;
-  for (const pin of pins) {
-    const others = needed.filter((other) => other !== pin);
-    if (badPasses || (others.length > 0 && (await release.passes(others, "fewer pins")))) needed = others;
-  }
-  return pins.filter((pin) => !needed.includes(pin)).map((pin) => ({ pin, why: "not needed" }));
+/** Reaches the verdict, and writes the pins. */
+async function judge(
+  sessions: SessionFactory,
+  given: SignoffOptions,
+  givenPins: readonly Pin[],
+): Promise<{ record: SignoffRecord; searches: Outcome["searches"] }> {
+  const { project, cwd } = sessions;
+  if (given.writePins !== undefined) requireWritable(given.writePins);
+  const exists = (pin: Pin): boolean => pin.kind === "link" || project.units.some((unit) => isPinOf(pin, unit, cwd));
+  // Writing over pins that the build applies would take them away from it.
+  const applying = earlierPins(given.writePins).filter((pin) => exists(pin) && isInCommands(sessions, pin));
+  const inherited = applying.filter(({ file }) => !givenPins.some((pin) => pin.file === file));
+  const held = [...givenPins.filter(exists), ...inherited];
+  const mode: Mode = {
+    everyProgram: true,
+    keepLto: sessions.builder({}).plan.usesLto,
+    whole: project.wholeUnits !== undefined,
+    takenOut: [
+      ...applying,
+      ...givenPins.filter((pin) => isInCommands(sessions, pin) && !applying.some(({ file }) => file === pin.file)),
+    ],
+  };
+  const setting: Setting = {
+    sessions,
+    mode,
+    repeat: given.repeat ?? DEFAULT_REPEAT,
+    excused: new KnownFailures(given.knownFailure ?? [], (await sessions.testSetup()).newTest()),
+    state: await stateOfBuild(project, sessions.options.input ?? ".", sessions.ask),
+  };
+
+  const applied = new AppliedPins(sessions, mode, given.asBuilt === true);
+  const gate = given.asBuilt ? await judgeAsBuilt(setting, applied, held) : undefined;
+  const outcome = !gate
+    ? await findPins(sessions, mode, setting, held)
+    : failsTests(gate)
+      ? await findPins(sessions, mode, setting, held).catch((error: unknown) => {
+          // The refusal stands without pins.
+          if (error instanceof InputError && !(error instanceof Outage)) return error;
+          throw error;
+        })
+      : undefined;
+  const found = outcome instanceof InputError ? undefined : outcome;
+  // A build that fails shows no pin to be needless.
+  const unneeded = gate ? [] : (found?.stalePins ?? []);
+  const pins = found?.pins ?? held;
+  const needed = pins.filter((pin) => !unneeded.some((stale) => stale.pin === pin));
+  requireUnedited(sessions);
+  const mayWrite = gate ? needed.length > 0 && !found?.trouble : !found?.trouble;
+  const fragment =
+    given.writePins !== undefined && mayWrite ? await writePins(sessions, mode, given.writePins, needed) : undefined;
+
+  const record = await recordOf(setting, given, gate, outcome, {
+    pins,
+    stalePins: [
+      ...givenPins.filter((pin) => !exists(pin)).map((pin) => ({ pin, why: "file is gone" as const })),
+      ...unneeded,
+    ],
+    lackingPins: gate && !found ? gate.lacking : await applied.lacking(needed),
+    hasBadFlags: await applied.hasBadFlags(pins),
+    fragment,
+  });
+  requireUnedited(sessions);
+  return { record, searches: found?.searches ?? [] };
+}
+
+function requireUnedited({ compileRunner }: SessionFactory): void {
+  const [edited] = compileRunner.hashes.changed;
+  if (edited)
+    throw new InputError(`${edited} changed during the sign-off`, "Run the same command again once the edit is done.");
 }

@@ -1,19 +1,25 @@
-import { Plan } from "../../build/plan.js";
+import { existsSync, realpathSync } from "node:fs";
 import { readJsonFile } from "../../config/json-file.js";
 import { type Options, searchOptionsIn } from "../../config/schema.js";
 import { problemOf } from "../../config/validate.js";
 import { unique } from "../../model/collections.js";
+import { digest } from "../../model/digest.js";
 import { InputError, Outage } from "../../model/errors.js";
 import { shownPath } from "../../model/paths.js";
 import { recordSchema, type SignoffRecord } from "../../model/record.js";
 import { layoutOfBuild } from "../../project/build-layout.js";
+import { headline } from "../../report/sentences.js";
 import { type Control, runJob } from "../../session/job.js";
-import { hashFile, isFile } from "../../store/file-hashes.js";
-import { commandsOf, commitOf } from "./provenance.js";
+import { isFile } from "../../store/file-hashes.js";
+import { commitOf, recordedMode } from "./provenance.js";
+import { commandsOf } from "./recorded-commands.js";
+import { hashAnywhere, hashLarge } from "./recorded-files.js";
 
 export interface Verification {
   version: 1;
   verdict: SignoffRecord["verdict"];
+  /** The first line of the record's report. */
+  headline: string;
   /** The tree and toolchain are as the record has them. */
   matches: boolean;
   differences: string[];
@@ -21,7 +27,7 @@ export interface Verification {
 }
 
 /** Compiles and runs nothing. */
-export function verify(
+export async function verify(
   file: string,
   given: Pick<Options, "input" | "workDir">,
   control: Control = {},
@@ -42,17 +48,27 @@ export function verify(
   const answer = (differences: string[], notes: string[] = []): Verification => ({
     version: 1,
     verdict: record.verdict,
+    headline: headline(record),
     matches: differences.length === 0,
     differences,
     notes,
   });
-  const files = Object.entries(record.sources).flatMap(([path, hash]) =>
-    !isFile(path) ? `${path} is gone` : hashFile(path) === hash ? [] : `${path} has changed`,
-  );
+  const cwd = realpathSync(".");
+  const { files, notes } = await changedFiles(record, cwd);
 
-  return runJob({ ...options, dryRun: true }, control, async ({ project, toolchains, cwd }) => {
-    const { usesLto, units } = new Plan(project.wholeUnits ?? project.units, options, toolchains, cwd);
-    const now = await commandsOf(new Plan(units, options, toolchains, cwd, { keepLto: usesLto, pins: record.pins }), project);
+  return runJob({ ...options, dryRun: true }, control, async (sessions) => {
+    const { project } = sessions;
+    const mode = { whole: true, keepLto: sessions.builder({ whole: true }).plan.usesLto, takenOut: record.takenOut };
+    const { plan } = sessions.builder(recordedMode(mode, record.pins, record.asBuilt !== undefined));
+    const now = await commandsOf(plan, project);
+    const native = (record.native ?? []).flatMap(({ driver, flags, processor, sha256 }) => {
+      const same = now.native.find((each) => each.driver === driver && each.flags === flags);
+      if (!same || same.sha256 === sha256) return [];
+      if (!flags) return `${driver} gives its compiler other flags`;
+      return same.processor === processor
+        ? `${flags} stands for other features here`
+        : `${flags} stood for ${processor}, and here stands for ${same.processor}`;
+    });
     const compilers = record.compilers.flatMap(({ driver, version, sha256 }) => {
       const used = now.compilers.find((each) => each.driver === driver);
       if (!used) return `${driver} is no longer used`;
@@ -76,13 +92,38 @@ export function verify(
     const commit = await commitOf(layoutOfBuild(project).sources);
     const moved = record.commit && commit && commit.hash !== record.commit.hash;
     return answer(
-      [...files, ...compilers, ...compiles, ...links],
-      moved ? [`The record was made at commit ${record.commit?.hash}, and the tree is at ${commit.hash}.`] : [],
+      [...files, ...compilers, ...unique(native), ...compiles, ...links],
+      [
+        ...notes,
+        ...(moved ? [`The record was made at commit ${record.commit?.hash}, and the tree is at ${commit.hash}.`] : []),
+      ],
     );
   }).catch((problem: unknown) => {
     if (!(problem instanceof InputError) || problem instanceof Outage) throw problem;
     return answer([...files, problem.message]);
   });
+}
+
+async function changedFiles(record: SignoffRecord, cwd: string): Promise<{ files: string[]; notes: string[] }> {
+  const { sources, buildFiles, testFiles, shipped, asBuilt } = record;
+  const files: string[] = [];
+  const compare = async (hashes: Record<string, string> = {}, hashOf = hashLarge): Promise<void> => {
+    for (const [path, hash] of Object.entries(hashes)) {
+      if (!existsSync(path) || (hashOf === hashLarge && !isFile(path))) files.push(`${path} is gone`);
+      else if ((await hashOf(path)) !== hash)
+        files.push(`${path} ${isFile(path) ? "has changed" : "holds other files"}`);
+    }
+  };
+  // A program holds the path at which it was built, and only --as-built has judged its very bytes.
+  const isElsewhere = shipped !== undefined && !asBuilt && shipped.folder !== digest(cwd).slice(0, 16);
+  await compare(sources);
+  await compare({ ...buildFiles, ...testFiles }, (path) => hashAnywhere(path, cwd));
+  if (!isElsewhere) await compare(shipped?.files);
+  const notes = [
+    isElsewhere && "The record was made in another folder, so the programs were not compared.",
+    !buildFiles && "The record is of an older release. It holds no build files, test data or programs.",
+  ];
+  return { files, notes: notes.filter((note) => note !== false) };
 }
 
 function changesBetween(old: ReadonlyMap<string, string>, now: ReadonlyMap<string, string>, what: string): string[] {

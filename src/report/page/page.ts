@@ -1,21 +1,12 @@
 // One page that needs no other file, and runs no script.
 
 import { pinName } from "../../model/pin.js";
-import { isRecord, type SignoffRecord } from "../../model/record.js";
+import { isRecord, isUndecided, type SignoffRecord } from "../../model/record.js";
 import type { CulpritRecord, Report } from "../../model/report.js";
 import type { Excerpt, Exhibit, Exhibits } from "../exhibits.js";
 import { markup, Markup } from "../markup.js";
-import {
-  backtraceHeading,
-  culpritName,
-  FAULTS,
-  findingLines,
-  headline,
-  pinHow,
-  signoffLines,
-  statsLine,
-  wayOut,
-} from "../sentences.js";
+import { backtraceHeading, culpritName, FAULTS, findingLines, headline, statsLine, wayOut } from "../sentences.js";
+import { pinHow, signoffLines } from "../signoff-sentences.js";
 import { picture } from "./picture.js";
 import { STYLE } from "./style.js";
 
@@ -53,20 +44,27 @@ ${exhibit?.output && markup`<details><summary>The end of the failing run's outpu
 }
 
 function signoffSection(record: SignoffRecord): Markup {
-  const { shown, notShown } = signoffLines(record);
-  const rows = record.pins.map((pin) => markup`<tr><td>${pinName(pin)}</td><td>${pinHow(pin)}</td></tr>`);
+  const { shown, notShown, next } = signoffLines(record);
+  const rows = record.pins.map((pin) => markup`<tr><td>${pinName(pin)}</td><td>${pinHow(pin, record)}</td></tr>`);
   const tools = [
     ...record.compilers.map(({ driver, version }) => `${driver}: ${version}`),
     ...(record.commit ? [`Commit ${record.commit.hash}${record.commit.isClean ? "" : ", with changes"}`] : []),
   ];
   return markup`${rows.length > 0 && markup`<h2>Pins</h2><table class="pins"><tr><th>File</th><th>How</th></tr>${rows}</table>`}
 <h2>What was shown</h2>${list([...shown, ...tools])}
-${notShown.length > 0 && markup`<h2>Not shown</h2>${list(notShown)}`}`;
+${notShown.length > 0 && markup`<h2>Not shown</h2>${list(notShown)}`}
+${next.length > 0 && markup`<h2>Next</h2>${list(next)}`}`;
 }
+
+const hasCaveats = ({ lackingPins = [], notShown }: SignoffRecord): boolean =>
+  lackingPins.length + notShown.failOnBothSides.length > 0;
 
 export function reportPage(report: Report, exhibits: Exhibits): string {
   const { outcome, culprits, notes, reason } = report;
-  const tone = outcome === "inconclusive" ? "skip" : outcome === "clean" ? "pass" : "fail";
+  const isOpen = isRecord(report)
+    ? isUndecided(report) || (outcome === "clean" && hasCaveats(report))
+    : outcome === "inconclusive";
+  const tone = isOpen ? "skip" : outcome === "clean" ? "pass" : "fail";
   const links = culprits.map((culprit) => markup`<li><a href="#${culprit.id}">${culpritName(culprit)}</a></li>`);
   return markup`<!doctype html>
 <html lang="en">

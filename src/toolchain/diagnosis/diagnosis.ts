@@ -11,6 +11,8 @@ export interface Diagnosis {
     bad: readonly Option[],
     ask: (words: string[]) => Promise<string>,
   ): Promise<Switches>;
+  /** Under these options: for each option with a value that the driver can list, its name with `=` and its whole word. */
+  settings(options: readonly Option[], ask: (words: string[]) => Promise<string>): Promise<Map<string, string>>;
   passes: PassMethod;
   /** `arithmetic` says whether the sides may differ in it. */
   remedies(language: Language, arithmetic: boolean): Remedy[];

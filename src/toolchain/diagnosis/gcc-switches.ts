@@ -1,7 +1,6 @@
 // GCC lists the state of every option under given flags, so the difference between two levels can be spelt out.
 
 import { present, unique } from "../../model/collections.js";
-import type { Option } from "../../model/unit.js";
 import { spelling } from "../dialect.js";
 import { levelOf, optionsFrom } from "../options.js";
 import type { Diagnosis } from "./diagnosis.js";
@@ -31,15 +30,16 @@ export function optionStates(listing: string): Map<string, string> {
   return states;
 }
 
+export const gccSettings: Diagnosis["settings"] = async (options, ask) =>
+  optionStates(
+    await ask([
+      ...options.filter(([name = ""]) => /^-([Om]|-param|f(?!plugin|profile))/.test(name)).flat(),
+      ...LISTING,
+    ]),
+  );
+
 export const gccSwitches: Diagnosis["switches"] = async (good, bad, ask) => {
-  const statesUnder = async (options: readonly Option[]): Promise<Map<string, string>> =>
-    optionStates(
-      await ask([
-        ...options.filter(([name = ""]) => /^-([Om]|-param|f(?!plugin|profile))/.test(name)).flat(),
-        ...LISTING,
-      ]),
-    );
-  const [before, after] = [await statesUnder(good), await statesUnder(bad)];
+  const [before, after] = [await gccSettings(good, ask), await gccSettings(bad, ask)];
   // The processor as a whole is the broadest switch, so it comes last.
   const changed = [...after.keys()]
     .filter((name) => before.has(name) && before.get(name) !== after.get(name))

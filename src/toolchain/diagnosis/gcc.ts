@@ -2,7 +2,7 @@ import type { Language, Option } from "../../model/unit.js";
 import { optionsFrom } from "../options.js";
 import { type Diagnosis, type RuntimeCheck, sanitizer } from "./diagnosis.js";
 import { gccPasses } from "./gcc-passes.js";
-import { gccSwitches } from "./gcc-switches.js";
+import { gccSettings, gccSwitches } from "./gcc-switches.js";
 import { remediesFor } from "./remedies.js";
 
 const CHECKS: Partial<Record<Language, RuntimeCheck[]>> = {
@@ -25,6 +25,7 @@ const INITIALISERS: Partial<Record<Language, Option[]>> = {
 
 export const gccDiagnosis: Diagnosis = {
   switches: gccSwitches,
+  settings: gccSettings,
   passes: gccPasses,
   remedies: remediesFor,
   assumingNothing: optionsFrom("-fno-strict-aliasing -fno-tree-pta -fno-builtin -fno-delete-null-pointer-checks"),

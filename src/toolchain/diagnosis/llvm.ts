@@ -39,6 +39,15 @@ const fastMath = (options: readonly Option[]): Option[] => (has(options, /^-(Ofa
 const driverPasses = (ir: string): PassMethod =>
   llvmPasses(throughDriver, { remarks: [["-Rpass=loop"]], ir: optionsFrom(ir), assembly: [["-S"]] });
 
+/** The driver shows only the processor. */
+const settings: Diagnosis["settings"] = async (options, ask) => {
+  const target = options.filter(([name = ""]) => /^-(m(?!llvm)|-?target)/.test(name)).flat();
+  const line = await ask([...target, "-###", "-E", "-x", "c", "/dev/null"]);
+  const [cpu, tune = cpu] = ["target", "tune"].map((kind) => new RegExp(`"-${kind}-cpu" "([^"]+)"`).exec(line)?.[1]);
+  const values = { "-march=": cpu, "-mcpu=": cpu, "-mtune=": tune };
+  return new Map(Object.entries(values).flatMap(([name, value]) => (value ? [[name, name + value]] : [])));
+};
+
 export const clangDiagnosis: Diagnosis = {
   switches: switches(fastMath, [
     ...optionsFrom(
@@ -47,6 +56,7 @@ export const clangDiagnosis: Diagnosis = {
     ...optionsFrom("-fno-inline -fno-builtin"),
     ...OF_LLVM.map(throughDriver),
   ]),
+  settings,
   passes: driverPasses("-S -emit-llvm -fno-discard-value-names"),
   remedies: remediesFor,
   assumingNothing: [
@@ -88,6 +98,7 @@ export const flangDiagnosis: Diagnosis = {
       ...[...VECTORISERS, "-unroll-threshold=0", ...OF_LLVM, "-inline-threshold=-10000"].map(throughDriver),
     ],
   ),
+  settings,
   passes: driverPasses("-S -emit-llvm"),
   remedies: remediesFor,
   checks: () => [],
@@ -106,6 +117,8 @@ export const ldcDiagnosis: Diagnosis = {
       ...OF_LLVM.map(asItIs),
     ],
   ),
+  // It refuses a second value for an option.
+  settings: () => Promise.resolve(new Map<string, string>()),
   passes: llvmPasses(asItIs, { remarks: [], ir: [["--output-ll"]], assembly: [["--output-s"]] }),
   remedies: () => [],
   checks: () => [

@@ -4,7 +4,7 @@
 import type { Remedy } from "../../model/evidence.js";
 import type { Language, Option } from "../../model/unit.js";
 import { spelling } from "../dialect.js";
-import { isLevel, optionsFrom } from "../options.js";
+import { isLevel, levelOf, optionsFrom } from "../options.js";
 
 type Row = [flags: string, meaning: string, languages?: string, more?: Pick<Remedy, "warning" | "checkable">];
 
@@ -73,6 +73,22 @@ export function undoing(option: Option): Option | undefined {
   const [, kind, no, name] = /^-([fm])(no-)?([\w.+-]+)$/.exec(word) ?? [];
   return kind ? [`-${kind}${no ? "" : "no-"}${name}`] : undefined;
 }
+
+/** Whether `later`, if it follows these options, may take their effect away. */
+export function mayUndo(later: Option, options: readonly Option[]): boolean {
+  const word = spelling(later);
+  const isOpposite = (option: Option): boolean =>
+    word === spelling(undoing(option) ?? []) ||
+    (word !== spelling(option) && word.startsWith(/^-[fm][^=]*=/.exec(spelling(option))?.[0] ?? "\0"));
+  const isAboutArithmetic = options.some((option) => relaxesArithmetic(undoing(option) ?? []) || isContraction(option));
+  return (
+    options.some(isOpposite) ||
+    (isLevel(later) && options.some(isLevel) && word !== spelling(levelOf(options) ?? [])) ||
+    (isAboutArithmetic && relaxesArithmetic(later))
+  );
+}
+
+const isContraction = (option: Option): boolean => spelling(option).startsWith("-ffp-contract=");
 
 /** The options of `some`, levels apart, that `others` lacks. */
 export function onlyIn(some: readonly Option[], others: readonly Option[]): Option[] {

@@ -1,0 +1,192 @@
+// The gate: are the programs in the build folder up to date, do they hold the pins, and do they pass every test?
+import { existingPrograms, linkagesOf } from "../../build/link/bare-program.js";
+import { ExistingOutputs } from "../../build/link/existing-outputs.js";
+import { LinkGraph } from "../../build/link/graph.js";
+import { pathOf, type Scope, scopeOf } from "../../build/link/scope.js";
+import { unique } from "../../model/collections.js";
+import { BuildError, Inconclusive, InputError, MixMissed, Outage } from "../../model/errors.js";
+import { GOOD_MIX } from "../../model/mix.js";
+import type { Pin } from "../../model/pin.js";
+import type { Stale } from "../../model/record.js";
+import type { Run } from "../../model/run.js";
+import { count } from "../../model/wording.js";
+import type { BuildState } from "../../project/systems/build-system.js";
+import { stepsRun, traceTest } from "../../session/audit.js";
+import type { SessionFactory } from "../../session/factory.js";
+import type { Mode } from "../../session/mode.js";
+import type { Session } from "../../session/session.js";
+import { Rebuilt } from "../../trial/as-built-layouts.js";
+import type { FilesUsed } from "../../trial/instruments/files-used.js";
+import { SuiteTest } from "../../trial/judges/suite.js";
+import { derivedTimeout, type Test } from "../../trial/judges/test.js";
+import type { AppliedPins } from "./applied-pins.js";
+import { repeatedly, type Repeats } from "./release.js";
+import { staleByContents, staleByDates } from "./up-to-date.js";
+
+/** A first run that takes longer may hang, and only the good build can show how long it should take. */
+const PATIENCE_SECONDS = 30;
+const AS_BUILT = { step: "as built", mix: "the programs as they lie" };
+
+export interface Gate {
+  /** Absent if the build was refused before its programs were known. */
+  scope?: Scope;
+  stale: Stale[];
+  lacking: Pin[];
+  /** None if the build was refused without them. */
+  runs: Run[];
+  /** Of a build that passed. */
+  seen?: FilesUsed;
+  notRun: string[];
+  /** Why the runs give no answer. */
+  trouble?: string;
+}
+
+export interface Setting extends Repeats {
+  sessions: SessionFactory;
+  /** That of a search for pins. */
+  mode: Mode;
+  state: BuildState;
+}
+
+export const asBuiltMode = ({ whole }: Mode): Mode => ({ whole, keepLto: true, everyProgram: true, asBuilt: true });
+
+export const failsTests = ({ runs }: Gate): boolean => runs.some(({ verdict }) => verdict === "fail");
+
+export async function judgeAsBuilt(setting: Setting, applied: AppliedPins, pins: readonly Pin[]): Promise<Gate> {
+  const { sessions, mode, state } = setting;
+  const { project, emit } = sessions;
+  const builder = sessions.builder(asBuiltMode(mode));
+  const gate: Gate = { stale: [], lacking: [], runs: [], notRun: [] };
+  try {
+    // A build that is out of date may list other tests than it will have.
+    const whole = new LinkGraph(builder.plan.units, project.links);
+    gate.stale = staleByDates(whole, state);
+    gate.lacking = await applied.lacking(pins);
+    if (gate.stale.length + gate.lacking.length > 0) return gate;
+
+    const scope = (gate.scope = await programsOf(setting));
+    gate.stale = staleByDates(scope.graph, state);
+    if (gate.stale.length === 0)
+      gate.stale = await staleByContents(sessions, builder, scope.graph, state, project.links.length > 0);
+    if (gate.stale.length > 0) return gate;
+    emit({
+      type: "done",
+      text: `the build is up to date${pins.length > 0 ? `, and has ${count(pins.length, "pin")}` : ""}`,
+    });
+    return { ...gate, ...(await test(setting, scope)) };
+  } catch (error) {
+    if (error instanceof Rebuilt) return { ...gate, stale: error.files.map((file) => ({ file, why: "rebuilt" })) };
+    if (error instanceof Inconclusive) return { ...gate, trouble: error.message };
+    const unit = error instanceof BuildError && project.units.find(({ source }) => source === error.source);
+    if (!unit) throw error;
+    emit({
+      type: "warning",
+      text: error.detail?.split("\n").find((line) => /error/i.test(line) && !line.startsWith("$")) ?? error.message,
+    });
+    return { ...gate, stale: [...gate.stale, { file: unit.object, why: "does not compile", input: unit.source }] };
+  }
+}
+
+async function programsOf({ sessions, mode }: Setting): Promise<Scope> {
+  const { project, options, cwd, work } = sessions;
+  const test = (await sessions.testSetup()).newTest();
+  const plain = sessions.builder({ ...asBuiltMode(mode), keepLto: false });
+  const { plan } = plain;
+  if (project.links.length > 0) {
+    const graph = new LinkGraph(plan.units, project.links);
+    return { graph, program: scopeOf(graph, test, options.target, cwd, true).program, spared: [] };
+  }
+  const linkages = await linkagesOf(plain);
+  const existing = new ExistingOutputs(
+    [project.root, ...plan.units.map(({ directory }) => directory)],
+    linkages,
+    work.path,
+  );
+  const scope = existingPrograms(existing, linkages, plan, options.target, test);
+  if (test.takesProgram ? scope.program : scope.graph.steps.length > 0) return scope;
+  throw new InputError(
+    "--as-built found no program that was made from this database",
+    "Build it first. A program with an unusual name needs `optbisect record -- <build command>`.",
+  );
+}
+
+async function test(setting: Setting, scope: Scope): Promise<Pick<Gate, "runs" | "seen" | "notRun">> {
+  const { sessions, repeat } = setting;
+  const { session, first } = await firstRun(setting, scope);
+  const runs = [first, ...(await repeatedly(session, AS_BUILT, GOOD_MIX, first.verdict === "fail" ? 0 : repeat - 1))];
+  const failure = runs.find(({ verdict }) => verdict === "fail");
+  sessions.emit({ type: "done", text: `the programs as built ${failure ? `fail (${failure.ending})` : "pass"}` });
+  if (failure) return { runs, notRun: [] };
+  const untold = runs.find(({ verdict }) => verdict === "skip");
+  if (untold)
+    throw new Inconclusive(
+      `The test cannot tell whether the build fails (${untold.ending}).\nThe run's log is ${untold.log}`,
+    );
+  if (
+    session.test instanceof SuiteTest &&
+    unique(runs.flatMap(({ ignored = [] }) => ignored)).length === session.test.suite.cases.length
+  )
+    throw new Inconclusive("Every test fails, and is excused. So nothing shows that the programs work.");
+
+  const seen = await traceTest(session);
+  try {
+    await session.requireMixToRun();
+    if (seen) sessions.unmixedCode(session, seen);
+  } catch (error) {
+    if (!(error instanceof MixMissed)) throw error;
+    throw new InputError(
+      "the test runs no program of the build",
+      "It may run an installed program or a copy. Name the program in the build folder, or write {} for it in --test.",
+    );
+  }
+  const shipped = scope.graph.steps.filter(({ kind }) => kind === "program" || kind === "library");
+  const run = seen && stepsRun(shipped, seen);
+  return { runs, seen, notRun: run ? shipped.filter((step) => !run.includes(step)).map(pathOf) : [] };
+}
+
+/** The good build is made only if the test cannot do without it: for its output, or for a time limit. */
+async function firstRun(setting: Setting, scope: Scope): Promise<{ session: Session; first: Run }> {
+  const { sessions, mode, excused } = setting;
+  const attempt = async (good?: Good, signal?: AbortSignal): Promise<{ session: Session; first: Run }> => {
+    const session = await sessions.openAsBuilt(asBuiltMode(mode), scope, good);
+    if (session.test instanceof SuiteTest) session.test.leftOut = new Set(excused.names);
+    session.working(`running ${session.test.description} on the programs as built`);
+    return { session, first: (await session.trial(GOOD_MIX, AS_BUILT, undefined, signal)).run };
+  };
+  const { plan } = sessions.builder(mode);
+  if ((await sessions.testSetup()).newTest().keepsStdout) {
+    if (plan.isNamed("good")) return attempt(await goodBuild(setting));
+    throw new InputError(
+      "the program's output has no good build to be compared with",
+      "Name flags that work with --good, or give a --test that exits with 0 when the program is right.",
+    );
+  }
+  if (sessions.options.timeout !== undefined || !plan.isNamed("good")) return attempt();
+  const patience = AbortSignal.timeout(1000 * PATIENCE_SECONDS);
+  return attempt(undefined, patience).catch(async (error: unknown) => {
+    if (error !== patience.reason) throw error;
+    sessions.emit({
+      type: "done",
+      text: `the test has run for ${PATIENCE_SECONDS} s; timing the good build, to tell a hang`,
+    });
+    const good = await goodBuild(setting).catch((problem: unknown) => {
+      if ((problem instanceof InputError && !(problem instanceof Outage)) || problem instanceof Inconclusive)
+        return undefined;
+      throw problem;
+    });
+    return attempt(good);
+  });
+}
+
+interface Good {
+  test: Test;
+  seconds: number;
+}
+
+function goodBuild({ sessions, mode }: Setting): Promise<Good> {
+  return sessions.restarting(mode, async (session) => {
+    session.working(`running ${session.test.description} on the good build`);
+    // A search lets its first hang outlast twice the limit too.
+    return { seconds: 2 * derivedTimeout((await session.establish()).seconds), test: session.test };
+  });
+}

@@ -1,0 +1,152 @@
+// Tests both sides, and finds the pins with which the bad side passes. It goes no deeper than the pins need.
+import { isPinOf, pinOptions } from "../../build/pin-options.js";
+import { type Cures, findCures } from "../../diagnose/shared-cures.js";
+import { inconclusive } from "../../locate/answer.js";
+import { failureRates } from "../../locate/failure-rates.js";
+import { allEnded, groupBy, present } from "../../model/collections.js";
+import { FlakyGoodBuild, Inconclusive, OutOfRuns } from "../../model/errors.js";
+import { type Pin, pinName } from "../../model/pin.js";
+import type { SignoffRecord } from "../../model/record.js";
+import { count, listed } from "../../model/wording.js";
+import { traceTest } from "../../session/audit.js";
+import type { SessionFactory } from "../../session/factory.js";
+import type { Mode } from "../../session/mode.js";
+import type { Session } from "../../session/session.js";
+import type { FilesUsed } from "../../trial/instruments/files-used.js";
+import { Bisection } from "../bisect/bisection.js";
+import { DOUBTED } from "../bisect/file-search.js";
+import { choosePins } from "./choose-pins.js";
+import { Release, type Repeats } from "./release.js";
+
+const MOST_SEARCHES = 10;
+
+export interface Outcome extends Pick<SignoffRecord, "verdict" | "pins" | "stalePins"> {
+  release: Release;
+  /** Each has found files. Their functions and causes are still open. */
+  searches: { bisection: Bisection; cures: Cures }[];
+  /** Why no verdict could be reached. */
+  trouble?: Pick<SignoffRecord, "reason" | "rates">;
+  /** Of a safe build. */
+  seen?: FilesUsed;
+}
+
+export async function findPins(sessions: SessionFactory, mode: Mode, repeats: Repeats, pins: Pin[]): Promise<Outcome> {
+  await sessions.builder(mode).plan.requireDifference();
+  const { release, trouble, badPasses } = await sessions.restarting(mode, async (session) => {
+    const release = new Release(session, repeats);
+    try {
+      await release.testGood();
+      const badPasses = await release.passes([], "bad");
+      if (badPasses) await session.requireMixToRun();
+      const bad = `the bad build${mode.takenOut?.length ? " without its pins" : ""}`;
+      sessions.emit({ type: "done", text: `the good build passes, and ${bad} ${badPasses ? "does too" : "fails"}` });
+      return { release, badPasses };
+    } catch (error) {
+      return { release, trouble: await troubleOf(session, error) };
+    }
+  });
+  const start: Outcome = { release, verdict: "unsafe", pins, stalePins: [], searches: [], trouble };
+  return trouble ? start : decide(sessions, start, badPasses);
+}
+
+/** Why no verdict can be reached. Any other error is thrown on. */
+async function troubleOf(session: Session, error: unknown): Promise<Outcome["trouble"] & object> {
+  if (!(error instanceof Inconclusive || error instanceof OutOfRuns)) throw error;
+  const { reason, rates } =
+    error instanceof FlakyGoodBuild ? await failureRates(session, error) : inconclusive(error.message);
+  return { reason, rates };
+}
+
+async function decide(sessions: SessionFactory, start: Outcome, badPasses: boolean): Promise<Outcome> {
+  const { release } = start;
+  let { pins } = start;
+  const searches: Outcome["searches"] = [];
+  const candidatePasses = async (): Promise<boolean> => {
+    const passes = await release.passes(pins, "candidate");
+    sessions.emit({
+      type: "done",
+      text: `the candidate with ${count(pins.length, "pin")} ${passes ? "passes" : "fails"}`,
+    });
+    return passes;
+  };
+  try {
+    if (pins.length === 0 ? badPasses : await candidatePasses()) {
+      const seen = await traceTest(release.session);
+      if (sessions.hasDoubts(release.session, seen)) throw new Inconclusive(DOUBTED);
+      return { ...start, verdict: "safe", seen, stalePins: await unneeded(release, pins, badPasses) };
+    }
+    while (searches.length < MOST_SEARCHES) {
+      const search = await searchFiles(sessions, release, pins);
+      searches.push(search);
+      const { session, culprits } = search.bisection;
+      const next = await choosePins(
+        sessions.builder({ ...session.mode, pins: [] }),
+        pins,
+        culprits,
+        search.cures.options,
+      );
+      if (!next) break;
+      pins = next;
+      if (!(await candidatePasses())) continue;
+      for (const [flags, alike] of groupBy(pins, (pin) => pin.flags))
+        sessions.emit({ type: "done", text: `pin ${listed(alike.map(pinName))}: ${flags}` });
+      return { ...start, pins, searches };
+    }
+    throw new Inconclusive(
+      `No pins were found with which the build passes. The last tried were on ${listed(pins.map(pinName), 12)}.`,
+    );
+  } catch (error) {
+    return { ...start, pins, searches, trouble: await troubleOf(release.session, error) };
+  }
+}
+
+async function searchFiles(
+  sessions: SessionFactory,
+  release: Release,
+  pins: readonly Pin[],
+): Promise<Outcome["searches"][number]> {
+  const suite = release.suiteAfter(pins.length > 0 ? "candidate" : "bad");
+  const bisection = new Bisection(sessions);
+  const { postdated, takenOut } = release.session.mode;
+  const { depth = "cause" } = sessions.options;
+  await bisection.findFiles(
+    { pins, takenOut, postdated, tests: suite?.regressing.length ? suite.regressing : undefined },
+    suite,
+    depth === "cause",
+  );
+  const { answer, session, culprits } = bisection;
+  if (answer.outcome !== "found")
+    throw new Inconclusive(
+      answer.reason ??
+        "The release build failed, but the search could not make it fail again.\nRaise --repeat to see how rare that is.",
+    );
+  const known = [
+    ...groupBy(
+      pins.filter(({ cure, file }) => cure && file),
+      ({ flags }) => flags,
+    ).values(),
+  ];
+  const cures = await findCures(
+    session,
+    depth === "cause" ? culprits : [],
+    known.map(([pin]) => pinOptions(present(pin))),
+  );
+  return { bisection, cures };
+}
+
+async function unneeded(release: Release, pins: readonly Pin[], badPasses: boolean): Promise<Outcome["stalePins"]> {
+  const { plan } = release.session;
+  // A file that the build has moved to the good side is there on both sides, and cannot be tried without its pin.
+  const canBeTried = async (pin: Pin): Promise<boolean> => {
+    const units = plan.units.filter((unit) => isPinOf(pin, unit, plan.cwd));
+    if (units.some((unit) => !plan.suspects.has(unit))) return false;
+    return !pin.goodSide || (await allEnded(units.map((unit) => plan.differsIn(unit)))).every(Boolean);
+  };
+  let needed = pins;
+  for (const pin of pins) {
+    const others = needed.filter((other) => other !== pin);
+    if (!(await canBeTried(pin))) continue;
+    if (badPasses || (others.length > 0 && (await release.passes(others, "fewer pins")))) needed = others;
+  }
+  return pins.filter((pin) => !needed.includes(pin)).map((pin) => ({ pin, why: "not needed" }));
+}
