@@ -1,27 +1,11 @@
 import { expect } from "chai";
-import { appendFileSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import type { SignoffRecord } from "../../src/model/record.js";
-import { cmakeBuild, recorded } from "../support/builds.js";
-import { counter, itWith, LEVELS, optbisect, refusal } from "../support/command.js";
+import { cmakeBuild } from "../support/builds.js";
+import { counter, itWith, LEVELS, optbisect, refusal, started, until } from "../support/command.js";
 import { CASES, layOut } from "../support/corpus.js";
-import { abc, copyOf, cProject, scratch, sh, snapshot, telltale, write } from "../support/project.js";
-
-function signoff(args: string[], root: string) {
-  const before = snapshot(root);
-  const { stdout, stderr, status } = optbisect(["signoff", "--repeat", "2", ...args, "--json"], root);
-  expect(snapshot(root), "the user's tree").to.deep.equal(before);
-  expect(stdout, stderr).to.not.equal("");
-  const record: SignoffRecord = JSON.parse(stdout);
-  return { ...record, record, status, pinned: record.pins.map(({ file }) => file ?? "link") };
-}
-
-const QUICK = [...LEVELS, "--depth", "file", "--test", "{}"];
-const pinsFile = (...files: string[]) =>
-  join(
-    write({ "pins.json": JSON.stringify({ version: 1, pins: files.map((file) => ({ file, flags: "-O0" })) }) }),
-    "pins.json",
-  );
+import { abc, cProject, scratch, sh, telltale, write } from "../support/project.js";
+import { pinsFile, QUICK, signoff } from "../support/signoff.js";
 
 describe("signoff", () => {
   itWith(["gcc"], "passes a bad side that is fine, and says what that does not show", () => {
@@ -83,10 +67,82 @@ describe("signoff", () => {
       more: `foreach(name own archived)\nadd_test(\${name} app \${name})\nendforeach()\nadd_test(fine other)\nadd_test(broken false)
 add_test(unsteady sh -c "${flaky.tick.replace(";", " &&")} test $(wc -c <${flaky.file}) != 2")\n`,
     });
-    const { pinned, notShown, suite } = signoff([...LEVELS, "--depth", "file", "build"], root);
+    const { pinned, notShown, suite, firstLine } = signoff([...LEVELS, "--depth", "file", "build"], root);
+    expect(firstLine).to.match(/^Not safe.*; 1 of 5 tests fails on both sides; 1 flaky test was left out/);
     expect(pinned).to.deep.equal(["archived.c", "own.c"]);
     expect(suite.regressing).to.deep.equal(["archived", "own"]);
     expect(notShown).to.deep.include({ failOnBothSides: ["broken"], flaky: ["unsteady"] });
+  });
+
+  itWith(["gcc", "cmake", "ninja"], "says first, in every format, which tests fail on both sides", () => {
+    const root = cmakeBuild({ more: "add_test(fine other)\nadd_test(one false)\nadd_test(two false)\n" });
+    const [junit, markdown, page] = ["r.xml", "r.md", "r.html"].map((name) => join(scratch(), name));
+    const reports = [junit, markdown, page].flatMap((file) => ["--report", file]);
+    const { status, firstLine } = signoff([...LEVELS, ...reports, "build"], root);
+    expect(status).to.equal(0);
+    for (const first of [
+      firstLine,
+      readFileSync(markdown, "utf8").split("\n")[0],
+      /<h1>.*/.exec(readFileSync(page, "utf8"))[0],
+    ])
+      expect(first).to.include("2 of 3 tests fail on both sides").and.not.include("Safe");
+    expect(readFileSync(junit, "utf8"))
+      .to.include('failures="2"')
+      .and.match(/name="one" time="0"><failure/);
+  });
+
+  itWith(["gcc"], "does not take a level that every file has for a pin", () => {
+    const root = cProject(abc("return a() || b();"), "-O0");
+    const { status, firstLine } = signoff([...QUICK, "--pins", pinsFile("a.c", "b.c")], root);
+    expect([status, firstLine]).to.deep.equal([0, "Safe once these 2 pins are applied; the build lacks them."]);
+  });
+
+  const nanTests = (names: string[]) => ({
+    ...Object.fromEntries(names.map((name) => [`${name}.c`, `int ${name}(double x) { return x != x; }\n`])),
+    "main.c": `int ${names.map((name) => `${name}(double)`)}; volatile double z;
+int main(void) { return !(${names.map((name) => `${name}(z / z)`).join(" && ")}); }\n`,
+  });
+  const FAST = ["--good", "-O2", "--bad", "-O2 -ffast-math"];
+
+  itWith(["gcc"], "tries one culprit's cure on the others, and only then looks for functions", () => {
+    const { runs, pins, text, culprits } = signoff([...FAST, "--test", "{}"], cProject(nanTests(["a", "b", "c", "d"])));
+    const beforePins = runs.slice(
+      0,
+      runs.findLastIndex(({ step }) => step === "candidate build"),
+    );
+    expect(pins.map(({ flags }) => flags)).to.deep.equal(Array(4).fill("-fno-finite-math-only"));
+    const tried = new Set(beforePins.filter(({ step }) => step === "cure").map(({ mix }) => mix));
+    expect([...tried]).to.deep.equal(["with -fno-finite-math-only", "3 files with -fno-finite-math-only"]);
+    expect(beforePins.map(({ step }) => step)).to.not.include("function");
+    expect(text).to.include("One flag cures them all: -fno-finite-math-only.");
+    expect(culprits.map(({ members }) => members[0].function)).to.deep.equal(["a", "b", "c", "d"]);
+  });
+
+  itWith(["gcc"], "searches for the cure of a culprit that another's does not cure", () => {
+    const root = cProject({
+      "a.c": "int a(double x) { return x != x; }\n",
+      "b.c": "int b(int x) { int y = x + 100; return y < x; }\n",
+      "main.c": "int a(double), b(int); volatile double z;\nint main(void) { return !(a(z / z) && b(2147483600)); }\n",
+    });
+    const { pins, text } = signoff(["--good", "-O0", "--bad", "-O2 -ffinite-math-only", "--test", "{}"], root);
+    expect(pins.map(({ flags }) => flags)).to.deep.equal(["-fno-finite-math-only", "-fwrapv"]);
+    expect(text).to.not.include("One flag");
+  });
+
+  itWith(["gcc"], "keeps its pins and its report when it is stopped after them", async () => {
+    const [pins, record, waiting] = ["pins.json", "record.json", "waiting"].map((name) => join(scratch(), name));
+    const test = `[ -e ${record} ] && { touch ${waiting}; sleep 100; }; {}`;
+    const options = ["--write-pins", pins, "--report", record, "--timeout", "150", "--work-dir", scratch()];
+    const { child, said, ended } = started(
+      ["signoff", ...FAST, "--test", test, ...options],
+      cProject(nanTests(["a", "b"])),
+    );
+    await until(() => existsSync(waiting));
+    child.kill("SIGINT");
+    expect(await ended).to.equal(130);
+    expect(said.stdout).to.match(/^Not safe to release.*It passes with 2 pins/);
+    expect(JSON.parse(readFileSync(pins, "utf8")).pins).to.have.length(2);
+    expect(JSON.parse(readFileSync(record, "utf8"))).to.include({ verdict: "unsafe", interrupted: true });
   });
 
   itWith(["gcc", "git"], "writes the same record each time, which --verify holds against the tree", () => {
@@ -113,52 +169,5 @@ add_test(unsteady sh -c "${flaky.tick.replace(";", " &&")} test $(wc -c <${flaky
       .to.include({ status: 1 })
       .and.have.property("stdout")
       .that.matches(/a.h has changed\n.*compile of c.c .* has another command/);
-  });
-});
-
-describe("the fragment of the pins", () => {
-  const FAST = ["--good", "-O2", "--bad", "-O2 -ffast-math"];
-
-  /** Writes the pins into the tree, and sees the release fail without the fragment and pass with it. */
-  function applies(root: string, args: string[], release: string, include: () => void) {
-    const { status, stderr } = optbisect(["signoff", "--repeat", "1", ...args, "--write-pins", "pins.json"], root);
-    expect(status, stderr).to.equal(1);
-    expect(() => sh(release, root)).to.throw();
-    include();
-    sh(release, root);
-  }
-
-  itWith(["gcc", "cmake", "ninja"], "works in CMake", () => {
-    const root = copyOf("samples/cmake-stats");
-    sh("cmake -G Ninja -B build && ninja -C build", root);
-    const release = 'cmake -B build -DCMAKE_C_FLAGS="-O2 -ffast-math" && ninja -C build && ctest --test-dir build';
-    applies(root, [...FAST, "build"], release, () =>
-      appendFileSync(join(root, "CMakeLists.txt"), "include(pins.cmake)\n"),
-    );
-  });
-
-  itWith(["gcc", "meson", "ninja"], "works in Meson", () => {
-    const root = copyOf("samples/cmake-stats");
-    const mesonBuild = (pins: string, library: string) => ({
-      "meson.build": `project('stats', 'c')\n${pins}
-stats = shared_library('stats', 'src/moments.c', 'src/order.c', ${library}, include_directories: 'include')
-test('series', executable('series', 'tests/test_series.c', include_directories: 'include', link_with: stats, link_args: '-lm'))\n`,
-    });
-    write(mesonBuild("", "'src/series.c'"), root);
-    sh("rm CMakeLists.txt && meson setup build && ninja -C build", root);
-    const release = 'meson configure build -Dc_args="-O2 -ffast-math" && meson test -C build';
-    applies(root, [...FAST, "build"], release, () =>
-      write(mesonBuild(readFileSync(join(root, "pins.meson"), "utf8"), "link_whole: pinned_src_series_c"), root),
-    );
-  });
-
-  itWith(["gcc", "make"], "works in Make", () => {
-    const root = recorded(copyOf("samples/make-ledger"), "make");
-    applies(
-      root,
-      ["--good", "-O1", "--bad", "-O2", "--test", "make check"],
-      "make clean && make check CFLAGS=-O2",
-      () => appendFileSync(join(root, "Makefile"), "include pins.mk\n"),
-    );
   });
 });
