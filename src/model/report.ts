@@ -107,6 +107,7 @@ export const reportSchema = z.object({
       regressing: names.describe("These pass in the good build and fail in the bad one"),
       leftOut: names.describe("These fail in the good build, and do not count"),
       neverBuilt: optional(names, "These lack a program, and could not run"),
+      skipped: optional(names, "These were skipped or disabled in the good build, or under `--as-built` in yours"),
     }),
     "When the build's own tests ran",
   ),

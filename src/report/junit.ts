@@ -25,13 +25,14 @@ function casesOf(report: Report): TestCase[] {
   }));
   const record = isRecord(report) ? report : undefined;
   const own = record ? signoffCases(record) : [];
-  const { leftOut = [], neverBuilt = [] } = report.suite ?? {};
+  const { leftOut = [], neverBuilt = [], skipped: notRun = [] } = report.suite ?? {};
   const skipped = [
     ...cases(leftOut, skip("It fails in the good build too")),
     ...cases(neverBuilt, skip("It was never built")),
+    ...cases(notRun, skip("It was skipped")),
   ].filter(({ name }) => !own.some((each) => each.name === name));
 
-  const apart = unique([...leftOut, ...neverBuilt, ...(record?.knownFailures?.failing ?? [])]).length;
+  const apart = unique([...leftOut, ...neverBuilt, ...notRun, ...(record?.knownFailures?.failing ?? [])]).length;
   const subject = record?.asBuilt ? "as built" : onSide(report.sides.bad);
   const whole: TestCase = { name: `${report.test} ${subject}${apart > 0 ? `, apart from ${apart}` : ""}` };
   if (record ? isUndecided(record) : report.outcome === "inconclusive")

@@ -91,6 +91,19 @@ add_test(unsteady sh -c "${flaky.tick.replace(";", " &&")} test $(wc -c <${flaky
       .and.match(/name="one" time="0"><failure/);
   });
 
+  itWith(["gcc", "meson", "ninja"], "takes a test that only the bad side skips for a regression", () => {
+    const root = write({
+      ...abc("return b() ? 77 : 0;"),
+      "skip.c": "int main(void) { return 77; }\n",
+      "meson.build":
+        "project('p', 'c')\ntest('app', executable('app', 'main.c', 'b.c'))\ntest('shy', executable('shy', 'skip.c'))\n",
+    });
+    sh("meson setup build && ninja -C build", root);
+    const { status, pinned, suite } = signoff([...LEVELS, "--depth", "file", "build"], root);
+    expect([status, pinned]).to.deep.equal([1, ["b.c"]]);
+    expect(suite).to.deep.include({ regressing: ["app"], skipped: ["shy"], leftOut: [] });
+  });
+
   itWith(["gcc"], "does not take a level that every file has for a pin", () => {
     const root = cProject(abc("return a() || b();"), "-O0");
     const { status, firstLine } = signoff([...QUICK, "--pins", pinsFile("a.c", "b.c")], root);

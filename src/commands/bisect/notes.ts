@@ -31,13 +31,14 @@ export function stoppedNote(error: unknown): string {
 export function buildNotes({ session, answer, suite }: FileSearch, sandbox: Sandbox): string[] {
   const { mode, plan, scope, differences, options, test } = session;
   const found = answer.outcome === "found";
-  const leftOut = suite?.leftOut ?? [];
+  const { leftOut = [], skipped = [] } = suite ?? {};
   return [
     ...gapNotes(session),
     found && mode.keepLto && NEEDS_LTO,
     found && mode.whole && NEEDS_WHOLE,
     leftOut.length > 0 &&
       `Left out, since ${leftOut.length === 1 ? "it fails" : "they fail"} in the good build too: ${listed(leftOut, 12)}.`,
+    skipped.length > 0 && `The good build skips ${listed(skipped, 12)}.`,
     sandbox.kind === "copies" && scope.graph.steps.some(({ kind }) => kind === "library") && COPIES,
     options.launcher !== undefined &&
       !test.takesProgram &&

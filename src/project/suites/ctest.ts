@@ -7,7 +7,7 @@ import type { Termination } from "../../model/run.js";
 import { isFile } from "../../store/file-hashes.js";
 import { findProgram } from "../../system/find-program.js";
 import { cmakeSetting } from "../systems/cmake-cache.js";
-import { distinctNames, type SuiteFinder } from "./suite.js";
+import { distinctNames, type Failure, type SuiteFinder } from "./suite.js";
 
 const listingSchema = z.object({
   tests: z.array(
@@ -60,21 +60,25 @@ export const findCTest: SuiteFinder = async (folder, scratch, ask, unbuiltProgra
       words: command,
       after: z.array(z.string()).catch([]).parse(property(at, "DEPENDS")),
     })),
-    resultFiles: ["LastTestsFailed.log", "LastTest.log"].map((name) => join(scratch, "Testing/Temporary", name)),
+    resultFiles: ["LastTestsFailed.log", "LastTestsDisabled.log", "LastTest.log"].map((name) =>
+      join(scratch, "Testing/Temporary", name),
+    ),
     command: (cases, seconds) => [
       ...ctest,
       "--output-on-failure",
       ...(seconds === undefined ? [] : ["--timeout", String(Math.ceil(seconds))]),
       ...(cases ? ["-I", `0,0,0,${cases.map(({ selector }) => selector).join()}`] : []),
     ],
-    failures: ([failed, log = ""], status, output) => {
-      if (status === 0) return new Map();
-      const numbers = failed?.match(/^\d+(?=:)/gm)?.map(Number);
-      const failureOf = (number: number): [string, { termination?: Termination; output?: string }] => [
-        names[number - 1] ?? String(number),
-        { termination: terminationIn(output, number), output: outputIn(log, number) },
-      ];
-      return numbers && new Map(numbers.map(failureOf));
+    failures: ([failed, notRun, log = ""], status, output) => {
+      const entriesOf = (list = "", isSkipped: boolean): [string, Failure][] =>
+        (list.match(/^\d+(?=:)/gm) ?? [])
+          .map(Number)
+          .map((number) => [
+            names[number - 1] ?? String(number),
+            { termination: terminationIn(output, number), output: outputIn(log, number), isSkipped },
+          ]);
+      const failures = status === 0 ? [] : entriesOf(failed, false);
+      return status === 0 || failures.length > 0 ? new Map([...entriesOf(notRun, true), ...failures]) : undefined;
     },
   };
 };

@@ -32,7 +32,7 @@ const resultSchema = z.object({
 type Listed = z.infer<typeof listingSchema>[number];
 type Result = z.infer<typeof resultSchema>;
 
-const PASSING = ["OK", "SKIP", "EXPECTEDFAIL", "IGNORED"];
+const PASSING = ["OK", "EXPECTEDFAIL", "IGNORED"];
 const HINT = "Run `meson setup --reconfigure` on the build.";
 
 export const findMesonTests: SuiteFinder = (folder, scratch) => {
@@ -84,7 +84,11 @@ export const findMesonTests: SuiteFinder = (folder, scratch) => {
           open.delete(at);
           return [
             names[at] ?? result.name,
-            { termination: terminationIn(result), output: (result.stdout ?? "") + (result.stderr ?? "") },
+            {
+              termination: terminationIn(result),
+              output: (result.stdout ?? "") + (result.stderr ?? ""),
+              isSkipped: result.result === "SKIP",
+            },
           ] as const;
         });
       return logged.length > 0 || startable?.length === 0

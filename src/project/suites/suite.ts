@@ -17,8 +17,15 @@ export interface SuiteCase {
   after: readonly string[];
 }
 
-/** By name: how a test ended, if the tool says so, and what it printed. */
-export type Failures = ReadonlyMap<string, { termination?: Termination; output?: string }>;
+/** How a test ended that did not pass, if the tool says so, and what it printed. */
+export interface Failure {
+  termination?: Termination;
+  output?: string;
+  isSkipped?: boolean;
+}
+
+/** By name. */
+export type Failures = ReadonlyMap<string, Failure>;
 
 /** The tests that a build tool knows. */
 export interface Suite {

@@ -17,6 +17,10 @@ export class SuiteTest implements Test {
   readonly files: readonly string[];
   /** The tests that fail in the good build. */
   leftOut: ReadonlySet<string> = new Set();
+  /** The tests that the good build skips. Any other test fails if it is skipped. */
+  readonly skipped = new Set<string>();
+  /** For a build that is judged alone. */
+  allowsSkips = false;
   private readonly cases?: readonly SuiteCase[];
   private readonly wanted?: readonly string[];
 
@@ -49,7 +53,9 @@ export class SuiteTest implements Test {
 
   goodFailure(good: Execution): string | undefined {
     const failed = this.failuresOf(good);
-    return !failed || this.wanted?.some((name) => failed.has(name)) ? endingOf(good) : undefined;
+    return !failed || this.wanted?.some((name) => failed.has(name) && !failed.get(name)?.isSkipped)
+      ? endingOf(good)
+      : undefined;
   }
 
   failureCount(run: Execution): number {
@@ -66,11 +72,14 @@ export class SuiteTest implements Test {
   }
 
   learn(good: Execution): Promise<string[]> {
-    this.leftOut = new Set(this.failuresOf(good)?.keys());
+    const failed = [...(this.failuresOf(good) ?? [])];
+    for (const [name, { isSkipped }] of failed) if (isSkipped) this.skipped.add(name);
+    this.leftOut = new Set(failed.flatMap(([name, { isSkipped }]) => (isSkipped ? [] : name)));
     if (this.neverBuilt.length === this.suite.cases.length) throw new Inconclusive(neverBuiltNote(this.neverBuilt));
-    if (this.suite.cases.every(({ name }) => this.leftOut.has(name))) {
+    if (this.suite.cases.every(({ name }) => this.leftOut.has(name) || this.skipped.has(name))) {
+      const verb = this.skipped.size === 0 ? "fails" : this.leftOut.size === 0 ? "skips" : "fails or skips";
       throw new Inconclusive(
-        `The good build fails all of ${this.description}.\nBuild the tests, or choose --good flags under which they pass. The run's log is ${good.log}`,
+        `The good build ${verb} all of ${this.description}.\nBuild the tests, or choose --good flags under which they pass. The run's log is ${good.log}`,
       );
     }
     this.seconds ??= derivedTimeout(good.seconds);
@@ -81,15 +90,17 @@ export class SuiteTest implements Test {
     const failed = this.failuresOf(run);
     if (!failed) return { verdict: run.stopped ? "fail" : "skip", ending: `${this.suite.tool}: ${endingOf(run)}` };
     const counts = (name: string): boolean => !this.leftOut.has(name) && (this.wanted?.includes(name) ?? true);
-    const tests = [...failed.keys()].filter(counts).sort();
-    const ignored = [...failed.keys()].filter((name) => !counts(name));
+    if (this.allowsSkips) for (const [name, { isSkipped }] of failed) if (isSkipped) this.skipped.add(name);
+    const names = [...failed].flatMap(([name, { isSkipped }]) => (isSkipped && this.skipped.has(name) ? [] : name));
+    const tests = names.filter(counts).sort();
+    const ignored = names.filter((name) => !counts(name));
     if (tests.length === 0) return { verdict: "pass", ending: "no test fails", ignored };
     const ends = tests.flatMap((name) => failed.get(name) ?? []);
     const worst = ends.find(({ termination }) => termination && termination.kind !== "exit");
     const termination = worst?.termination ?? terminationOf(run);
     return {
       verdict: "fail",
-      ending: `${tests.length === 1 ? "test" : "tests"} ${listed(tests, 3)}`,
+      ending: `${tests.length === 1 ? "test" : "tests"} ${listed(tests, 3)}${ends.every(({ isSkipped }) => isSkipped) ? " skipped" : ""}`,
       termination,
       output: (worst ?? ends[0])?.output ?? "",
       tests,
@@ -106,6 +117,7 @@ export class SuiteTest implements Test {
       regressing,
       leftOut,
       ...(neverBuilt.length > 0 && { neverBuilt }),
+      ...(this.skipped.size > 0 && { skipped: [...this.skipped].sort() }),
     };
   }
 
