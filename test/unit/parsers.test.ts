@@ -3,6 +3,7 @@ import { expect } from "chai";
 import fc from "fast-check";
 import { join } from "shlex";
 import { withoutLaunchers } from "../../src/project/invocation.js";
+import { prerequisitesIn } from "../../src/project/prerequisites.js";
 import { simpleCommands } from "../../src/project/shell-line.js";
 import { staleIn } from "../../src/project/systems/ninja.js";
 import { declaredModule } from "../../src/source/d-module.js";
@@ -153,6 +154,25 @@ describe("Ninja's explanations", () => {
           why: "command changed",
         });
         expect(read(`${output} is dirty`)).to.equal(undefined);
+      }),
+    ));
+});
+
+describe("a makefile's rules", () => {
+  const file = fc.stringMatching(/^[a-z][a-z0-9 ._-]{0,8}[a-z]$/);
+  const [files, spelled] = [
+    fc.array(file, { minLength: 1, maxLength: 3 }),
+    (all) => all.map((each) => each.replaceAll(" ", "\\ ")).join(" "),
+  ];
+
+  it("give each target's prerequisites, and nothing for variables, patterns, recipes or comments", () =>
+    fc.assert(
+      fc.property(files, files, fc.constantFrom("", " | folder"), (targets, inputs, orderOnly) => {
+        const rule = `${spelled(targets)}: ${spelled(inputs)}${orderOnly}`;
+        const text = `A := b\nx.o: CFLAGS += -g\n%.o: %.c\n# ${rule}\n${rule}\n\techo a: b\n`;
+        expect(prerequisitesIn(text, "/b")).to.deep.equal(
+          targets.flatMap((target) => inputs.map((input) => ({ target: `/b/${target}`, file: `/b/${input}` }))),
+        );
       }),
     ));
 });

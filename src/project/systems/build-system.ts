@@ -25,6 +25,10 @@ export interface BuildState {
   stale: Stale[];
   /** The recording or database, if the commands are those of one run. A later run may have used others. */
   recording?: string;
+  /** The files from which the build's rules generate these, in one step or several. */
+  originsOf(files: readonly string[]): Promise<string[]>;
+  /** Of these generated files, if the tool can tell. Under make, one may rightly be older than its template. */
+  staleAmong?(files: readonly string[]): Promise<Stale[]>;
 }
 
 /** `file`, if it is older than one of these. */

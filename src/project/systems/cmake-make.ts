@@ -7,6 +7,7 @@ import { isFile } from "../../store/file-hashes.js";
 import { BuildReader } from "../build-reader.js";
 import { readDatabase } from "../database.js";
 import { fileActions } from "../file-commands.js";
+import { originsIn, prerequisitesIn } from "../prerequisites.js";
 import { commandsOfLine, type RawCommand } from "../shell-line.js";
 import { isDriverName } from "../tool-names.js";
 import { type BuildSystem, olderThan, readCommands } from "./build-system.js";
@@ -56,8 +57,12 @@ export const cmakeMake: BuildSystem = {
       }),
     ];
     const changed = commandFiles.flatMap(([file, commands]) => olderThan(file, [commands]));
+    const rules = linesOf(join(root, TARGET_LIST)).flatMap((target) =>
+      prerequisitesIn(linesOf(join(target, "build.make")).join("\n"), root),
+    );
     return Promise.resolve({
       buildFiles,
+      originsOf: (files) => Promise.resolve(originsIn(rules, files)),
       stale: [
         ...olderThan(join(root, "Makefile"), buildFiles),
         ...changed.map(({ file }): Stale => ({ file, why: "command changed" })),

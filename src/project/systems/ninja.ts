@@ -47,12 +47,26 @@ export const ninja: BuildSystem = {
       return stderr.split("\n").flatMap((line) => staleIn(line, root) ?? []);
     };
     const known = new Set((await ask(() => [program, "-t", "targets", "all"], root)).stdout.match(/^.*(?=: )/gm));
-    const built = links.map(({ output }) => relative(root, output)).filter((name) => known.has(name));
+    const targetsOf = (files: readonly string[]): string[] =>
+      files.map((file) => relative(root, file)).filter((name) => known.has(name));
+    const staleAmong = async (files: readonly string[]): Promise<Stale[]> => {
+      const targets = targetsOf(files);
+      return targets.length > 0 ? (await explained(targets)).filter(({ why }) => why !== "missing") : [];
+    };
     return {
+      staleAmong,
+      async originsOf(files) {
+        const targets = targetsOf(files);
+        const inputs = targets.length > 0 ? (await ask(() => [program, "-t", "inputs", ...targets], root)).stdout : "";
+        return inputs
+          .split("\n")
+          .map((line) => resolve(root, line.replace(/^'(.*)'$/, "$1")))
+          .filter(isFile);
+      },
       buildFiles: buildFiles.filter(isFile),
       stale: [
         ...olderThan(join(root, MANIFEST), buildFiles),
-        ...(await explained(built)).filter(({ why }) => why !== "missing"),
+        ...(await staleAmong(links.map(({ output }) => output))),
         ...(await explained([])).filter(({ file, why }) => why === "missing" && unbuilt.includes(file)),
       ],
     };
