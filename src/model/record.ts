@@ -45,11 +45,11 @@ export const recordSchema = reportSchema.extend({
       pinsFile: text,
       tool: z.enum(["cmake", "meson", "make"]),
       includedIn: z
-        .array(z.object({ buildFile: text, path: text }))
-        .describe("Where it belongs, and its path from there"),
+        .array(z.object({ buildFile: text, path: text, template: z.object({ file: text, path: text }).optional() }))
+        .describe("Where it belongs, its path from there, and the same for a generated Makefile's template"),
       moved: z
-        .array(z.object({ file: text, library: text }))
-        .describe("For Meson, the sources that leave their targets"),
+        .array(z.object({ file: text, library: text, generated: names.optional() }))
+        .describe("For Meson, the sources that leave their targets, and the generated headers that they read"),
       byHand: z.array(pinSchema).describe("The pins that it cannot apply"),
     })
     .optional()
@@ -78,6 +78,10 @@ export const recordSchema = reportSchema.extend({
       failOnBothSides: names,
       flaky: names.describe("Tests that fail now and then in the good build, and do not count"),
       untested: names.describe("Sources that differ between the sides, but that no test's program contains"),
+      unjudgedPins: names
+        .optional()
+        .describe("The build passes without these pins, but no test runs their files, or some tests do not count"),
+      unbuiltPins: names.optional().describe("Pins on files that exist, but that this build does not compile"),
     })
     .describe("What the verdict does not cover"),
   commit: z.object({ hash: text, isClean: z.boolean() }).optional().describe("Of the sources, if they are in git"),
@@ -99,6 +103,7 @@ export const recordSchema = reportSchema.extend({
   sources: hashes.describe("The SHA-256 of each file that a compile or link read, or that the test names"),
   buildFiles: hashes.optional().describe("A hash of each file that decides the build's commands"),
   testFiles: hashes.optional().describe("A hash of each file that the tests used, and of each folder that they listed"),
+  absentFiles: names.optional().describe("What the tests looked for in the tree, and did not find"),
   native: z
     .array(z.object({ driver: text, flags: text, processor: text.optional(), sha256: text }))
     .optional()

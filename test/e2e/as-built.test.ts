@@ -7,6 +7,9 @@ import { abc, cProject, project, scratch, sh, write } from "../support/project.j
 import { signoff } from "../support/signoff.js";
 
 const MAKEFILE = "CFLAGS = -O0\napp: main.o a.o b.o\n\t$(CC) -o $@ $^\ncheck: app\n\t./app\n";
+const GENERATED_REFERENCE = `if(NOT EXISTS \${CMAKE_SOURCE_DIR}/other.txt)\nfile(WRITE other.txt "")\nendif()
+add_custom_command(OUTPUT reference COMMAND cp \${CMAKE_SOURCE_DIR}/other.txt reference DEPENDS other.txt)
+add_custom_target(references ALL DEPENDS reference)\nadd_test(fine sh -c "./other | cmp - reference")\n`;
 const made = (files: Record<string, string> = {}, command = "make") =>
   recorded(write({ ...abc("return b();"), Makefile: MAKEFILE, ...files }), command);
 const gate = (root: string, ...args: string[]) => signoff(["--as-built", ...args], root);
@@ -83,6 +86,20 @@ describe("--as-built finds a build out of date", () => {
     expect(staleIn(root, "build")).to.deep.equal(["generated.c older"]);
   });
 
+  itWith(["gcc", "cmake", "ninja"], "by a generated file that only a test reads", () => {
+    const root = cmakeBuild({ more: GENERATED_REFERENCE });
+    expect(staleIn(root, "build")).to.deep.equal([]);
+    sh("touch other.txt", root);
+    expect(staleIn(root, "build")).to.deep.equal(["reference older"]);
+  });
+
+  itWith(["gcc", "make"], "by the template of its Makefile", () => {
+    const root = made({ "Makefile.in": "", Makefile: `${MAKEFILE}Makefile: Makefile.in\n\ttouch $@\n` });
+    expect(staleIn(root)).to.deep.equal([]);
+    sh("touch Makefile.in", root);
+    expect(staleIn(root)).to.deep.equal(["link_commands.json older"]);
+  });
+
   itWith(["gcc", "cmake", "ninja"], "but not by a step that always runs, or a compile that never repeats", () => {
     const more = `file(GLOB all CONFIGURE_DEPENDS *.c)\nadd_custom_target(always ALL true)\nadd_dependencies(other always)
 file(WRITE \${CMAKE_BINARY_DIR}/now.c "char now[] = __TIME__;")\ntarget_sources(other PRIVATE \${CMAKE_BINARY_DIR}/now.c)\nadd_test(fine other)\n`;
@@ -118,6 +135,18 @@ describe("--as-built", () => {
       expect(gate(root, "--known-failure", "broken", "build").status).to.equal(3);
     },
   );
+
+  itWith(["gcc", "cmake", "ninja"], "says first that tests were skipped, and has no answer if all were", () => {
+    const skipping =
+      'add_test(shy sh -c "./other; exit 77")\nset_tests_properties(shy PROPERTIES SKIP_RETURN_CODE 77)\n';
+    expect(gate(cmakeBuild({ more: skipping }), "build").status).to.equal(3);
+    const { status, firstLine, suite } = gate(cmakeBuild({ more: `${skipping}add_test(fine other)\n` }), "build");
+    expect([status, firstLine, suite.skipped]).to.deep.equal([
+      0,
+      "Safe to release as built; 1 of 2 tests was skipped.",
+      ["shy"],
+    ]);
+  });
 
   itWith(["gcc", "make"], "refuses a test that shows nothing about the build", () => {
     const root = made();
@@ -208,6 +237,31 @@ describe("--verify names a change", () => {
         expect(after(`echo >>${file}`)).to.deep.equal([`${file} has changed`]);
       expect(after("echo 8 >refs/two.txt")).to.deep.equal(["refs holds other files"]);
     });
+
+  itWith(["gcc", "make"], "in a file that the tests would now find", () => {
+    const script =
+      "[ ! -f local.sh ] || . ./local.sh\nfor ref in cases/*.ref; do ./app >$ref.out && cmp $ref $ref.out || exit; done\n";
+    const after = signedOff(made({ "run.sh": script, "cases/one.ref": "" }), ["--as-built", "--test", "sh run.sh"]);
+    expect(after("sh run.sh")).to.deep.equal([]);
+    expect(after("echo 8 >cases/two.ref")).to.deep.equal(["cases/*.ref holds other files"]);
+    expect(after("echo exit >local.sh")).to.deep.equal(["local.sh is new, and the tests look for it"]);
+  });
+
+  for (const generator of ["Ninja", "Unix Makefiles"])
+    itWith(["gcc", "cmake", "ninja", "make"], `in the template of a file that ${generator} generates`, () => {
+      const root = cmakeBuild({ generator, flags: "-DCMAKE_EXPORT_COMPILE_COMMANDS=1", more: GENERATED_REFERENCE });
+      expect(signedOff(root, ["--as-built", "build"])("echo >>other.txt")).to.deep.equal(["other.txt has changed"]);
+    });
+
+  itWith(["gcc", "make"], "in the template of a header that a Makefile generates", () => {
+    const Makefile = `${MAKEFILE}a.o: a.h\na.h: a.h.in\n\tcp $< $@\n`;
+    const after = signedOff(made({ Makefile, "a.c": '#include "a.h"\n', "a.h.in": "" }), [
+      "--as-built",
+      "--test",
+      "./app",
+    ]);
+    expect(after("echo >>a.h.in")).to.deep.equal(["a.h.in has changed"]);
+  });
 
   itWith(["gcc"], "in what -march=native stands for", () => {
     const compiler = join(write({ cc: '#!/bin/sh\nexec gcc "$@" $PROCESSOR\n' }), "cc");

@@ -37,6 +37,8 @@ export interface Gate {
   /** Of a build that passed. */
   seen?: FilesUsed;
   notRun: string[];
+  /** Tests of the build's own suite. */
+  skipped?: string[];
   /** Why the runs give no answer. */
   trouble?: string;
 }
@@ -73,7 +75,10 @@ export async function judgeAsBuilt(setting: Setting, applied: AppliedPins, pins:
       type: "done",
       text: `the build is up to date${pins.length > 0 ? `, and has ${count(pins.length, "pin")}` : ""}`,
     });
-    return { ...gate, ...(await test(setting, scope)) };
+    const tested = await test(setting, scope);
+    // Only now is it known which generated files the tests use.
+    const stale = (tested.seen && (await state.staleAmong?.(tested.seen.inputs))) ?? [];
+    return stale.length > 0 ? { ...gate, stale } : { ...gate, ...tested };
   } catch (error) {
     if (error instanceof Rebuilt) return { ...gate, stale: error.files.map((file) => ({ file, why: "rebuilt" })) };
     if (error instanceof Inconclusive) return { ...gate, trouble: error.message };
@@ -110,13 +115,14 @@ async function programsOf({ sessions, mode }: Setting): Promise<Scope> {
   );
 }
 
-async function test(setting: Setting, scope: Scope): Promise<Pick<Gate, "runs" | "seen" | "notRun">> {
+async function test(setting: Setting, scope: Scope): Promise<Pick<Gate, "runs" | "seen" | "notRun" | "skipped">> {
   const { sessions, repeat } = setting;
   const { session, first } = await firstRun(setting, scope);
   const runs = [first, ...(await repeatedly(session, AS_BUILT, GOOD_MIX, first.verdict === "fail" ? 0 : repeat - 1))];
   const failure = runs.find(({ verdict }) => verdict === "fail");
   sessions.emit({ type: "done", text: `the programs as built ${failure ? `fail (${failure.ending})` : "pass"}` });
-  if (failure) return { runs, notRun: [] };
+  const skipped = session.test instanceof SuiteTest ? [...session.test.skipped].sort() : [];
+  if (failure) return { runs, skipped, notRun: [] };
   const untold = runs.find(({ verdict }) => verdict === "skip");
   if (untold)
     throw new Inconclusive(
@@ -124,9 +130,9 @@ async function test(setting: Setting, scope: Scope): Promise<Pick<Gate, "runs" |
     );
   if (
     session.test instanceof SuiteTest &&
-    unique(runs.flatMap(({ ignored = [] }) => ignored)).length === session.test.suite.cases.length
+    unique([...skipped, ...runs.flatMap(({ ignored = [] }) => ignored)]).length === session.test.suite.cases.length
   )
-    throw new Inconclusive("Every test fails, and is excused. So nothing shows that the programs work.");
+    throw new Inconclusive("Every test is skipped, or fails and is excused. So nothing shows that the programs work.");
 
   const seen = await traceTest(session);
   try {
@@ -141,7 +147,7 @@ async function test(setting: Setting, scope: Scope): Promise<Pick<Gate, "runs" |
   }
   const shipped = scope.graph.steps.filter(({ kind }) => kind === "program" || kind === "library");
   const run = seen && stepsRun(shipped, seen);
-  return { runs, seen, notRun: run ? shipped.filter((step) => !run.includes(step)).map(pathOf) : [] };
+  return { runs, seen, skipped, notRun: run ? shipped.filter((step) => !run.includes(step)).map(pathOf) : [] };
 }
 
 /** The good build is made only if the test cannot do without it: for its output, or for a time limit. */
@@ -149,7 +155,11 @@ async function firstRun(setting: Setting, scope: Scope): Promise<{ session: Sess
   const { sessions, mode, excused } = setting;
   const attempt = async (good?: Good, signal?: AbortSignal): Promise<{ session: Session; first: Run }> => {
     const session = await sessions.openAsBuilt(asBuiltMode(mode), scope, good);
-    if (session.test instanceof SuiteTest) session.test.leftOut = new Set(excused.names);
+    if (session.test instanceof SuiteTest) {
+      session.test.leftOut = new Set(excused.names);
+      session.test.skipped.clear();
+      session.test.allowsSkips = true;
+    }
     session.working(`running ${session.test.description} on the programs as built`);
     return { session, first: (await session.trial(GOOD_MIX, AS_BUILT, undefined, signal)).run };
   };

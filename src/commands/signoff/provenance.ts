@@ -67,6 +67,7 @@ type Provenance = Pick<
   | "programs"
   | "buildFiles"
   | "testFiles"
+  | "absentFiles"
   | "shipped"
 >;
 
@@ -111,7 +112,10 @@ export async function provenanceOf(setting: Setting, given: SignoffOptions, judg
   );
   const seen = (gate ?? outcome)?.seen;
   const skipped = new Set([...made, ...sources.keys(), ...buildFiles]);
-  const tested = seen && filesOfTests(seen, { skipped, outputs, made, cwd, work: sessions.work.path });
+  const tested =
+    seen && filesOfTests(seen, { skipped, outputs, made, cwd, work: sessions.work.path, tree: sessions.tree });
+  const origins = await state.originsOf([...sources.keys(), ...(tested?.present ?? [])]);
+  const templates = origins.filter((path) => !skipped.has(path) && !isOfTools(path));
   const shipped =
     project.links.length > 0 || gate
       ? graph.steps.flatMap(({ kind, locations }) => (kind === "object" ? [] : locations))
@@ -141,8 +145,9 @@ export async function provenanceOf(setting: Setting, given: SignoffOptions, judg
     links: tools.links,
     sources: byName(sources),
     programs: byName(programs),
-    buildFiles: await hashed(buildFiles, anywhere),
-    testFiles: tested && (await hashed(tested, anywhere)),
+    buildFiles: await hashed([...buildFiles, ...templates], anywhere),
+    testFiles: tested && (await hashed(tested.present, anywhere)),
+    absentFiles: tested?.absent.map((path) => shownPath(path, cwd)).sort(),
     shipped:
       gate || (hasBadFlags && lackingPins.length === 0)
         ? { files: await hashed(shipped, hashLarge), folder: digest(cwd).slice(0, 16) }

@@ -1,4 +1,5 @@
 import { existsSync, realpathSync } from "node:fs";
+import { isAbsolute } from "node:path";
 import { readJsonFile } from "../../config/json-file.js";
 import { type Options, searchOptionsIn } from "../../config/schema.js";
 import { problemOf } from "../../config/validate.js";
@@ -13,7 +14,7 @@ import { type Control, runJob } from "../../session/job.js";
 import { isFile } from "../../store/file-hashes.js";
 import { commitOf, recordedMode } from "./provenance.js";
 import { commandsOf } from "./recorded-commands.js";
-import { hashAnywhere, hashLarge } from "./recorded-files.js";
+import { hashAnywhere, hashLarge, placeOf } from "./recorded-files.js";
 
 export interface Verification {
   version: 1;
@@ -105,11 +106,11 @@ export async function verify(
 }
 
 async function changedFiles(record: SignoffRecord, cwd: string): Promise<{ files: string[]; notes: string[] }> {
-  const { sources, buildFiles, testFiles, shipped, asBuilt } = record;
+  const { sources, buildFiles, testFiles, absentFiles = [], shipped, asBuilt } = record;
   const files: string[] = [];
   const compare = async (hashes: Record<string, string> = {}, hashOf = hashLarge): Promise<void> => {
     for (const [path, hash] of Object.entries(hashes)) {
-      if (!existsSync(path) || (hashOf === hashLarge && !isFile(path))) files.push(`${path} is gone`);
+      if (!existsSync(placeOf(path)) || (hashOf === hashLarge && !isFile(path))) files.push(`${path} is gone`);
       else if ((await hashOf(path)) !== hash)
         files.push(`${path} ${isFile(path) ? "has changed" : "holds other files"}`);
     }
@@ -119,7 +120,12 @@ async function changedFiles(record: SignoffRecord, cwd: string): Promise<{ files
   await compare(sources);
   await compare({ ...buildFiles, ...testFiles }, (path) => hashAnywhere(path, cwd));
   if (!isElsewhere) await compare(shipped?.files);
+  files.push(...absentFiles.filter(isFile).map((path) => `${path} is new, and the tests look for it`));
+  const own = Object.keys(sources).filter((path) => !isAbsolute(path));
   const notes = [
+    own.length > 0 &&
+      !own.some(isFile) &&
+      "None of the record's sources is here. Verify it in the folder in which it was made.",
     isElsewhere && "The record was made in another folder, so the programs were not compared.",
     !buildFiles && "The record is of an older release. It holds no build files, test data or programs.",
   ];

@@ -14,6 +14,8 @@ export interface FilesUsed {
   /** They listed these folders. */
   listed: string[];
   written: string[];
+  /** They looked for these in vain, and never made them. */
+  missing: string[];
 }
 
 export const filesUsed: Instrument<FilesUsed> = {
@@ -32,6 +34,7 @@ export const filesUsed: Instrument<FilesUsed> = {
       read: usedFor("read"),
       listed: usedFor("listing"),
       written: where((accesses) => accesses.some(({ use }) => use === "write")),
+      missing: where((accesses) => accesses.every(({ use, stamp }) => use !== "write" && stamp === MISSING)),
     };
   },
 };
