@@ -1,4 +1,5 @@
-import { join } from "node:path";
+import { readFileSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
 import { z } from "zod";
 import { readJsonFile } from "../config/json-file.js";
 import { isFile } from "../store/file-hashes.js";
@@ -27,6 +28,12 @@ export function layoutOfBuild({ root }: Project): BuildLayout {
 /** The one that make reads there. */
 export const makefileIn = (folder: string): string | undefined =>
   ["GNUmakefile", "makefile", "Makefile"].map((name) => join(folder, name)).find(isFile);
+
+/** The file from which `configure` writes this Makefile. */
+export function autotoolsTemplate(makefile: string): string | undefined {
+  const [, sources = "."] = /^srcdir *= *(.+)/m.exec(readFileSync(makefile, "utf8")) ?? [];
+  return ["Makefile.am", "Makefile.in"].map((name) => resolve(dirname(makefile), sources, name)).find(isFile);
+}
 
 /** The level that Meson gives every target. */
 export function mesonLevel({ build }: BuildLayout): string {

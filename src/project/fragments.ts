@@ -90,7 +90,8 @@ export const cmakePin = (unit: Unit | undefined, flags: readonly string[], layou
   `optbisect_pin("\${CMAKE_SOURCE_DIR}" ${unit ? cmakePath(unit, layout) : '""'} ${cmakeFlags(flags)})`;
 
 export const MESON_PRELUDE = [
-  "# Paste this after project(). Take each file out of its target's sources, and give the target its library as link_whole.",
+  "# Paste this after project() and the last add_project_arguments() or add_project_link_arguments().",
+  "# Take each file out of its target's sources, and give the target its library as link_whole.",
 ];
 
 export const mesonLinkFlags = (flags: readonly string[]): string =>

@@ -18,12 +18,18 @@ const failing = (names: readonly string[], { suite }: SignoffRecord): string =>
 export function signoffHeadline(record: SignoffRecord): string {
   const { notShown, knownFailures, keptGood, sides, asBuilt, hasBadFlags, lackingPins = [] } = record;
   const [failed, excused] = [notShown.failOnBothSides, knownFailures?.failing ?? []];
+  const strays =
+    record.stalePins.filter(({ why }) => why === "file is gone").length + (notShown.unbuiltPins?.length ?? 0);
+  const { skipped = [], tests = 0 } = record.suite ?? {};
   const caveats = lines([
     !asBuilt && failed.length > 0 && `${failing(failed, record)} on both sides`,
     excused.length > 0 && `${failing(excused, record)} and ${excused.length === 1 ? "is" : "are"} excused`,
+    skipped.length > 0 &&
+      `${skipped.length} of ${count(tests, "test")} ${skipped.length === 1 ? "was" : "were"} skipped`,
     !asBuilt &&
       notShown.flaky.length > 0 &&
       `${count(notShown.flaky.length, "flaky test was", "flaky tests were")} left out`,
+    asBuilt && strays > 0 && `${count(strays, "pin names", "pins name")} no file of the build`,
     record.verdict === "safe" &&
       hasBadFlags === false &&
       (asBuilt
@@ -78,8 +84,8 @@ function verdictAsBuilt(
 export function pinHow(pin: Pin, { lackingPins, stalePins }: SignoffRecord): string {
   const { flags, cure, goodSide } = pin;
   const isAmong = (pins: readonly Pin[]): boolean => pins.some(({ file }) => file === pin.file);
-  const isApplied = lackingPins && !isAmong(lackingPins) && !isAmong(stalePins.map((stale) => stale.pin));
-  if (isApplied) return `the build has ${flags}${cure ? ", its cure" : ""}`;
+  if (isAmong(stalePins.map((stale) => stale.pin))) return `${flags}, no longer needed`;
+  if (lackingPins && !isAmong(lackingPins)) return `the build has ${flags}${cure ? ", its cure" : ""}`;
   return goodSide ? `build with ${flags}` : `add ${flags}${cure ? ", its cure" : ""}`;
 }
 
@@ -163,9 +169,15 @@ export function signoffLines(record: SignoffRecord): { shown: string[]; notShown
         `The repeats rule out, with ${percent(confidence)} confidence, only a failure in ${percent(ruledOut)} of runs or more. --repeat lowers that.`,
       list(notShown.failOnBothSides, "These tests fail on both sides"),
       list(knownFailures?.failing, "These tests fail, and are excused"),
+      list(record.suite?.skipped, "These tests were skipped"),
       list(notShown.flaky, "These tests fail now and then in the good build, and were left out"),
       list(record.notSearched, "These files went into the programs as your build left them"),
       list(notShown.untested, "These sources differ between the sides, but no test's program contains them"),
+      list(
+        notShown.unjudgedPins,
+        "No test fails without these pins, but the tests that count may miss their faults. They stay",
+      ),
+      list(notShown.unbuiltPins, "These files have pins, but this build does not compile them"),
       list(asBuilt?.notRun, "No test ran these"),
     ]),
     next: nextSteps(record),
@@ -183,7 +195,9 @@ function nextSteps(record: SignoffRecord): string[] {
     ? "Clean the build, and record it again with `optbisect record -- <build command>`."
     : "Build again.";
   return lines([
-    hasPins && !fragment && "Apply the pins. --write-pins pins.json writes them with a fragment for your build tool.",
+    hasPins &&
+      !fragment &&
+      "Apply the pins, unless you have. --write-pins pins.json writes them with a fragment for your build tool.",
     ...(hasPins && fragment && byHand.length < lackingPins.length ? inclusion(fragment) : []),
     ...[...groupBy(byHand, (pin) => pinHow(pin, record))].map(
       ([how, pins]) =>
@@ -195,17 +209,26 @@ function nextSteps(record: SignoffRecord): string[] {
 
 function inclusion({ file, tool, includedIn, moved }: NonNullable<SignoffRecord["fragment"]>): string[] {
   if (tool !== "meson")
-    return includedIn.map(({ buildFile, path }) => {
+    return includedIn.flatMap(({ buildFile, path, template }) => {
       const line =
         tool === "cmake"
           ? `include(${/^[\w./-]+$/.test(path) ? path : JSON.stringify(path)})`
           : `include ${path.replaceAll(" ", "\\ ")}`;
-      return `Put \`${line}\` at the end of ${buildFile}, unless it is there.`;
+      return lines([
+        `Put \`${line}\` at the end of ${buildFile}, unless it is there.`,
+        // Automake would expand a plain `include` itself.
+        template &&
+          `configure writes ${buildFile} anew. To keep the pins, end ${template.file} with \`-include $(srcdir)/${template.path.replaceAll(" ", "\\ ")}\`.`,
+      ]);
     });
   return [
-    `Paste ${file} into ${includedIn[0]?.buildFile}, after project(), in place of any earlier one.`,
-    ...moved.map(
-      (each) => `Take ${each.file} out of its target's sources, and add ${each.library} to that target's link_whole.`,
+    `Paste ${file} into ${includedIn[0]?.buildFile}, after project() and the last add_project_arguments() or add_project_link_arguments(), in place of any earlier one.`,
+    ...moved.flatMap(({ file: source, library, generated = [] }) =>
+      lines([
+        `Take ${source} out of its target's sources, and add ${library} to that target's link_whole.`,
+        generated.length > 0 &&
+          `${source} reads ${listed(generated)}, which the build makes. Add each such target to the sources of ${library}, and move that below them.`,
+      ]),
     ),
   ];
 }

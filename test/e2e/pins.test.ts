@@ -1,10 +1,10 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "chai";
-import { recorded } from "../support/builds.js";
+import { cmakeBuild, recorded } from "../support/builds.js";
 import { itWith } from "../support/command.js";
 import { CASES, layOut } from "../support/corpus.js";
-import { abc, project, sh, write } from "../support/project.js";
+import { abc, cProject, project, sh, write } from "../support/project.js";
 import { includeAsPrinted, pinsFile, QUICK, signoff } from "../support/signoff.js";
 
 /** b.c is guilty when the macro is defined. */
@@ -35,6 +35,120 @@ describe("a pin that the build applies", () => {
     const pins = pinsFile("b.c");
     const lacking = (flags: string) => signoff([...QUICK, "--pins", pins], withB(flags)).lackingPins.length;
     expect([lacking("-O0 -O2"), lacking("-O2 -O0 -fPIC")]).to.deep.equal([1, 0]);
+  });
+});
+
+describe("a pin that no run could judge", () => {
+  const judged = (tests: string) => {
+    const sides = ["--good", "-O0", "--bad", "-O2", "--depth", "file"];
+    const { status, stalePins, notShown } = signoff(
+      [...sides, "--pins", pinsFile("own.c"), "build"],
+      cmakeBuild({ more: tests }),
+    );
+    expect([status, stalePins, notShown.unjudgedPins]).to.deep.equal([0, [], ["own.c"]]);
+  };
+
+  itWith(["gcc", "cmake", "ninja"], "stays if no test runs its file", () => judged("add_test(fine other)\n"));
+
+  itWith(["gcc", "cmake", "ninja"], "stays if a test fails on both sides", () =>
+    judged('add_test(fine other)\nadd_test(own sh -c "./app own; false")\n'),
+  );
+
+  itWith(["gcc"], "stays if this build does not compile its file", () => {
+    const root = write({ "arm.c": "" }, cProject(abc("return 0;")));
+    expect(signoff([...QUICK, "--pins", pinsFile("arm.c"), "--write-pins", "pins.json"], root).stalePins).to.deep.equal(
+      [],
+    );
+    expect(readFileSync(join(root, "pins.json"), "utf8")).to.include("arm.c");
+  });
+});
+
+describe("a pin finds its file", () => {
+  itWith(["gcc", "cmake", "ninja"], "from another folder, and in another build folder", () => {
+    const root = cmakeBuild({ more: "add_test(fine other)\n" });
+    const pins = pinsFile("own.c", "old-build/generated.c", "/elsewhere/shared.c", "gone.c");
+    const { status, lackingPins, firstLine } = signoff(["--as-built", "--pins", pins, "."], join(root, "build"));
+    expect([status, lackingPins.map(({ file }) => file.split("/").at(-1))]).to.deep.equal([
+      1,
+      ["own.c", "generated.c", "shared.c"],
+    ]);
+    expect(firstLine).to.include("1 pin names no file of the build");
+  });
+
+  itWith(["gcc", "cmake", "ninja"], "and is written again as it was given", () => {
+    const root = cmakeBuild({ more: "add_test(own app own)\n" });
+    const args = [
+      "--good",
+      "-O0",
+      "--bad",
+      "-O2",
+      "--depth",
+      "file",
+      "--pins",
+      pinsFile("own.c"),
+      "--write-pins",
+      "../pins.json",
+    ];
+    expect(signoff([...args, "."], join(root, "build")).status).to.equal(0);
+    expect(JSON.parse(readFileSync(join(root, "pins.json"), "utf8")).pins).to.deep.equal([
+      { file: "own.c", flags: "-O0" },
+    ]);
+  });
+});
+
+describe("the report says where a fragment falls short", () => {
+  /** The test passes only while subnormal numbers are kept, which a link with -ffast-math ends. */
+  const SUBNORMAL = { "main.c": "volatile double x = 1e-308;\nint main(void) { x = x / 100; return x == 0; }\n" };
+  const pinning = (root: string) =>
+    signoff(
+      ["--good", "-O2", "--bad", "-O2 -ffast-math", "--depth", "file", "--write-pins", "pins.json", "build"],
+      root,
+    );
+  const meson = (text: string, files: Record<string, string> = SUBNORMAL) => {
+    const root = write({ ...files, "meson.build": `project('p', 'c')\n${text}\n` });
+    sh("meson setup build && ninja -C build", root);
+    return pinning(root);
+  };
+
+  itWith(["gcc", "cmake", "ninja"], "for a flag among a CMake target's libraries", () => {
+    const byHand = (command: string) => {
+      const text = `cmake_minimum_required(VERSION 3.18)\nproject(p C)\nadd_executable(app main.c)\n${command}(app PRIVATE -ffast-math)\nenable_testing()\nadd_test(app app)\n`;
+      const root = write({ ...SUBNORMAL, "CMakeLists.txt": text });
+      sh("cmake -G Ninja -B build && ninja -C build", root);
+      return pinning(root).fragment.byHand.map(({ kind }) => kind);
+    };
+    expect([byHand("target_link_options"), byHand("target_link_libraries")]).to.deep.equal([[], ["link"]]);
+  });
+
+  itWith(["gcc", "meson", "ninja"], "for a flag among a Meson target's link arguments", () => {
+    const own = meson("test('t', executable('app', 'main.c', link_args: '-ffast-math'))");
+    expect(own.text).to.include("No fragment was seen to work for the link line");
+    const shared = meson(
+      "add_project_link_arguments('-ffast-math', language: 'c')\ntest('t', executable('app', 'main.c'))",
+    );
+    expect([shared.pinned, shared.fragment.byHand]).to.deep.equal([["link"], []]);
+  });
+
+  itWith(["gcc", "meson", "ninja"], "for a header that Meson generates", () => {
+    const header = "custom_target(input: 'made.in', output: 'made.h', command: ['cp', '@INPUT@', '@OUTPUT@'])";
+    const main =
+      '#include "made.h"\n#include "config.h"\nint main(void) {\n#ifdef __FAST_MATH__\n  return 1;\n#endif\n}\n';
+    const text = `configure_file(output: 'config.h', configuration: {})\ntest('t', executable('app', 'main.c', ${header}))`;
+    expect(meson(text, { "main.c": main, "made.in": "" }).text).to.include(
+      "main.c reads build/made.h, which the build makes",
+    );
+  });
+
+  itWith(["gcc", "make"], "for a Makefile that configure writes", () => {
+    const root = recorded(
+      write({ ...abc("return b();"), Makefile: makefile("CFLAGS = -O2"), "Makefile.am": "" }),
+      "make",
+    );
+    const { text } = signoff(
+      ["--good", "-O0", "--test", "./app", "--depth", "file", "--write-pins", "pins.json"],
+      root,
+    );
+    expect(text).to.include("end Makefile.am with `-include $(srcdir)/pins.mk`");
   });
 });
 

@@ -1,9 +1,9 @@
 // Tests both sides, and finds the pins with which the bad side passes. It goes no deeper than the pins need.
-import { isPinOf, pinOptions } from "../../build/pin-options.js";
+import { pinOptions } from "../../build/pin-options.js";
 import { type Cures, findCures } from "../../diagnose/shared-cures.js";
 import { inconclusive } from "../../locate/answer.js";
 import { failureRates } from "../../locate/failure-rates.js";
-import { allEnded, groupBy, present } from "../../model/collections.js";
+import { groupBy, present } from "../../model/collections.js";
 import { FlakyGoodBuild, Inconclusive, OutOfRuns } from "../../model/errors.js";
 import { type Pin, pinName } from "../../model/pin.js";
 import type { SignoffRecord } from "../../model/record.js";
@@ -17,6 +17,7 @@ import { Bisection } from "../bisect/bisection.js";
 import { DOUBTED } from "../bisect/file-search.js";
 import { choosePins } from "./choose-pins.js";
 import { Release, type Repeats } from "./release.js";
+import { unneededPins } from "./unneeded-pins.js";
 
 const MOST_SEARCHES = 10;
 
@@ -28,6 +29,8 @@ export interface Outcome extends Pick<SignoffRecord, "verdict" | "pins" | "stale
   trouble?: Pick<SignoffRecord, "reason" | "rates">;
   /** Of a safe build. */
   seen?: FilesUsed;
+  /** Pins of a safe build that stay because no run could show them needless. */
+  unjudged?: Pin[];
 }
 
 export async function findPins(sessions: SessionFactory, mode: Mode, repeats: Repeats, pins: Pin[]): Promise<Outcome> {
@@ -73,7 +76,7 @@ async function decide(sessions: SessionFactory, start: Outcome, badPasses: boole
     if (pins.length === 0 ? badPasses : await candidatePasses()) {
       const seen = await traceTest(release.session);
       if (sessions.hasDoubts(release.session, seen)) throw new Inconclusive(DOUBTED);
-      return { ...start, verdict: "safe", seen, stalePins: await unneeded(release, pins, badPasses) };
+      return { ...start, verdict: "safe", seen, ...(await unneededPins(release, pins, badPasses, seen)) };
     }
     while (searches.length < MOST_SEARCHES) {
       const search = await searchFiles(sessions, release, pins);
@@ -132,21 +135,4 @@ async function searchFiles(
     known.map(([pin]) => pinOptions(present(pin))),
   );
   return { bisection, cures };
-}
-
-async function unneeded(release: Release, pins: readonly Pin[], badPasses: boolean): Promise<Outcome["stalePins"]> {
-  const { plan } = release.session;
-  // A file that the build has moved to the good side is there on both sides, and cannot be tried without its pin.
-  const canBeTried = async (pin: Pin): Promise<boolean> => {
-    const units = plan.units.filter((unit) => isPinOf(pin, unit, plan.cwd));
-    if (units.some((unit) => !plan.suspects.has(unit))) return false;
-    return !pin.goodSide || (await allEnded(units.map((unit) => plan.differsIn(unit)))).every(Boolean);
-  };
-  let needed = pins;
-  for (const pin of pins) {
-    const others = needed.filter((other) => other !== pin);
-    if (!(await canBeTried(pin))) continue;
-    if (badPasses || (others.length > 0 && (await release.passes(others, "fewer pins")))) needed = others;
-  }
-  return pins.filter((pin) => !needed.includes(pin)).map((pin) => ({ pin, why: "not needed" }));
 }

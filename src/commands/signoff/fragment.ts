@@ -1,12 +1,15 @@
 // The pins as text for the user's build tool.
+import { readFileSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import type { Builder } from "../../build/builder.js";
 import { isPinOf, pinOptions } from "../../build/pin-options.js";
 import { areAlike } from "../../build/plan.js";
 import { allEnded, groupBy, present, unique } from "../../model/collections.js";
+import { isInput } from "../../model/link-step.js";
+import { isInside } from "../../model/paths.js";
 import type { Pin } from "../../model/pin.js";
 import type { Unit } from "../../model/unit.js";
-import { type BuildLayout, layoutOfBuild, makefileIn } from "../../project/build-layout.js";
+import { type BuildLayout, layoutOfBuild, makefileIn, mesonLevel } from "../../project/build-layout.js";
 import {
   CMAKE_PRELUDE,
   cmakePin,
@@ -16,9 +19,13 @@ import {
   mesonName,
 } from "../../project/fragments.js";
 import { type MakeRule, MakeRules, usualLines } from "../../project/make-rules.js";
+import type { Project } from "../../project/project.js";
+import type { BuildState } from "../../project/systems/build-system.js";
 import type { SessionFactory } from "../../session/factory.js";
-import type { Mode } from "../../session/mode.js";
 import { findProgram } from "../../system/find-program.js";
+import { mayUndo } from "../../toolchain/diagnosis/remedies.js";
+import { spelling } from "../../toolchain/dialect.js";
+import type { Setting } from "./as-built.js";
 
 interface Fragment {
   tool: "cmake" | "meson" | "make";
@@ -26,7 +33,7 @@ interface Fragment {
   /** The build files at whose end it belongs. */
   includedIn: string[];
   /** Sources that must leave their targets for a library. */
-  moved: { file: string; library: string }[];
+  moved: { file: string; library: string; generated: string[] }[];
   byHand: Pin[];
 }
 
@@ -35,8 +42,7 @@ const flagsOf = (pin: Pin | undefined): string[] => pinOptions(pin).flat();
 
 /** It will stand beside the file `pinsFile`. A build whose tool is not known gets one for Make. */
 export async function fragmentOf(
-  sessions: SessionFactory,
-  mode: Mode,
+  { sessions, mode, state }: Setting,
   pins: readonly Pin[],
   pinsFile: string,
 ): Promise<Fragment> {
@@ -44,8 +50,11 @@ export async function fragmentOf(
   if (layout.tool !== "cmake" && layout.tool !== "meson")
     return forMake(sessions, builder, pins, dirname(resolve(pinsFile)));
   // Neither can give one source another compiler.
-  const [added, byHand] = [pins.filter((pin) => !pin.goodSide), pins.filter((pin) => pin.goodSide)];
-  if (layout.tool === "meson") return { ...(await forMeson(builder, layout, added)), byHand };
+  const byHand = pins.filter(
+    (pin) => pin.goodSide === true || (pin.kind === "link" && isUndoneLater(pin, sessions.project, layout)),
+  );
+  const added = pins.filter((pin) => !byHand.includes(pin));
+  if (layout.tool === "meson") return { ...(await forMeson(builder, layout, state, added)), byHand };
   return {
     tool: "cmake",
     lines: [...CMAKE_PRELUDE, ...added.map((pin) => cmakePin(unitsUnder(pin, builder)[0], flagsOf(pin), layout))],
@@ -55,9 +64,24 @@ export async function fragmentOf(
   };
 }
 
+/** CMake puts a target's libraries after the fragment's flags. Meson puts all there but its own and the project's. */
+function isUndoneLater(pin: Pin, { links }: Project, layout: BuildLayout): boolean {
+  const isMeson = layout.tool === "meson";
+  const text = isMeson ? readFileSync(join(layout.sources, "meson.build"), "utf8") : "";
+  const earlier = isMeson
+    ? `'${mesonLevel(layout)}' ${text.match(/add_project_link_arguments\([^)]*/g)?.join() ?? ""}`
+    : "";
+  return links.some(({ arguments: all }) =>
+    all
+      .slice(isMeson ? 0 : all.findIndex(isInput))
+      .some((each) => !isInput(each) && mayUndo(each, pinOptions(pin)) && !earlier.includes(`'${spelling(each)}'`)),
+  );
+}
+
 async function forMeson(
   builder: Builder,
   layout: BuildLayout,
+  state: BuildState,
   pins: readonly Pin[],
 ): Promise<Omit<Fragment, "byHand">> {
   const { plan, compiler } = builder;
@@ -69,12 +93,24 @@ async function forMeson(
   const libraries = moved.map(({ unit, used }) =>
     mesonLibrary({ ...unit, options: plan.optionsWithoutPins(unit) }, flagsOf(plan.pinOf(unit, pins)), layout, used),
   );
+  const generatedFor = async (unit: Unit): Promise<string[]> => {
+    const read = (await compiler.object(unit, "good")).inputs().map(([path]) => path);
+    const candidates = read.filter((path) => path !== unit.source && isInside(path, layout.build));
+    const origins = await allEnded(candidates.map((path) => state.originsOf([path])));
+    return candidates.filter((_, at) => origins[at]?.length);
+  };
   const linked = pins.filter(({ kind }) => kind === "link").map((pin) => mesonLinkFlags(flagsOf(pin)));
   return {
     tool: "meson",
     lines: [...MESON_PRELUDE, ...linked, ...libraries],
     includedIn: [join(layout.sources, "meson.build")],
-    moved: moved.map(({ unit }) => ({ file: unit.source, library: mesonName(unit, layout) })),
+    moved: await allEnded(
+      moved.map(async ({ unit }) => ({
+        file: unit.source,
+        library: mesonName(unit, layout),
+        generated: await generatedFor(unit),
+      })),
+    ),
   };
 }
 

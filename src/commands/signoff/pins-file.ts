@@ -8,10 +8,10 @@ import { shownPath } from "../../model/paths.js";
 import { type Pin, pinName, pinSchema } from "../../model/pin.js";
 import type { SignoffRecord } from "../../model/record.js";
 import { listed } from "../../model/wording.js";
-import type { SessionFactory } from "../../session/factory.js";
-import type { Mode } from "../../session/mode.js";
+import { autotoolsTemplate } from "../../project/build-layout.js";
 import { isFile } from "../../store/file-hashes.js";
 import { writeOutput } from "../report-files.js";
+import type { Setting } from "./as-built.js";
 import { fragmentOf } from "./fragment.js";
 
 const pinsSchema = z.object({
@@ -36,24 +36,30 @@ export function earlierPins(file: string | undefined): Pin[] {
   }
 }
 
-/** Writes the pins, and the fragment beside them. */
+/** Writes the pins as they are `stored`, and beside them the fragment for those of this build. */
 export async function writePins(
-  sessions: SessionFactory,
-  mode: Mode,
+  setting: Setting,
   file: string,
   pins: readonly Pin[],
+  stored: readonly Pin[],
 ): Promise<NonNullable<SignoffRecord["fragment"]>> {
-  const { cwd, emit } = sessions;
-  const { tool, lines, includedIn, moved, byHand } = await fragmentOf(sessions, mode, pins, file);
+  const { cwd, emit } = setting.sessions;
+  const { tool, lines, includedIn, moved, byHand } = await fragmentOf(setting, pins, file);
   const path = file.replace(/(\.json)?$/, tool === "make" ? ".mk" : `.${tool}`);
   const comments = byHand.map(
     (pin) =>
       `# No line here can do this: ${pin.goodSide ? "build" : "add to"} ${JSON.stringify(pinName(pin))} ${pin.goodSide ? "with" : "the flags"} ${JSON.stringify(pin.flags)}.`,
   );
-  writeIfNew(file, `${JSON.stringify({ version: 1, pins }, null, 2)}\n`);
+  writeIfNew(file, `${JSON.stringify({ version: 1, pins: stored }, null, 2)}\n`);
   writeIfNew(path, `${[...lines, ...comments].join("\n")}\n`);
   emit({ type: "done", text: `wrote ${file} and ${path}` });
   if (byHand.length > 0) emit({ type: "warning", text: `${path} does not work for ${listed(byHand.map(pinName))}` });
+  const templateOf = (makefile: string): { file: string; path: string } | undefined => {
+    const template = tool === "make" ? autotoolsTemplate(makefile) : undefined;
+    return template === undefined
+      ? undefined
+      : { file: shownPath(template, cwd), path: relative(dirname(template), resolve(path)) };
+  };
   return {
     file: path,
     pinsFile: file,
@@ -61,8 +67,13 @@ export async function writePins(
     includedIn: includedIn.map((each) => ({
       buildFile: shownPath(each, cwd),
       path: relative(dirname(each), resolve(path)),
+      template: templateOf(each),
     })),
-    moved: moved.map((each) => ({ ...each, file: shownPath(each.file, cwd) })),
+    moved: moved.map((each) => ({
+      ...each,
+      file: shownPath(each.file, cwd),
+      generated: each.generated.map((header) => shownPath(header, cwd)),
+    })),
     byHand,
   };
 }

@@ -1,14 +1,13 @@
 import { basename } from "node:path";
 import { compareUnits } from "../../build/differences.js";
 import { LinkGraph } from "../../build/link/graph.js";
-import { scopeOf } from "../../build/link/scope.js";
 import type { Plan } from "../../build/plan.js";
 import type { SignoffOptions } from "../../config/schema.js";
-import { unreachedUnits } from "../../locate/guesses.js";
 import { unique } from "../../model/collections.js";
 import { InputError } from "../../model/errors.js";
 import { DEFAULT_CONFIDENCE, rateRuledOut } from "../../model/odds.js";
 import { shownPath } from "../../model/paths.js";
+import { type Pin, pinName } from "../../model/pin.js";
 import type { SignoffRecord } from "../../model/record.js";
 import type { Report } from "../../model/report.js";
 import type { Unit } from "../../model/unit.js";
@@ -21,18 +20,15 @@ import type { Gate, Setting } from "./as-built.js";
 import type { Outcome } from "./find-pins.js";
 import { provenanceOf } from "./provenance.js";
 import type { Release } from "./release.js";
+import { testedSources } from "./unneeded-pins.js";
 
 const UNTRACED =
   "The test could not be traced, so the record lacks the files that it reads, and --verify will miss a change in them.";
 
-/** Sources that differ between the sides and lie in no program that the test names, or that nothing there refers to. */
-async function untestedSources({ options, cwd, project }: SessionFactory, { session }: Release): Promise<string[]> {
-  const { builder, scope, test } = session;
-  const tested = scope.graph.programs.some(({ locations }) => locations.length > 0)
-    ? scopeOf(scope.graph, test, options.target, cwd).graph
-    : scope.graph;
-  const unreached = await unreachedUnits(builder, tested);
-  const covered = new Set(tested.units.filter((unit) => !unreached.has(unit)).map(({ source }) => source));
+/** Sources that differ between the sides and lie in no program that the test runs, or that nothing there refers to. */
+async function untestedSources({ cwd, project }: SessionFactory, { release, seen }: Outcome): Promise<string[]> {
+  const { builder } = release.session;
+  const covered = await testedSources(release.session, seen);
   const built = project.links.length > 0 ? new LinkGraph(builder.plan.units, project.links).units : builder.plan.units;
   const others = built.filter(({ source }) => !covered.has(source) && isFile(source));
   return unique((await compareUnits(builder, others)).units.map(({ source }) => shownPath(source, cwd))).sort();
@@ -57,7 +53,7 @@ export async function recordOf(
   given: SignoffOptions,
   gate: Gate | undefined,
   outcome: Outcome | InputError | undefined,
-  ofPins: OfPins,
+  { unbuiltPins, ...ofPins }: OfPins & { unbuiltPins: readonly Pin[] },
 ): Promise<SignoffRecord> {
   const { sessions, mode, excused } = setting;
   const { cwd, options } = sessions;
@@ -83,6 +79,7 @@ export async function recordOf(
   const failOnBothSides = release?.broken.filter((name) =>
     release.runs.bad?.some(({ ignored }) => ignored?.includes(name)),
   );
+  const suite = release?.suiteAfter("bad") ?? (test instanceof SuiteTest ? test.summary([]) : undefined);
   const trouble =
     found?.trouble ??
     (gate && !isSafe && !found?.searches.length ? { reason: whyNoPins(gate, outcome, plan) } : undefined);
@@ -102,13 +99,16 @@ export async function recordOf(
     ruledOut: passes ? rateRuledOut(runs.length, confidence) : undefined,
     sides: { good: plan.sides.good.name, bad: plan.sides.bad.name },
     test: test.description,
-    suite: release?.suiteAfter("bad") ?? (test instanceof SuiteTest ? test.summary([]) : undefined),
+    suite: suite && { ...suite, ...(gate?.skipped?.length && { skipped: gate.skipped }) },
     builds,
     keptUnits: units.filter(keepsLevel).length,
     notShown: {
       failOnBothSides: failOnBothSides?.filter(counts) ?? [],
       flaky: release?.flaky.filter(counts) ?? [],
-      untested: release ? await untestedSources(sessions, release) : [],
+      untested: found ? await untestedSources(sessions, found) : [],
+      unjudgedPins:
+        !gate && found?.unjudged?.length && builds.bad?.failures === 0 ? found.unjudged.map(pinName) : undefined,
+      unbuiltPins: unbuiltPins.length > 0 ? unbuiltPins.map(pinName) : undefined,
     },
     notSearched: release && notSearchedIn(release.session.gaps, cwd),
     notes: [

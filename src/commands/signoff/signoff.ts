@@ -1,3 +1,4 @@
+import { resolve } from "node:path";
 import { isPinOf } from "../../build/pin-options.js";
 import { searchOptionsIn, type SignoffOptions } from "../../config/schema.js";
 import { allEnded } from "../../model/collections.js";
@@ -8,12 +9,14 @@ import { stateOfBuild } from "../../project/load.js";
 import type { SessionFactory } from "../../session/factory.js";
 import { type Control, runJob } from "../../session/job.js";
 import type { Mode } from "../../session/mode.js";
+import { isFile } from "../../store/file-hashes.js";
 import { interruptedReport } from "../interrupted.js";
 import { exhibitsOf, reportWriter, requireWritable } from "../report-files.js";
 import { AppliedPins, isInCommands } from "./applied-pins.js";
 import { failsTests, judgeAsBuilt, type Setting } from "./as-built.js";
 import { findPins, type Outcome } from "./find-pins.js";
 import { KnownFailures } from "./known-failures.js";
+import { PinPlaces } from "./pin-places.js";
 import { earlierPins, readPins, writePins } from "./pins-file.js";
 import { recordOf, withoutWorkPaths, withSearches } from "./record.js";
 
@@ -56,15 +59,21 @@ export function signoff(given: SignoffOptions, control: Control = {}): Promise<S
 async function judge(
   sessions: SessionFactory,
   given: SignoffOptions,
-  givenPins: readonly Pin[],
+  storedPins: readonly Pin[],
 ): Promise<{ record: SignoffRecord; searches: Outcome["searches"] }> {
   const { project, cwd } = sessions;
   if (given.writePins !== undefined) requireWritable(given.writePins);
+  const places = new PinPlaces(project, cwd);
+  const givenPins = places.fromHere(storedPins, given.pins);
   const exists = (pin: Pin): boolean => pin.kind === "link" || project.units.some((unit) => isPinOf(pin, unit, cwd));
   // Writing over pins that the build applies would take them away from it.
-  const applying = earlierPins(given.writePins).filter((pin) => exists(pin) && isInCommands(sessions, pin));
+  const applying = places
+    .fromHere(earlierPins(given.writePins), given.writePins)
+    .filter((pin) => exists(pin) && isInCommands(sessions, pin));
   const inherited = applying.filter(({ file }) => !givenPins.some((pin) => pin.file === file));
   const held = [...givenPins.filter(exists), ...inherited];
+  // Another configuration may compile these.
+  const unbuiltPins = givenPins.filter((pin) => !exists(pin) && isFile(resolve(cwd, pin.file ?? "")));
   const mode: Mode = {
     everyProgram: true,
     keepLto: sessions.builder({}).plan.usesLto,
@@ -101,17 +110,27 @@ async function judge(
   requireUnedited(sessions);
   const mayWrite = gate ? needed.length > 0 && !found?.trouble : !found?.trouble;
   const fragment =
-    given.writePins !== undefined && mayWrite ? await writePins(sessions, mode, given.writePins, needed) : undefined;
+    given.writePins !== undefined && mayWrite
+      ? await writePins(
+          setting,
+          given.writePins,
+          needed,
+          [...needed, ...unbuiltPins].map((pin) => places.asGiven(pin)),
+        )
+      : undefined;
 
   const record = await recordOf(setting, given, gate, outcome, {
     pins,
     stalePins: [
-      ...givenPins.filter((pin) => !exists(pin)).map((pin) => ({ pin, why: "file is gone" as const })),
+      ...givenPins
+        .filter((pin) => !exists(pin) && !unbuiltPins.includes(pin))
+        .map((pin) => ({ pin, why: "file is gone" as const })),
       ...unneeded,
     ],
     lackingPins: gate && !found ? gate.lacking : await applied.lacking(needed),
     hasBadFlags: await applied.hasBadFlags(pins),
     fragment,
+    unbuiltPins,
   });
   requireUnedited(sessions);
   return { record, searches: found?.searches ?? [] };
