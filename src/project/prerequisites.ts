@@ -8,7 +8,7 @@ export type Prerequisite = Record<"target" | "file", string>;
 export function prerequisitesIn(text: string, folder: string): Prerequisite[] {
   const pathsIn = (words = ""): string[] =>
     (words.match(/(?:\\ |\S)+/g) ?? []).map((word) => resolve(folder, word.replaceAll("\\ ", " ")));
-  return [...text.matchAll(/^([^\s#][^:=%\n]*)::? ([^=|\n]*)(?:\|.*)?$/gm)].flatMap(([, targets, files]) =>
+  return [...text.matchAll(/^([^\s#%][^:=%\n]*)::? ([^=|\n]*)(?:\|.*)?$/gm)].flatMap(([, targets, files]) =>
     pathsIn(targets).flatMap((target) => pathsIn(files).map((file) => ({ target, file }))),
   );
 }
