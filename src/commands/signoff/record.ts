@@ -20,7 +20,7 @@ import type { Gate, Setting } from "./as-built.js";
 import type { Outcome } from "./find-pins.js";
 import { provenanceOf } from "./provenance.js";
 import type { Release } from "./release.js";
-import { testedSources } from "./unneeded-pins.js";
+import { coverageOf } from "./unneeded-pins.js";
 
 const UNTRACED =
   "The test could not be traced, so the record lacks the files that it reads, and --verify will miss a change in them.";
@@ -28,7 +28,7 @@ const UNTRACED =
 /** Sources that differ between the sides and lie in no program that the test runs, or that nothing there refers to. */
 async function untestedSources({ cwd, project }: SessionFactory, { release, seen }: Outcome): Promise<string[]> {
   const { builder } = release.session;
-  const covered = await testedSources(release.session, seen);
+  const { tested: covered } = await coverageOf(release.session, seen);
   const built = project.links.length > 0 ? new LinkGraph(builder.plan.units, project.links).units : builder.plan.units;
   const others = built.filter(({ source }) => !covered.has(source) && isFile(source));
   return unique((await compareUnits(builder, others)).units.map(({ source }) => shownPath(source, cwd))).sort();
