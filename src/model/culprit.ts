@@ -7,6 +7,7 @@ import type { Crash } from "./position.js";
 import type { MemberRecord, Site } from "./report.js";
 import type { Disregard, Run } from "./run.js";
 import type { Unit } from "./unit.js";
+import { shortName } from "./wording.js";
 
 /** One member of a culprit that is code. */
 export interface Member {
@@ -77,7 +78,7 @@ export function memberName({ kind, file = "", function: name, line, header }: Me
   if (kind === "link") return "the link line";
   if (name === undefined) return file;
   const place = `${header ?? file}${line === undefined ? "" : `:${line}`}`;
-  return `${name}() in ${place}${header === undefined ? "" : `, compiled in ${file}`}`;
+  return `${shortName(name)}() in ${place}${header === undefined ? "" : `, compiled in ${file}`}`;
 }
 
 export const nameOfCulprit = (culprit: Culprit, cwd: string): string =>

@@ -1,3 +1,4 @@
+import type { Mistake } from "./mistakes.js";
 import type { Crash, Position } from "./position.js";
 import type { Cause, Fault, Workaround } from "./report.js";
 import type { Option } from "./unit.js";
@@ -12,9 +13,13 @@ export interface Evidence {
   proof: boolean;
   /** A clean result of this other check takes the hint back. */
   refutedBy?: string;
+  /** The line to mend. */
   at?: Position;
+  mistake?: Mistake;
   /** A line for the report. */
   text?: string;
+  /** What a hint points to. The report leaves it out once the hint is taken back. */
+  suggests?: string;
   shows?: Details;
 }
 
@@ -32,6 +37,8 @@ export interface Details {
   parallelLoops?: Cause["parallelLoops"];
   workaround?: Workaround;
   crash?: Crash;
+  /** Where the bad code departs most from code that works. */
+  likeliest?: Position;
   /** A parallel build fails with one thread too. */
   failsSerially?: boolean;
 }
@@ -43,6 +50,8 @@ export interface Remedy {
   meaning: string;
   /** `source`: the code may break a rule. `flags`: it relies on something that the bad flags give up. */
   points: "source" | "flags";
+  /** The kinds that it excuses, the likeliest first. */
+  mistakes?: readonly Mistake[];
   /** The warning that would confirm it. */
   warning?: string;
   /** A sanitizer sees this kind of fault, so a clean run speaks against it. */

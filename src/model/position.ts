@@ -1,6 +1,8 @@
 export interface Position {
   file: string;
   line: number;
+  /** In bytes, from 1. */
+  column?: number;
 }
 
 export interface Frame {
@@ -17,4 +19,10 @@ export interface Crash {
   signal?: string;
   /** Those in the mixed files, innermost first. */
   frames: readonly Frame[];
+}
+
+/** Where a name first stands in a line, whatever its case. */
+export function columnOf(line: string | undefined, name: string): number | undefined {
+  const found = [...(line ?? "").matchAll(/\w+/g)].find(([word]) => word.toLowerCase() === name.toLowerCase());
+  return found && found.index + 1;
 }

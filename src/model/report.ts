@@ -11,6 +11,7 @@ const siteSchema = z.object({
   line: optional(whole, "Of the function's definition, in `header` if there is one"),
   header: optional(text, "The file that defines the function, if that is not the unit's source"),
   inlinedInto: optional(text, "The function whose machine code holds the fault in the bad build"),
+  alsoInlinedInto: optional(names, "Other functions that take it in, and fail by themselves too"),
   inlined: optional(names, "What was inlined into the function, if the failure needs inlining"),
   among: optional(names, "In place of `function`: the fault is in one of these, which can only be switched together"),
   loop: optional(whole, "The line of the guilty loop"),
@@ -32,6 +33,19 @@ const workaroundSchema = z.object({
 
 const causeSchema = z.object({
   fault: z.enum(["source", "compiler", "flags", "race", "unknown"]).describe("Whose fault it is"),
+  likely: optional(
+    z.enum(["source", "compiler", "flags", "race"]),
+    "With `unknown`: the fault that the hints point to",
+  ),
+  mistake: optional(text, "Its kind, as [mistakes.md](mistakes.md) names it. With `unknown`, the likeliest."),
+  at: optional(
+    z.object({ file: text, line: whole }),
+    "The line to mend, which may lie outside the culprit. Without a proof, the likeliest.",
+  ),
+  excerpt: optional(
+    z.object({ text, column: whole.optional(), label: text.optional() }),
+    "That line's `text`, the `column` to mark in it, and the evidence that names it",
+  ),
   evidence: names.describe("Each check and its result, in a line"),
   cure: optional(text, "Flags that, added to the bad ones on the members' files, were seen to make the test pass"),
   trigger: optional(text, "The fewest flags that, added to the good ones, were seen to make it fail"),

@@ -45,3 +45,16 @@ export function shareOfRuns(some: number, runs: number): string {
 export function onSide(name: string): string {
   return `${name.startsWith("-O") ? "at" : "with"} ${name}`;
 }
+
+const LONGEST_NAME = 60;
+
+/** A long name without its template arguments, as in `summarize<…>` and `mix!(…).mix`. */
+export function shortName(name: string): string {
+  if (name.length <= LONGEST_NAME) return name;
+  let depth = 0;
+  return name.replace(/operator ?(?:<=>|[<>]{1,2}=?|->\*?|\(\))|!\(|[^]/g, (token) => {
+    if (token === "<" || token === "!(" || (token === "(" && depth > 0)) return depth++ === 0 ? `${token}…` : "";
+    if ((token === ">" || token === ")") && depth > 0) return --depth === 0 ? token : "";
+    return depth > 0 ? "" : token;
+  });
+}

@@ -1,0 +1,53 @@
+// The kinds of mistake that a report can name. docs/mistakes.md has an entry for each.
+
+interface Words {
+  /** Completes "The fault is in your code: ". */
+  is: string;
+  /** Completes "To mend it, ". */
+  mend: string;
+}
+
+const words = (is: string, mend: string): Words => ({ is, mend });
+
+// prettier-ignore
+export const MISTAKES = {
+  "signed-overflow": words("a signed integer overflows", "make the arithmetic unsigned or wider, or test the operands first"),
+  "bad-shift": words("a shift goes beyond what its type allows", "keep the count below the type's width, and shift unsigned values"),
+  "division-by-zero": words("an integer is divided by zero", "test the divisor first"),
+  "bad-conversion": words("a floating-point value does not fit the integer that it is converted to", "test its range first, or convert to a wider type"),
+  "invalid-value": words("a bool or enum holds a value that its type does not have", "read the bytes as an integer, and convert that"),
+  "null-pointer": words("a null pointer is used", "test the pointer before its first use"),
+  "misaligned": words("a pointer is not aligned as its type demands", "align the storage, or copy the bytes with memcpy"),
+  "out-of-bounds": words("an access lies outside its array", "correct the index, or declare the array with its true size"),
+  "invalid-access": words("memory is used that the program does not have", "check each pointer and index on that line"),
+  "dangling-stack": words("a local variable is used after its life has ended", "let the caller own the storage, or put it on the heap"),
+  "use-after-free": words("memory is used after it was freed", "free it after its last use"),
+  "overlapping-copy": words("a copy's source and target overlap", "use memmove"),
+  "missing-return": words("a function ends without returning its value", "return a value on every path"),
+  "unset-variable": words("a variable is read before it is set", "give it a value first"),
+  "missing-save": words("a local variable is expected to keep its value between calls", "give it the SAVE attribute"),
+  "unset-intent-out": words("an intent(out) argument is expected to keep its old value", "declare it intent(inout)"),
+  "unset-private": words("a private copy of a variable is expected to share the original's value", "make it firstprivate to read the old value, or lastprivate to keep the last one"),
+  "overlapping-arguments": words("an argument is changed while the procedure also reaches it by another name", "pass a copy, or give the procedure one argument for both uses"),
+  "restrict-overlap": words("memory behind a restrict pointer is also reached another way", "pass memory that does not overlap, or drop restrict"),
+  "type-punning": words("memory is written as one type and read as another", "copy the bytes with memcpy"),
+  "false-attribute": words("a function does more than its attribute promises", "remove the attribute"),
+  "setjmp-local": words("a local variable changes between setjmp and longjmp, and is read afterwards", "declare it volatile"),
+  "mismatched-declaration": words("two files declare one name differently", "make them agree, best through one header or module"),
+  "two-definitions": words("one name has two definitions, against the one-definition rule", "rename one, or put each in an unnamed namespace"),
+  "assert-side-effect": words("an assertion does work that the program needs", "do the work before the assertion, and assert only its result"),
+  "caught-check": words("the program relies on catching a failed bounds check, which these flags remove", "test the index itself"),
+  "failed-check": words("a check in the program or its library fails", "correct the size, index or condition that it names"),
+  "static-init-order": words("a global object is used before its constructor may have run", "make it a static variable inside a function that returns it"),
+  "outside-lifetime": words("an object's storage is expected to keep values from before its constructor or after its destructor", "set every member in the constructor, and read none after the destructor"),
+  "evaluation-order": words("the result depends on the order in which operands are evaluated", "evaluate them in statements of their own"),
+  "short-circuit": words("a condition relies on which operands of .and. or .or. are evaluated", "use one IF for each operand"),
+  "asm-constraint": words("inline assembly does more than its constraints say", "declare all that it reads and writes"),
+  "shared-flag": words("a plain variable is shared with another thread or a signal handler", "make it atomic; for a handler, volatile sig_atomic_t will do"),
+  "cached-thread-local": words("a thread-local variable is used across a switch of threads", "read it through a function that is never inlined"),
+  "data-race": words("threads use one variable without taking turns", "make the variable private, or use a reduction or a lock"),
+  "loop-dependence": words("an iteration of a parallel loop needs the result of another", "keep that loop serial, or parallelise another one"),
+  "undefined-behaviour": words("it does something that the language leaves undefined", "change what the evidence names"),
+} satisfies Record<string, Words>;
+
+export type Mistake = keyof typeof MISTAKES;
