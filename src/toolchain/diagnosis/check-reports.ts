@@ -1,13 +1,17 @@
 // Reads what sanitizers, run-time checks and compilers say about a program.
 
+import type { Mistake } from "../../model/mistakes.js";
 import type { Position } from "../../model/position.js";
 
 export interface CheckReport {
   message: string;
   /** It names a mistake in the program. A sanitizer also reports its own troubles, and crashes that it may have caused. */
   isFinding: boolean;
-  /** Innermost first. */
+  mistake: Mistake;
+  /** Innermost first: those of the access, then those of the memory's owner. */
   positions: Position[];
+  /** The local variable that the access hit, and the start of its function. */
+  local?: { name: string; frame: Position; line?: number };
 }
 
 // A path may hold any character, so each pattern is anchored on what follows it.
@@ -16,15 +20,47 @@ const START =
 const MESSAGE =
   /(?::\d+:|^Fortran) runtime error: (.*)|Sanitizer: ([\w -]+?)(?: on | at |:| \(|$)|core\.exception\.\w+@.*\(\d+\): (.*)/m;
 const POSITIONS = [
-  /^(?<file>.+?):(?<line>\d+)(?::\d+)?: runtime error: /,
+  /^(?<file>.+?):(?<line>\d+)(?::(?<column>\d+))?: runtime error: /,
   // With the function's name, unless the sanitizer was told to leave it out.
-  /^ +#\d+ (?:0x\w+ in (?:.*? (?=\.{0,2}\/)|.* ))?(?<file>.+?):(?<line>\d+)(?::\d+)?(?: \(.*\))?$/,
+  /^ +#\d+ (?:0x\w+ in (?:.*? (?=\.{0,2}\/)|.* ))?(?<file>.+?):(?<line>\d+)(?::(?<column>\d+))?(?: \(.*\))?$/,
   / defined in '(?<file>.+?):(?<line>\d+)(?::\d+)?'/,
   /At line (?<line>\d+) of file (?<file>.+?)(?: \(unit = .*)?$/,
   /core\.exception\.\w+@(?<file>.+?)\((?<line>\d+)\): /,
 ];
 const SANITIZER_FINDING =
   /buffer-(over|under)flow|use-after-|use-of-uninit|double-free|bad-free|attempting free|-mismatch|param-overlap|container-overflow|initialization-order|negative-size|intra-object|data race/;
+
+// prettier-ignore
+const KINDS: readonly [RegExp, Mistake][] = [
+  [/signed integer overflow|^negation of|^division of .* by -1|loop iterates infinitely/i, "signed-overflow"],
+  [/shift/, "bad-shift"],
+  [/division by zero/, "division-by-zero"],
+  [/outside the range of representable/, "bad-conversion"],
+  [/not a valid value for type/, "invalid-value"],
+  [/misaligned|alignment/, "misaligned"],
+  [/null pointer|not (associated|allocated)/, "null-pointer"],
+  [/use-after-(return|scope)/, "dangling-stack"],
+  [/use-after-free|double-free/, "use-after-free"],
+  [/param-overlap/, "overlapping-copy"],
+  [/initialization-order/, "static-init-order"],
+  [/without returning a value/, "missing-return"],
+  [/use-of-uninit/, "unset-variable"],
+  [/data race/, "data-race"],
+  [/bound|(buffer|container)-(over|under)flow|insufficient space|pointer index|range violation|extends past/i, "out-of-bounds"],
+];
+
+function positionIn(line: string): Position | undefined {
+  const found = POSITIONS.map((pattern) => pattern.exec(line)?.groups).find(Boolean);
+  return found?.file
+    ? { file: found.file, line: Number(found.line), ...(found.column && { column: Number(found.column) }) }
+    : undefined;
+}
+
+function localIn(report: string): CheckReport["local"] {
+  const frame = positionIn(/ is located in stack of .* in frame\n(.*)/.exec(report)?.[1] ?? "");
+  const [, name, line] = /'(.*)'(?: \(line (\d+)\))? <==/.exec(report) ?? [];
+  return frame && name !== undefined ? { name, frame, line: line ? Number(line) : undefined } : undefined;
+}
 
 const withoutAddresses = (text: string): string => text.replace(/0x[\da-f]{6,}/g, "0x…");
 
@@ -36,14 +72,13 @@ export function checkReports(text: string): CheckReport[] {
       const [, checked, sanitized, thrown] = MESSAGE.exec(report) ?? [];
       const message = checked ?? sanitized ?? thrown;
       if (message === undefined) return [];
-      const positions = report.split("\n").flatMap((text) => {
-        const { file, line } = POSITIONS.map((pattern) => pattern.exec(text)?.groups).find(Boolean) ?? {};
-        return file ? { file, line: Number(line) } : [];
-      });
+      const local = localIn(report);
       return {
         message: withoutAddresses(message.trim()),
         isFinding: !sanitized || SANITIZER_FINDING.test(message),
-        positions,
+        mistake: KINDS.find(([pattern]) => pattern.test(message))?.[1] ?? "undefined-behaviour",
+        positions: report.split("\n").flatMap((text) => positionIn(text) ?? []),
+        ...(local && { local }),
       };
     });
 }
@@ -57,12 +92,13 @@ export interface Diagnostic extends Position {
 /** `kind` is `warning`, or a pattern for another word in that place. gfortran puts it on a later line. */
 export function diagnostics(messages: string, kind: string): Diagnostic[] {
   const pattern = new RegExp(
-    String.raw`^(\S.*?):(\d+):(?:\d+:)?(?: |\n\n(?:[ \d]+\|.*\n)*)(?:${kind}): +(.*?)(?: \[(-[WR][^\]=]*).*\])?$`,
+    String.raw`^(\S.*?):(\d+):(?:(\d+):)?(?: |\n\n(?:[ \d]+\|.*\n)*)(?:${kind}): +(.*?)(?: \[(-[WR][^\]=]*).*\])?$`,
     "gim",
   );
-  return [...messages.matchAll(pattern)].map(([, file = "", line, text = "", flag]) => ({
+  return [...messages.matchAll(pattern)].map(([, file = "", line, column, text = "", flag]) => ({
     file,
     line: Number(line),
+    ...(column && { column: Number(column) }),
     text,
     flag,
   }));

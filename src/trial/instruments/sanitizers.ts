@@ -4,7 +4,8 @@ import { type CheckReport, checkReports } from "../../toolchain/diagnosis/check-
 import type { Instrument } from "./instrument.js";
 
 const SETTINGS: Env = {
-  ASAN_OPTIONS: "detect_leaks=0:detect_stack_use_after_return=1:verify_asan_link_order=0",
+  ASAN_OPTIONS:
+    "detect_leaks=0:detect_stack_use_after_return=1:verify_asan_link_order=0:check_initialization_order=1:strict_init_order=1:detect_odr_violation=0:halt_on_error=0",
   UBSAN_OPTIONS: "print_stacktrace=1",
   MSAN_OPTIONS: "symbolize=1",
   TSAN_OPTIONS: "ignore_noninstrumented_modules=1:halt_on_error=1",
@@ -26,7 +27,16 @@ export const sanitizerReports: Instrument<CheckReport[]> = {
     return [
       ...own,
       ...checkReports(output),
-      ...(unread ? [{ message: `"${excerpt(written.replace(/\s+/g, " "))}"`, isFinding: false, positions: [] }] : []),
+      ...(unread
+        ? [
+            {
+              message: `"${excerpt(written.replace(/\s+/g, " "))}"`,
+              isFinding: false,
+              mistake: "undefined-behaviour" as const,
+              positions: [],
+            },
+          ]
+        : []),
     ];
   },
 };
