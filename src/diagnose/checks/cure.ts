@@ -13,8 +13,10 @@ const INVERTED: Record<Verdict, Verdict> = { pass: "fail", fail: "pass", skip: "
 function curedBy(options: readonly Option[], remedy: Remedy | undefined, text: string): Result {
   const shows = { cure: options, remedy };
   if (!remedy) return fact(text, shows);
-  if (remedy.points === "flags") return proof("flags", text, { shows });
-  return hint("source", text, { shows, refutedBy: remedy.checkable ? otherSanitizer.id : undefined });
+  const more = { shows, suggests: remedy.meaning };
+  if (remedy.points === "flags") return proof("flags", text, more);
+  const refutedBy = remedy.checkable ? otherSanitizer.id : undefined;
+  return hint("source", text, { ...more, mistake: remedy.mistakes?.[0], refutedBy });
 }
 
 /** Tries the flags that explain, then those that undo the difference between the sides, then any other. */
@@ -29,13 +31,7 @@ export const cure: Check = {
     const remedies = subject.diagnosis?.remedies(subject.lead.unit.language, arithmetic) ?? [];
     for (const remedy of remedies) {
       if ((await subject.withOptions("cure", remedy.options)) === "pass")
-        return [
-          curedBy(
-            remedy.options,
-            remedy,
-            `${spelled(remedy.options)} cures it, which suggests that ${remedy.meaning}.`,
-          ),
-        ];
+        return [curedBy(remedy.options, remedy, `${spelled(remedy.options)} cures it.`)];
     }
 
     const { undoings, others } = await switchesOf(subject);

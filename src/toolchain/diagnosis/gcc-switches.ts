@@ -40,10 +40,12 @@ export const gccSettings: Diagnosis["settings"] = async (options, ask) =>
 
 export const gccSwitches: Diagnosis["switches"] = async (good, bad, ask) => {
   const [before, after] = [await gccSettings(good, ask), await gccSettings(bad, ask)];
-  // The processor as a whole is the broadest switch, so it comes last.
+  // The processor as a whole is the broadest switch, so it comes last. Many extensions bring FMA, the one that changes results.
+  const breadth = (name: string): number =>
+    name === "-mfma" ? -1 : /^-m(arch|tune)=/.test(name) ? 2 : Number(/^-m(avx512|amx)/.test(name));
   const changed = [...after.keys()]
     .filter((name) => before.has(name) && before.get(name) !== after.get(name))
-    .sort((a, b) => Number(/^-m(arch|tune)=/.test(a)) - Number(/^-m(arch|tune)=/.test(b)));
+    .sort((a, b) => breadth(a) - breadth(b));
   const named = onlyIn(bad, good);
   const unlisted = spelling(levelOf(bad) ?? []) === "-Ofast" ? OF_FORTRAN_FAST : [];
   const enabled = [...after]

@@ -6,7 +6,12 @@ import type { Language, Option } from "../../model/unit.js";
 import { spelling } from "../dialect.js";
 import { isLevel, levelOf, optionsFrom } from "../options.js";
 
-type Row = [flags: string, meaning: string, languages?: string, more?: Pick<Remedy, "warning" | "checkable">];
+type Row = [
+  flags: string,
+  meaning: string,
+  languages?: string,
+  more?: Pick<Remedy, "mistakes" | "warning" | "checkable">,
+];
 
 const ROUNDING = "the result depends on how it is rounded";
 
@@ -27,21 +32,37 @@ const GIVEN_UP: readonly Row[] = [
   ["-fno-fast-math", "the code relies on exact floating-point arithmetic"],
 ];
 
+const UNSET: Row[3] = { mistakes: ["unset-variable", "missing-save", "unset-private"], warning: "-Wuninitialized" };
+const ASSERTION = "an assertion may do work that the program needs";
+const BOUNDS = "the program may rely on a bounds check";
+
 // prettier-ignore
 const RULES: readonly Row[] = [
-  ["-fno-strict-aliasing", "an object may be accessed through a pointer of another type", undefined, { warning: "-Wstrict-aliasing" }],
-  ["-fno-lifetime-dse", "memory may be used before its constructor or after its destructor", "c++"],
-  ["-fno-strict-enums", "an enum may hold a value outside its range", "c++"],
+  ["-fno-strict-aliasing", "an object may be accessed through a pointer of another type", undefined, { mistakes: ["type-punning", "mismatched-declaration"], warning: "-Wstrict-aliasing" }],
+  ["-fno-lifetime-dse", "memory may be used before its constructor or after its destructor", "c++", { mistakes: ["outside-lifetime", "dangling-stack", "use-after-free"] }],
+  ["-fno-strict-enums", "an enum may hold a value outside its range", "c++", { mistakes: ["invalid-value"] }],
   ["-fno-finite-loops", "a loop without side effects may never end", "c c++"],
-  ["-funconstrained-commons", "an array in COMMON may be indexed past its declared size", "fortran", { checkable: true }],
-  ["-fno-delete-null-pointer-checks", "a pointer may be used before it is tested for null", "c c++"],
-  ["-fwrapv", "a signed integer may overflow", undefined, { checkable: true }],
-  ["-fno-aggressive-loop-optimizations", "a loop may index past the end of an array", undefined, { warning: "-Waggressive-loop-optimizations", checkable: true }],
-  ["-fstack-reuse=none", "a local variable may be used after its scope has ended", undefined, { warning: "-Wdangling-pointer" }],
-  ["-ftrivial-auto-var-init=zero", "a local variable may be read before it is set", "c c++", { warning: "-Wuninitialized" }],
-  ["-ftrivial-auto-var-init=pattern", "a local variable may be read before it is set", "c c++", { warning: "-Wuninitialized" }],
-  ["-fno-automatic", "a local variable may lack SAVE, or be read before it is set", "fortran", { warning: "-Wuninitialized" }],
+  ["-funconstrained-commons", "an array in COMMON may be indexed past its declared size", "fortran", { mistakes: ["out-of-bounds"], checkable: true }],
+  ["-fno-delete-null-pointer-checks", "a pointer may be used before it is tested for null", "c c++", { mistakes: ["null-pointer"] }],
+  ["-fwrapv", "a signed integer may overflow", undefined, { mistakes: ["signed-overflow"], checkable: true }],
+  ["-fno-aggressive-loop-optimizations", "a loop may index past the end of an array", undefined, { mistakes: ["out-of-bounds", "signed-overflow"], warning: "-Waggressive-loop-optimizations", checkable: true }],
+  ["-fstack-reuse=none", "a local variable may be used after its scope has ended", undefined, { mistakes: ["dangling-stack"], warning: "-Wdangling-pointer" }],
+  ["-UNDEBUG", ASSERTION, "c c++", { mistakes: ["assert-side-effect"] }],
+  ["-ffrontend-optimize", "an operand of .and. or .or. may be safe only if the other is evaluated first", "fortran", { mistakes: ["short-circuit"] }],
+  ["-fno-frontend-optimize", "a function with effects may be left out of an expression", "fortran", { mistakes: ["short-circuit"] }],
+  ["-ftrivial-auto-var-init=zero", "a local variable may be read before it is set", "c c++", UNSET],
+  ["-ftrivial-auto-var-init=pattern", "a local variable may be read before it is set", "c c++", UNSET],
+  ["-fno-automatic", "a local variable may lack SAVE, or be read before it is set", "fortran", UNSET],
 ];
+
+/** The switches that bring back what a release build of D leaves out, as each compiler spells them. */
+const dRules = (bounds: string, assertions: string, contracts: string): Row[] => [
+  [bounds, BOUNDS, "d", { mistakes: ["caught-check", "out-of-bounds"] }],
+  [assertions, ASSERTION, "d", { mistakes: ["assert-side-effect"] }],
+  [`${assertions} ${contracts}`, ASSERTION, "d", { mistakes: ["assert-side-effect"] }],
+];
+const OF_GDC = dRules("-fbounds-check=on", "-fassert", "-fpreconditions -fpostconditions -finvariants");
+const OF_LDC = dRules("-boundscheck=on", "-enable-asserts=true", "-enable-contracts=true -enable-invariants=true");
 
 /** Whether the option lets the compiler change floating-point results. */
 export function relaxesArithmetic(option: Option): boolean {
@@ -50,17 +71,23 @@ export function relaxesArithmetic(option: Option): boolean {
   );
 }
 
+const remediesOf = (rows: readonly Row[], language: Language, points: Remedy["points"]): Remedy[] =>
+  rows
+    .filter(([, , languages]) => languages?.split(" ").includes(language) ?? true)
+    .map(([flags, meaning, , more]) => ({ options: optionsFrom(flags), meaning, points, ...more }));
+
+export const ldcRemedies = (): Remedy[] => remediesOf(OF_LDC, "d", "source");
+
 /** `arithmetic` says whether the sides may differ in it, which is then the likelier cause. */
 export function remediesFor(language: Language, arithmetic: boolean): Remedy[] {
-  const of = (rows: readonly Row[], points: Remedy["points"]): Remedy[] =>
-    rows
-      .filter(([, , languages]) => languages?.split(" ").includes(language) ?? true)
-      .map(([flags, meaning, , more]) => ({ options: optionsFrom(flags), meaning, points, ...more }));
-  const givenUp = of(GIVEN_UP, "flags");
+  const [givenUp, rules] = [
+    remediesOf(GIVEN_UP, language, "flags"),
+    remediesOf([...OF_GDC, ...RULES], language, "source"),
+  ];
   // Contraction is on by default wherever the processor has the instruction.
   return arithmetic
-    ? [...givenUp, ...of(RULES, "source")]
-    : [...of(RULES, "source"), ...givenUp.filter(({ options }) => options[0]?.[0] === "-ffp-contract=off")];
+    ? [...givenUp, ...rules]
+    : [...rules, ...givenUp.filter(({ options }) => options[0]?.[0] === "-ffp-contract=off")];
 }
 
 /** The option that undoes this one, where the spelling shows it. */
