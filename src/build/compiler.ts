@@ -13,9 +13,13 @@ import { expandFortranIncludes } from "../source/includes.js";
 import { isFile } from "../store/file-hashes.js";
 import { filesRead } from "../store/file-states.js";
 import { type Inputs, originOf } from "../store/object-cache.js";
+import { FROM_IR } from "../toolchain/clang.js";
+import { llvmTool } from "../toolchain/llvm-tools.js";
+import { other } from "../toolchain/other.js";
 import { objectName } from "./compile-line.js";
 import { type BuiltFile, type CompileJob, type CompileRunner, isModuleFile, MESSAGES } from "./compile-runner.js";
 import { ModuleGraph } from "./module-graph.js";
+import { forOtherDriver } from "./other-driver.js";
 import type { Plan, PlannedCompile } from "./plan.js";
 import { foldersSearched } from "./source-inputs.js";
 
@@ -90,7 +94,8 @@ export class Compiler {
   private async compileAs(unit: Unit, side: Side, variant: Variant, seconds?: number): Promise<Compiled> {
     const { added = [], text, driver, attempt, output = objectName(unit) } = variant;
     let planned = await this.plan.compile(unit, side);
-    if (driver) planned = { ...planned, driver, toolchain: await this.plan.toolchains.of({ ...planned, driver }) };
+    if (variant.ir) return this.fromIr(unit, planned, variant.ir, seconds);
+    if (driver) planned = await forOtherDriver(planned, driver, this.plan.toolchains, this.keepSource.bind(this));
     const job: CompileJob = {
       unit,
       command: { ...planned, options: [...planned.options, ...added] },
@@ -105,13 +110,35 @@ export class Compiler {
       job.unit = { ...unit, source, sourceWords: [source] };
       job.command.options = [[`-I${dirname(unit.source)}`], ...job.command.options];
     }
+    const isPlain = added.length === 0 && text === undefined && !driver;
+    const how = isPlain
+      ? `on the ${side} side (${this.plan.sides[side].name})`
+      : `in this way with ${basename(planned.driver[0] ?? "")}`;
     return this.run(
       job,
-      `${shownPath(unit.source, this.plan.cwd)} does not compile on the ${side} side (${this.plan.sides[side].name})`,
+      `${shownPath(unit.source, this.plan.cwd)} does not compile ${how}`,
       side === "good"
         ? "Correct the source, or the flags of --good."
         : `Correct the flags of --bad, or keep this file good with --exclude ${shownPath(unit.source, this.plan.cwd)}.`,
     );
+  }
+
+  private fromIr(
+    unit: Unit,
+    planned: PlannedCompile,
+    { text, options }: NonNullable<Change["ir"]>,
+    seconds?: number,
+  ): Promise<Compiled> {
+    const source = this.keepSource(`${basename(unit.source)}.ll`, Buffer.from(text, "latin1"));
+    const command: PlannedCompile = {
+      ...planned,
+      driver: [llvmTool("clang", planned, planned.toolchain)],
+      options: [["-fPIC"], ["-w"], ...options, ...FROM_IR],
+      toolchain: { ...planned.toolchain, family: other },
+    };
+    const lowered = { ...unit, language: "other" as const, source, sourceWords: [source] };
+    const job = { unit: lowered, command, output: objectName(unit), selfContained: true, seconds };
+    return this.run(job, `clang refuses the IR of ${basename(unit.source)}`, "");
   }
 
   async run(job: CompileJob, problem: string, hint: string): Promise<Compiled> {

@@ -15,6 +15,8 @@ export interface Change {
   added?: readonly Option[];
   /** In place of the source's text, in Latin-1. */
   text?: string;
+  /** In place of the source: LLVM's IR, with the options under which clang compiles it. */
+  ir?: { text: string; options: readonly Option[] };
   /** Another compiler. */
   driver?: readonly string[];
 }

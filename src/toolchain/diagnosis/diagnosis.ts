@@ -19,6 +19,8 @@ export interface Diagnosis {
   checks(language: Language): RuntimeCheck[];
   /** With these it assumes nothing about where a pointer leads, or about what the C library does. */
   assumingNothing?: readonly Option[];
+  /** With these, a failed bounds check ends the program where it stands, and cannot be caught. */
+  haltingBounds?: readonly Option[];
   /** It can build with ThreadSanitizer. */
   seesRaces?: boolean;
   /** Builds that fill local variables with different values. A correct program cannot tell them apart. */
@@ -76,6 +78,8 @@ export interface RuntimeCheck {
   bounds?: boolean;
   /** Its reports also name the line that owns the memory. */
   memory?: boolean;
+  /** The compiler has no such check, so this builds it into the IR. `options` are then clang's. */
+  editIr?: (ir: string) => string;
 }
 
 export interface Annotation {
@@ -86,7 +90,7 @@ export interface Annotation {
 export const sanitizer = (name: string, kinds: string, more = ""): RuntimeCheck => ({
   name,
   options: optionsFrom(`-fsanitize=${kinds} ${more} ${kinds === "address" ? "" : "-fno-sanitize-recover=all"}`),
-  goingOn: kinds === "address" ? undefined : optionsFrom(`-fsanitize-recover=all`),
+  goingOn: optionsFrom(`-fsanitize-recover=${kinds === "address" ? kinds : "all"}`),
   linkOptions: optionsFrom(`-fsanitize=${kinds}`),
   bounds: kinds === "address",
   memory: kinds === "address",

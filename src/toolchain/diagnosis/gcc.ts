@@ -13,6 +13,8 @@ const CHECKS: Partial<Record<Language, RuntimeCheck[]>> = {
   ],
   d: [
     { name: "-fbounds-check", options: [["-fbounds-check=on"]], linkOptions: [], bounds: true },
+    // D defines what a signed overflow gives.
+    sanitizer("UBSan", "alignment,shift-exponent,null,integer-divide-by-zero,float-cast-overflow"),
     // With its globals watched, even an empty D program crashes.
     sanitizer("ASan", "address", "--param=asan-globals=0"),
   ],
@@ -29,6 +31,7 @@ export const gccDiagnosis: Diagnosis = {
   passes: gccPasses,
   remedies: remediesFor,
   assumingNothing: optionsFrom("-fno-strict-aliasing -fno-tree-pta -fno-builtin -fno-delete-null-pointer-checks"),
+  haltingBounds: optionsFrom("-fbounds-check=on -fcheckaction=halt"),
   seesRaces: true,
   checks: (language) =>
     CHECKS[language] ?? [sanitizer("UBSan", "undefined,float-cast-overflow"), sanitizer("ASan", "address")],

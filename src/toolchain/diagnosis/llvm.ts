@@ -1,11 +1,12 @@
 // LLVM's drivers cannot spell out a level, so their switches come from tables.
 
 import type { Option } from "../../model/unit.js";
+import { forAddressSanitizer, withRuntimeChecks } from "../../source/llvm-checks.js";
 import { spelling } from "../dialect.js";
 import { optionsFrom } from "../options.js";
-import { type Annotation, type Diagnosis, type PassMethod, sanitizer } from "./diagnosis.js";
+import { type Annotation, type Diagnosis, type PassMethod, type RuntimeCheck, sanitizer } from "./diagnosis.js";
 import { llvmPasses } from "./llvm-passes.js";
-import { onlyIn, remediesFor, undoing } from "./remedies.js";
+import { ldcRemedies, onlyIn, remediesFor, undoing } from "./remedies.js";
 
 const FAST_MATH = optionsFrom(
   "-fno-honor-nans -fno-honor-infinities -fno-signed-zeros -fassociative-math -freciprocal-math -fapprox-func -ffp-contract=fast",
@@ -20,6 +21,13 @@ const OF_LLVM = [
   "-disable-lsr",
   "-enable-misched=false",
 ];
+
+const IN_IR: RuntimeCheck = {
+  name: "The check of shifts and alignment",
+  options: [],
+  linkOptions: [],
+  editIr: withRuntimeChecks,
+};
 
 const throughDriver = (word: string): Option => ["-mllvm", word];
 const asItIs = (word: string): Option => [word];
@@ -101,7 +109,11 @@ export const flangDiagnosis: Diagnosis = {
   settings,
   passes: driverPasses("-S -emit-llvm"),
   remedies: remediesFor,
-  checks: () => [],
+  checks: () => [
+    IN_IR,
+    // flang's driver knows no sanitizer, so the library is GCC's.
+    { ...sanitizer("ASan", "address"), linkOptions: [["-lasan"]], editIr: forAddressSanitizer },
+  ],
   initialisers: () => [],
   warnings: () => [],
   annotations: () => [],
@@ -120,10 +132,12 @@ export const ldcDiagnosis: Diagnosis = {
   // It refuses a second value for an option.
   settings: () => Promise.resolve(new Map<string, string>()),
   passes: llvmPasses(asItIs, { remarks: [], ir: [["--output-ll"]], assembly: [["--output-s"]] }),
-  remedies: () => [],
+  remedies: ldcRemedies,
+  haltingBounds: optionsFrom("-boundscheck=on -checkaction=halt"),
   checks: () => [
     { name: "-boundscheck", options: [["-boundscheck=on"]], linkOptions: [], bounds: true },
-    sanitizer("ASan", "address"),
+    IN_IR,
+    { ...sanitizer("ASan", "address"), goingOn: undefined },
   ],
   initialisers: () => [],
   warnings: () => [],
