@@ -5,13 +5,14 @@ import { LinkGraph } from "../build/link/graph.js";
 import { inferLink } from "../build/link/inferred-link.js";
 import { linkLine } from "../build/link/line.js";
 import type { Options } from "../config/schema.js";
-import { present } from "../model/collections.js";
+import { groupBy, present, unique } from "../model/collections.js";
 import type { DryRun } from "../model/dry-run.js";
 import type { LinkStep } from "../model/link-step.js";
 import { shownPath } from "../model/paths.js";
 import type { Side } from "../model/unit.js";
 import { expectedRuns } from "../search/search.js";
 import { type Control, runJob } from "../session/job.js";
+import { lackingChecks } from "../toolchain/diagnosis/needs.js";
 import { planNotes } from "./bisect/notes.js";
 
 const INFERRED = "The link is inferred. Its objects and its driver are settled once their symbols are known.";
@@ -43,6 +44,17 @@ export function dryRun(given: Options, control: Control = {}): Promise<DryRun> {
     const linkText = async (step: LinkStep): Promise<string> =>
       shellLine([...linkLine(await plan.link(step, "bad"), pathsOf, known ? basename(step.output) : "program")]);
     const suspects = graph.units.filter((unit) => plan.suspects.has(unit));
+    const lacking: string[] = [];
+    for (const [language, [unit = example]] of (options.depth ?? "cause") === "cause"
+      ? groupBy(suspects, (each) => each.language)
+      : [])
+      lacking.push(
+        ...(await lackingChecks(
+          language,
+          [await plan.compile(unit, "good"), await plan.compile(unit, "bad")],
+          plan.toolchains,
+        )),
+      );
     return {
       version: 1,
       sides: { good: plan.sides.good.name, bad: plan.sides.bad.name },
@@ -55,7 +67,7 @@ export function dryRun(given: Options, control: Control = {}): Promise<DryRun> {
       links: await Promise.all(graph.steps.map(linkText)),
       test: `${test.description}, judged by ${test.keepsStdout ? "its exit status and output against the good build" : "its exit status"}`,
       expectedRuns: expectedRuns(suspects.length) + Number(test.keepsStdout),
-      notes: [...(known ? [] : [INFERRED]), ...planNotes(plan, graph.units)],
+      notes: [...(known ? [] : [INFERRED]), ...planNotes(plan, graph.units), ...unique(lacking)],
     };
   });
 }

@@ -9,6 +9,7 @@ import type { Emit } from "../model/events.js";
 import { badMix, type Mix } from "../model/mix.js";
 import { shownPath } from "../model/paths.js";
 import { type Disregard, disregarding, outcomeOf, type Purpose, type Run, type Verdict } from "../model/run.js";
+import type { Helper } from "../system/c-helper.js";
 import type { GoodEnd } from "../trial/good-runs.js";
 import type { History } from "../trial/history.js";
 import type { Instrument, Observation } from "../trial/instruments/instrument.js";
@@ -130,6 +131,11 @@ export class Session {
   /** The files of a mix, for a command that hands them on. */
   layOut(mix: Mix): Promise<Layout> {
     return this.trials.layouts.of(mix);
+  }
+
+  /** The path of a C helper, to link into a mix. */
+  helper(helper: Helper): Promise<string> {
+    return this.trials.helper(helper);
   }
 
   /** How often a mix must pass to show that it lacks the fault of any of these. */

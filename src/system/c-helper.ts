@@ -9,8 +9,15 @@ import { runTool } from "./run-tool.js";
 export interface Helper {
   /** Relative to this folder. */
   source: string;
-  kind: "program" | "library";
+  kind: "program" | "library" | "object";
 }
+
+/** The file's ending, and the options that make it. */
+const KINDS = {
+  program: [""],
+  library: [".so", "-shared", "-fPIC", "-O1", "-ldl"],
+  object: [".o", "-c", "-fPIC", "-O2", "-fno-omit-frame-pointer", "-fno-optimize-sibling-calls", "-fvisibility=hidden"],
+} as const;
 
 export const helperSource = ({ source }: Helper): string => packageFile(`src/system/${source}`);
 
@@ -19,9 +26,8 @@ export async function buildHelper(helper: Helper, folder: string): Promise<strin
   const compiler = ["cc", "gcc", "clang"].map((name) => findProgram(name, folder)).find(Boolean);
   const hint = "Install a C compiler for this machine, named cc, gcc or clang.";
   if (!compiler) throw new ToolError("no C compiler was found", hint);
-  const isLibrary = helper.kind === "library";
-  const output = join(folder, `optbisect-${parse(helper.source).name}${isLibrary ? ".so" : ""}`);
-  const options = isLibrary ? ["-shared", "-fPIC", "-O1", "-ldl"] : [];
+  const [ending, ...options] = KINDS[helper.kind];
+  const output = join(folder, `optbisect-${parse(helper.source).name}${ending}`);
   const { ok, stderr } = await runTool([compiler, "-std=gnu99", "-w", helperSource(helper), "-o", output, ...options], {
     cwd: folder,
   });

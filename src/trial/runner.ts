@@ -12,6 +12,7 @@ import { requireRoom } from "../store/disk-room.js";
 import { hashFile, statusOf } from "../store/file-hashes.js";
 import { keptHelper } from "../store/kept-helper.js";
 import type { WorkFolder } from "../store/work-folder.js";
+import type { Helper } from "../system/c-helper.js";
 import { type Access, CONFINE, confiningPrefix, stampOf } from "../system/confine/confine.js";
 import { preloading } from "../system/preload.js";
 import { supervise, type Supervision } from "../system/supervise.js";
@@ -53,7 +54,7 @@ export class Runner {
   readonly logs: string;
   private readonly launcher?: readonly string[];
   private readonly failMatch?: RegExp;
-  private readonly preloads = new Map<string, Promise<string>>();
+  private readonly helpers = new Map<string, Promise<string>>();
 
   constructor(
     /** It changes if the test cannot work in the first. */
@@ -87,6 +88,10 @@ export class Runner {
         await sleep(1000 * attempt, undefined, { signal }).catch(() => signal.throwIfAborted());
       }
     }
+  }
+
+  helper(helper: Helper): Promise<string> {
+    return remember(this.helpers, helper.source, () => keptHelper(helper, this.work));
   }
 
   private async attempt(test: Test, layout: Layout, job: Job, log: string): Promise<Execution> {
@@ -181,14 +186,12 @@ export class Runner {
     if (launches.length > 0) mkdirSync(traces);
     for (const each of launches) Object.assign(env, each.env);
     for (const source of unique(launches.flatMap(({ preload }) => preload ?? []))) {
-      const library = await orToolError(
-        remember(this.preloads, source, () => keptHelper({ source, kind: "library" }, this.work)),
-      );
+      const library = await orToolError(this.helper({ source, kind: "library" }));
       if (library instanceof ToolError) return { env, problem: library.message };
       Object.assign(env, preloading(library, env));
     }
     if (!launches.some(({ isTraced }) => isTraced)) return { env };
-    const tracer = await orToolError(keptHelper(CONFINE, this.work));
+    const tracer = await orToolError(this.helper(CONFINE));
     return tracer instanceof ToolError
       ? { env, problem: tracer.message }
       : { env, prefix: confiningPrefix({ program: tracer, guarded: [], free: [], folder: traces }) };

@@ -6,6 +6,7 @@ import { digest, digestBytes } from "../model/digest.js";
 import { BuildError, MixMissed } from "../model/errors.js";
 import { GOOD_MIX, type Mix } from "../model/mix.js";
 import { GOOD_BUILD, type Purpose, type Verdict } from "../model/run.js";
+import type { Helper } from "../system/c-helper.js";
 import { terminationOf } from "../system/supervise.js";
 import { GoodRuns } from "./good-runs.js";
 import type { History } from "./history.js";
@@ -53,6 +54,10 @@ export class Trials {
     );
   }
 
+  helper(helper: Helper): Promise<string> {
+    return this.runner.helper(helper);
+  }
+
   /** A mix that does not build cannot tell. */
   async run<T>(mix: Mix, purpose: Purpose, instrument?: Instrument<T>, signal?: AbortSignal): Promise<Observation<T>> {
     const { history } = this;
@@ -73,7 +78,11 @@ export class Trials {
       if (!(error instanceof BuildError)) throw error;
       const log = join(this.runner.logs, `unbuilt-${++this.unbuilt}.log`);
       writeFileSync(log, `# ${label}\n${error.detail ?? ""}\n`);
-      observation = { run: { verdict: "skip", ending: error.message, seconds: 0, log } };
+      const detail = error.detail
+        ?.split("\n")
+        .slice(1)
+        .find((line) => /error|undefined|cannot/i.test(line));
+      observation = { run: { verdict: "skip", ending: error.message, detail, seconds: 0, log } };
     }
     history.add(purpose, observation.run);
     return observation as Observation<T>;

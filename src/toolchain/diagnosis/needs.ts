@@ -1,0 +1,84 @@
+// What a check needs on this machine. Each function says what is missing and which package brings it, or nothing.
+import { existsSync } from "node:fs";
+import { basename, isAbsolute } from "node:path";
+import { BuildError } from "../../model/errors.js";
+import type { Command, Language } from "../../model/unit.js";
+import { findProgram } from "../../system/find-program.js";
+import { shellWords } from "../../system/shell.js";
+import { installedDrivers } from "../installed.js";
+import { llvmOpenMpFolder, llvmTool } from "../llvm-tools.js";
+import { bringsThreads } from "../options.js";
+import type { Toolchain, Toolchains } from "../toolchains.js";
+import type { RuntimeCheck } from "./diagnosis.js";
+
+type Compile = Command & { toolchain: Toolchain };
+
+const cannotRun = (check: string, missing: string, brings: string): string =>
+  `${check} cannot run: ${missing} is not installed. The package ${brings} brings it.`;
+
+export function lackingForIr(check: string, command: Compile): string | undefined {
+  try {
+    return void llvmTool("clang", command, command.toolchain);
+  } catch (error) {
+    if (!(error instanceof BuildError)) throw error;
+    return cannotRun(check, `clang ${command.toolchain.llvm}`, `clang-${command.toolchain.llvm}`);
+  }
+}
+
+/** The driver's own link line shows which library it would take. */
+export async function lackingFor(
+  check: Pick<RuntimeCheck, "name" | "linkOptions" | "editIr">,
+  command: Compile,
+  toolchains: Toolchains,
+): Promise<string | undefined> {
+  const { name, linkOptions, editIr } = check;
+  const { family, llvm } = command.toolchain;
+  const lacking = editIr && lackingForIr(name, command);
+  if (lacking || linkOptions.length === 0 || !family.showsLink) return lacking;
+  const plan = await toolchains.ask(command, [...linkOptions.flat(), "-###", "/dev/null"]);
+  const line = plan.split("\n").findLast((each) => each.startsWith(" ") && each.includes("/dev/null")) ?? "";
+  for (const word of shellWords(line, "a link line")) {
+    if (isAbsolute(word) && word.includes("clang_rt.") && word.endsWith(".a") && !existsSync(word))
+      return cannotRun(name, basename(word), `libclang-rt-${llvm}-dev (on Fedora, compiler-rt)`);
+    const [, library] = /^-l(\w+san)$/.exec(word) ?? [];
+    const path =
+      library && family.backEnd === "gcc" && (await toolchains.ask(command, [`-print-file-name=lib${library}.so`]));
+    if (path && !(isAbsolute(path) && existsSync(path))) return cannotRun(name, `lib${library}`, `lib${library}`);
+  }
+  return undefined;
+}
+
+export const lackingValgrind = (): string | undefined =>
+  findProgram("valgrind", "/") ? undefined : cannotRun("The check for unset memory", "valgrind", "valgrind");
+
+export const lackingArcher = (): string | undefined =>
+  llvmOpenMpFolder() ? undefined : cannotRun("ThreadSanitizer", "LLVM's OpenMP library with Archer", "libomp-dev");
+
+/** The driver with which GCC can build the unit: its own, or for C and C++ one on the PATH. */
+export function gccFor(language: Language, { driver, toolchain }: Compile): readonly string[] | undefined {
+  if (toolchain.family.backEnd === "gcc") return driver;
+  const found = installedDrivers(language).find((path) => !basename(path).startsWith("clang"));
+  return found === undefined ? undefined : [found];
+}
+
+export const lackingGcc = (check: string, language: Language, command: Compile): string | undefined =>
+  !language.startsWith("c") || gccFor(language, command)
+    ? undefined
+    : cannotRun(check, "GCC", language === "c" ? "gcc" : "g++");
+
+/** All that is missing for a unit of this language, whose good and bad commands these are. */
+export async function lackingChecks(
+  language: Language,
+  [good, bad]: readonly [Compile, Compile],
+  toolchains: Toolchains,
+): Promise<string[]> {
+  const { diagnosis } = good.toolchain.family;
+  if (!diagnosis) return [`No run-time checks are known for ${basename(good.driver[0] ?? "")}.`];
+  const lacking = [
+    ...(await Promise.all(diagnosis.checks(language).map((check) => lackingFor(check, good, toolchains)))),
+    lackingGcc("The access probe", language, good),
+    lackingValgrind(),
+    bad.options.some(bringsThreads) ? lackingArcher() : undefined,
+  ];
+  return lacking.filter((text) => text !== undefined);
+}
