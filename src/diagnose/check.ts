@@ -1,6 +1,8 @@
 import type { Details, Evidence } from "../model/evidence.js";
+import type { Mistake } from "../model/mistakes.js";
 import type { Fault } from "../model/report.js";
 import type { Subject } from "./subject.js";
+import { isProved } from "./verdict.js";
 
 /** Evidence, before the name of its check is added. */
 export type Result = Omit<Evidence, "check">;
@@ -22,7 +24,7 @@ export interface Check {
   run(subject: Subject, known: Known): Promise<Result[]> | Result[];
 }
 
-type More = Pick<Result, "at" | "shows" | "refutedBy">;
+type More = Pick<Result, "at" | "mistake" | "shows" | "refutedBy" | "suggests">;
 
 export const proof = (implies: Fault, text: string, more?: More): Result => ({
   result: "found",
@@ -61,3 +63,17 @@ export const noAnswer = (implies: Fault | undefined, text: string | undefined): 
   proof: false,
   text,
 });
+
+/** For a check that finds these kinds, or any: it applies until a proof has a line, and is of a kind that the cure excuses. */
+export const isOpen =
+  (...kinds: Mistake[]) =>
+  (_: Subject, { evidence, remedy }: Known): boolean => {
+    if (isProved(evidence, "flags") || isProved(evidence, "race")) return false;
+    const placed = evidence.filter((each) => each.proof && each.at);
+    if (placed.length === 0) return true;
+    const excused = remedy?.mistakes ?? [];
+    return (
+      !placed.some(({ mistake }) => mistake && excused.includes(mistake)) &&
+      kinds.some((kind) => excused.includes(kind))
+    );
+  };

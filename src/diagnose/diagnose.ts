@@ -118,7 +118,8 @@ async function* runChecks(
     if (check.applies?.(subject, known) === false) continue;
     const why = check.unavailable?.(subject);
     const results = why === undefined ? await check.run(subject, known) : [noAnswer(undefined, why)];
-    yield (culprit = { ...withEvidence(culprit, check.id, results), counts: subject.counts });
+    const placed = results.map((result) => (result.at ? { ...result, at: subject.files.find(result.at) } : result));
+    yield (culprit = { ...withEvidence(culprit, check.id, placed), counts: subject.counts });
   }
 }
 

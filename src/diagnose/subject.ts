@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import type { Compiled, Variant } from "../build/compiler.js";
 import type { PlannedCompile } from "../build/plan.js";
-import { isSameFile, isWithin } from "../locate/extent.js";
+import { isWithin } from "../locate/extent.js";
 import type { GuiltyRegion } from "../locate/regions.js";
 import { allEnded, present, remember } from "../model/collections.js";
 import { type Culprit, type Member, unitsOf } from "../model/culprit.js";
@@ -17,6 +17,7 @@ import type { Session } from "../session/session.js";
 import { spelled } from "../system/shell.js";
 import type { Diagnosis } from "../toolchain/diagnosis/diagnosis.js";
 import { bringsThreads } from "../toolchain/options.js";
+import { OwnFiles } from "./own-files.js";
 
 /** What passes in these steps is recommended to the user. Of many candidates one may pass by luck, so it runs again. */
 export const ADVISING = { steps: ["cure", "workaround"], leastRepeats: 2 };
@@ -40,6 +41,7 @@ export class Subject {
     readonly culprit: Culprit,
     readonly base: Mix,
     readonly commands: Record<Side, PlannedCompile>,
+    readonly files: OwnFiles,
     /** The guilty parallel region, if one is known. */
     readonly region?: GuiltyRegion,
   ) {
@@ -51,7 +53,7 @@ export class Subject {
   static async open(session: Session, culprit: Culprit, base: Mix, region?: GuiltyRegion): Promise<Subject> {
     const { unit } = present(culprit.members[0]);
     const commands = { good: await session.plan.compile(unit, "good"), bad: await session.plan.compile(unit, "bad") };
-    const subject = new Subject(session, culprit, base, commands, region);
+    const subject = new Subject(session, culprit, base, commands, await OwnFiles.of(session, unitsOf(culprit)), region);
     subject.verdicts.set(await subject.codeOf("good", () => undefined), Promise.resolve("pass"));
     subject.verdicts.set(await subject.codeOf("bad", () => undefined), Promise.resolve("fail"));
     return subject;
@@ -80,12 +82,10 @@ export class Subject {
     return this.base.objects.get(this.lead.unit.id)?.kind === "compile";
   }
 
-  /** `src/hash.c:21`, with the path that the user knows if the file is one of the members'. */
-  placeOf({ file, line }: Position): string {
-    const known = this.culprit.members.flatMap(({ unit, site }) =>
-      [this.session.shown(unit.source), site.header ?? []].flat(),
-    );
-    return `${known.find((path) => isSameFile(path, file)) ?? basename(file)}:${line}`;
+  /** `src/hash.c:21`. */
+  placeOf(position: Position): string {
+    const known = this.files.find(position);
+    return `${known ? this.session.shown(known.file) : basename(position.file)}:${position.line}`;
   }
 
   holds(position: Position): boolean {
@@ -122,6 +122,15 @@ export class Subject {
   /** The test's verdict with only the lead's file changed. */
   withLead(step: string, text: string, change: Change): Promise<Verdict> {
     return this.withEach(step, text, (unit) => (unit === this.lead.unit ? change : undefined));
+  }
+
+  /** The test's verdict with the members' files unoptimised, by this side's compiler, and with this change of the lead's. */
+  unoptimisedWith(text: string, side: Side, change: Change = {}): Promise<Verdict> {
+    const purpose = { step: "check", mix: `unoptimised${text && `, ${text}`}` };
+    return this.verdict(purpose, side, (unit) => {
+      const own = unit === this.lead.unit ? change : {};
+      return { ...own, added: [...(own.added ?? []), ...(side === "good" ? this.unoptimised : [["-O0"]])] };
+    });
   }
 
   withEach(step: string, text: string, changeOf: (unit: Unit) => Change | undefined): Promise<Verdict> {

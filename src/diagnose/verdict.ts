@@ -1,10 +1,12 @@
-// The only place that decides whose fault it is. The order of the evidence does not matter.
+// The only place that decides whose fault it is. The order of the evidence does not matter to that.
 //
 // A proof decides, and a hint never does. Nothing proves a compiler wrong, so that takes several things together: every
 // check for a mistake in the source ran and found none, the failure outlasts every promise that the source makes, one pass brings it about,
 // and another compiler does the same work on the code and passes.
 
-import type { Evidence } from "../model/evidence.js";
+import { detailsOf, type Evidence } from "../model/evidence.js";
+import type { Mistake } from "../model/mistakes.js";
+import type { Position } from "../model/position.js";
 import type { Fault } from "../model/report.js";
 
 /** Whether a check has proved this fault, or any. */
@@ -14,10 +16,12 @@ export const isProved = (evidence: readonly Evidence[], fault?: Fault): boolean 
 export const gave = (evidence: readonly Evidence[], id: string, wanted: Evidence["result"]): boolean =>
   evidence.some(({ check, result }) => check === id && result === wanted);
 
+export const isRefuted = ({ refutedBy }: Evidence, evidence: readonly Evidence[]): boolean =>
+  refutedBy !== undefined && gave(evidence, refutedBy, "clean");
+
 /** Everything so far points away from the source and to the compiler. */
 export function suspectsCompiler(evidence: readonly Evidence[]): boolean {
-  const isSettled = ({ result, refutedBy }: Evidence): boolean =>
-    result === "clean" || (refutedBy !== undefined && gave(evidence, refutedBy, "clean"));
+  const isSettled = (each: Evidence): boolean => each.result === "clean" || isRefuted(each, evidence);
   return (
     evidence.every((each) => each.implies === undefined || each.implies === "compiler" || isSettled(each)) &&
     gave(evidence, "sanitizers", "clean") &&
@@ -35,4 +39,36 @@ export function verdict(evidence: readonly Evidence[]): Fault {
   return suspectsCompiler(evidence) && gave(evidence, "unseen code", "clean") && gave(evidence, "promises", "clean")
     ? "compiler"
     : "unknown";
+}
+
+export interface Conclusion {
+  fault: Fault;
+  likely?: Exclude<Fault, "unknown">;
+  mistake?: Mistake;
+  at?: Position;
+  /** The evidence that names the line. */
+  decisive?: Evidence;
+}
+
+const BY_WEIGHT = ["source", "race", "flags", "compiler"] as const;
+
+/** The verdict, with the mistake and its line. A program may hold a second, harmless mistake, so one that the cure excuses comes first. */
+export function conclusion(evidence: readonly Evidence[]): Conclusion {
+  const fault = verdict(evidence);
+  const { remedy, likeliest } = detailsOf(evidence);
+  const standing = evidence.filter((each) => each.result === "found" && !isRefuted(each, evidence));
+  const likely =
+    fault === "unknown" ? BY_WEIGHT.find((kind) => standing.some(({ implies }) => implies === kind)) : undefined;
+  const blamed = likely ?? fault;
+  if (blamed !== "source" && blamed !== "race") return { fault, likely, at: fault === "flags" ? undefined : likeliest };
+
+  const weight = ({ proof, at, mistake }: Evidence): number =>
+    4 * Number(proof) +
+    2 * Number(at !== undefined) +
+    Number(mistake !== undefined && remedy?.mistakes?.includes(mistake) === true);
+  const ranked = standing.filter(({ implies }) => implies === blamed).sort((a, b) => weight(b) - weight(a));
+  const [first] = ranked;
+  const decisive = ranked.find(({ at, mistake }) => at && (!first?.mistake || mistake === first.mistake));
+  const mistake = first?.mistake ?? decisive?.mistake ?? (blamed === "race" ? "data-race" : "undefined-behaviour");
+  return { fault, likely, mistake, at: decisive?.at ?? likeliest, decisive };
 }

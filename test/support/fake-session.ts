@@ -47,6 +47,7 @@ export function fakeSession(names: string[], test, { options = {}, diagnosis = u
     path: "/dev/null",
     fingerprint: JSON.stringify([side, change?.added ?? []]),
     messages: () => "",
+    inputs: () => [],
   });
   const compiler = { changed, object: changed, variant: changed };
   const trials = {

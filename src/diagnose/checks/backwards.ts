@@ -37,5 +37,9 @@ async function reverse({ session, culprit, region }: Subject, known: Known, loop
   const isRace = !mayRound(known) || (culprit.run.deviation ?? 0) > ROUNDING;
   const shows = { loop: { member: culprit.members.findIndex((each) => each.unit === unit), line: loop.line } };
   const text = `${name} gives another result serially and backwards, so an iteration depends on an earlier one.`;
-  return (isRace ? proof : hint)("race", text, { shows });
+  return (isRace ? proof : hint)("race", text, {
+    shows,
+    mistake: "loop-dependence",
+    at: { file: unit.source, line: directives.findLast(({ line }) => line < loop.line)?.line ?? loop.line },
+  });
 }

@@ -57,7 +57,10 @@ export const declarations: Check = {
             /conflicting|different (kind|type)|implicit decl/.test(text) &&
             apart.some((name) => text.split(/\W+/).includes(name)),
         );
-        if (conflict) return [hint("source", `${pair} disagree: ${conflict.text}.`, { at: conflict })];
+        if (conflict)
+          return [
+            hint("source", `${pair} disagree: ${conflict.text}.`, { at: conflict, mistake: "mismatched-declaration" }),
+          ];
         if (/fatal error/.test(messages)) return doubt(`The declarations of ${pair} could not be compared.`);
       }
     }

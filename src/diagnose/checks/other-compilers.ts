@@ -6,7 +6,7 @@ import type { Remedy } from "../../model/evidence.js";
 import { spelled } from "../../system/shell.js";
 import { diagnostics } from "../../toolchain/diagnosis/check-reports.js";
 import { hasInterchangeableCompilers, installedDrivers, releaseOf } from "../../toolchain/installed.js";
-import { type Check, hint, noAnswer, proof, type Result } from "../check.js";
+import { type Check, hint, isOpen, noAnswer, proof, type Result } from "../check.js";
 import type { Subject } from "../subject.js";
 import { isProved } from "../verdict.js";
 import { sanitize } from "./sanitizers.js";
@@ -14,9 +14,6 @@ import { sanitize } from "./sanitizers.js";
 const MOST_OTHERS = 2;
 
 const nameOf = ({ driver }: PlannedCompile): string => basename(driver[0] ?? "");
-
-const applies: Check["applies"] = ({ lead }, { evidence }) =>
-  hasInterchangeableCompilers(lead.unit.language) && !isProved(evidence);
 
 /** The good side's own compiler first, then those of another family. */
 async function othersFor({ session, lead, commands }: Subject): Promise<PlannedCompile[]> {
@@ -41,14 +38,16 @@ async function othersFor({ session, lead, commands }: Subject): Promise<PlannedC
 /** GCC folds some overflows away before its own UBSan sees them. */
 export const otherSanitizer: Check = {
   id: "other sanitizer",
-  applies,
+  applies: (subject, known) =>
+    hasInterchangeableCompilers(subject.lead.unit.language) &&
+    isOpen("signed-overflow", "null-pointer", "invalid-value", "out-of-bounds")(subject, known),
   async run(subject) {
     const other = (await othersFor(subject)).find(
       ({ toolchain }) => toolchain.family !== subject.commands.good.toolchain.family,
     );
     const [check] = other?.toolchain.family.diagnosis?.checks(subject.lead.unit.language) ?? [];
     return other && check
-      ? [await sanitize(subject, { ...check, name: `${nameOf(other)}'s ${check.name}` }, other.driver)]
+      ? [await sanitize(subject, { ...check, name: `${nameOf(other)}'s ${check.name}` }, other)]
       : [];
   },
 };
@@ -56,10 +55,13 @@ export const otherSanitizer: Check = {
 /** Builds the lead's file with other compilers, under the bad flags. */
 export const otherCompilers: Check = {
   id: "other compilers",
-  applies,
+  applies: ({ lead }, { evidence }) => hasInterchangeableCompilers(lead.unit.language) && !isProved(evidence),
   async run(subject, { pass, remedy }) {
     const others = await othersFor(subject);
-    if (others.length === 0) return [noAnswer("compiler", "No other compiler is installed to compare with.")];
+    if (others.length === 0)
+      return [
+        noAnswer("compiler", "No other compiler is installed to compare with. The package clang or gcc brings one."),
+      ];
     const results: Result[] = [];
     for (const other of others) {
       const verdict = await subject.withLead("check", `built by ${nameOf(other)}`, { driver: other.driver });
@@ -88,7 +90,7 @@ async function bothFail(subject: Subject, other: PlannedCompile, remedy: Remedy 
   if (remedy && other.toolchain.family !== subject.commands.bad.toolchain.family) {
     const what = `built by ${nameOf(other)} with ${spelled(remedy.options)}`;
     if ((await subject.withLead("check", what, { driver: other.driver, added: remedy.options })) === "pass")
-      return proof("source", `${text}, and the same flag cures it there.`);
+      return proof("source", `${text}, and the same flag cures it there.`, { mistake: remedy.mistakes?.[0] });
   }
   return hint("source", `${text}.`);
 }

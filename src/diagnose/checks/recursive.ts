@@ -23,8 +23,14 @@ export const recursive: Check = {
       verdict === "pass"
         ? proof("flags", `${moved} and overflow it.`, more)
         : verdict === "fail" && !signalOf(subject.culprit)
-          ? proof("source", `${moved}, and no longer keep their values between calls. They lack SAVE.`, more)
-          : hint("source", `${moved}. It crashes with the largest stack allowed too, so they may lack SAVE.`, more);
+          ? proof("source", `${moved}, and no longer keep their values between calls. They lack SAVE.`, {
+              ...more,
+              mistake: "missing-save",
+            })
+          : hint("source", `${moved}. It crashes with the largest stack allowed too, so they may lack SAVE.`, {
+              ...more,
+              mistake: "missing-save",
+            });
     const cure = await subject.firstCure([["-fmax-stack-var-size=65536"], ["-fno-automatic"]]);
     return cure ? [result, fact(`${spelled(cure)} cures it.`, { cure })] : [result];
   },

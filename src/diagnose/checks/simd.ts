@@ -14,7 +14,7 @@ export const simd: Check = {
     const cure = await subject.firstCure([["-fno-tree-loop-vectorize"], ["-fno-vectorize"]]);
     const cured = cure && [
       fact(`${spelled(cure)} cures it.`, { cure }),
-      hint("source", "A loop that is marked `simd` depends on its order."),
+      hint("source", "A loop that is marked `simd` depends on its order.", { mistake: "loop-dependence" }),
     ];
     return [fact(text, { trigger: SIMD }), ...(cured ?? [])];
   },

@@ -1,6 +1,7 @@
-import { basename, join } from "node:path";
+import { join } from "node:path";
 import { present } from "../../model/collections.js";
 import type { Mix } from "../../model/mix.js";
+import { lackingArcher } from "../../toolchain/diagnosis/needs.js";
 import { llvmOpenMpFolder } from "../../toolchain/llvm-tools.js";
 import { optionsFrom } from "../../toolchain/options.js";
 import { sanitizerReports } from "../../trial/instruments/sanitizers.js";
@@ -12,8 +13,8 @@ const EXIT_AFTER_A_REPORT = 66;
 /** With libgomp ThreadSanitizer reports races in correct programs, so the threads must come from LLVM's runtime. */
 export const threadSanitizer: Check = {
   id: "thread sanitizer",
-  applies: ({ diagnosis }, { evidence }) =>
-    diagnosis?.seesRaces === true && !isProved(evidence) && llvmOpenMpFolder() !== undefined,
+  applies: ({ diagnosis }, { evidence }) => diagnosis?.seesRaces === true && !isProved(evidence),
+  unavailable: lackingArcher,
   async run(subject) {
     const folder = present(llvmOpenMpFolder());
     const mix: Mix = {
@@ -32,7 +33,10 @@ export const threadSanitizer: Check = {
     });
     const races = seen.filter(({ message }) => message === "data race");
     const at = races.flatMap(({ positions }) => positions).find((position) => subject.holds(position));
-    if (at) return [proof("race", `ThreadSanitizer reports a data race at ${basename(at.file)}:${at.line}.`, { at })];
+    if (at)
+      return [
+        proof("race", `ThreadSanitizer reports a data race at ${subject.placeOf(at)}.`, { at, mistake: "data-race" }),
+      ];
     const isUnread =
       seen.length === 0 && run.termination?.kind === "exit" && run.termination.code === EXIT_AFTER_A_REPORT;
     const trouble = run.verdict === "skip" || isUnread ? run.ending : seen.find(({ isFinding }) => !isFinding)?.message;

@@ -1,16 +1,26 @@
 import { isSameFile, isWithin } from "../../locate/extent.js";
+import type { Mistake } from "../../model/mistakes.js";
 import { type Diagnostic, diagnostics } from "../../toolchain/diagnosis/check-reports.js";
-import { type Check, clean, hint, noAnswer, proof } from "../check.js";
-import { isProved } from "../verdict.js";
+import { type Check, clean, hint, isOpen, noAnswer, proof } from "../check.js";
 
 /** These are not guesses: the compiler has seen the behaviour that it names. */
 const SURE = /^-W(return-local-addr|return-stack-address|aggressive-loop-optimizations|unsequenced|sequence-point)$/;
+
+const KINDS: readonly [RegExp, Mistake][] = [
+  [/addr|dangling/, "dangling-stack"],
+  [/sequence/, "evaluation-order"],
+  [/uninitialized/, "unset-variable"],
+  [/bounds|loop/, "out-of-bounds"],
+  [/aliasing/, "type-punning"],
+  [/return-type/, "missing-return"],
+  [/clobbered/, "setjmp-local"],
+];
 
 const CONTROL = "optbisect-control.h";
 
 export const warnings: Check = {
   id: "warnings",
-  applies: (_, { evidence }) => !isProved(evidence),
+  applies: isOpen("type-punning", "dangling-stack", "out-of-bounds"),
   async run(subject, { remedy }) {
     const options = subject.diagnosis?.warnings(subject.lead.unit.language) ?? [];
     if (options.length === 0) return [];
@@ -35,7 +45,10 @@ export const warnings: Check = {
     const at = sure ?? found[0];
     if (!at) return [clean("source")];
     return [
-      (sure ? proof : hint)("source", `The compiler warns at ${subject.placeOf(at)}: ${at.text} [${at.flag}].`, { at }),
+      (sure ? proof : hint)("source", `The compiler warns at ${subject.placeOf(at)}: ${at.text} [${at.flag}].`, {
+        at,
+        mistake: KINDS.find(([pattern]) => pattern.test(at.flag ?? ""))?.[1],
+      }),
     ];
   },
 };
