@@ -2,12 +2,12 @@ import { pinName } from "../model/pin.js";
 import { isRecord } from "../model/record.js";
 import type { CulpritRecord, Report } from "../model/report.js";
 import { printable } from "../model/wording.js";
+import { markedLine, mendLines, otherEvidence, verdictLine } from "./cause-sentences.js";
 import type { Exhibit, Exhibits } from "./exhibits.js";
 import {
   backtraceHeading,
   type Context,
   culpritName,
-  FAULTS,
   findingLines,
   headline,
   lastOutput,
@@ -39,13 +39,16 @@ const folded = (summary: string, body: string): string =>
 export function culpritMarkdown(culprit: CulpritRecord, context: Context, exhibit: Exhibit | undefined): string[] {
   const { cause, failure } = culprit;
   const [way, output] = [wayOut(culprit, context), lastOutput(culprit)];
+  const marked = cause && markedLine(cause);
   return [
+    cause && `**${markdownText(verdictLine(cause))}**`,
+    marked && fenced(marked),
+    markdownText(mendLines(culprit).join(" ")),
     bullets(findingLines(culprit, context)),
     output && folded("The test's last lines", fenced(output)),
     failure?.backtrace && `${backtraceHeading(culprit)}:`,
     failure?.backtrace && fenced(failure.backtrace.join("\n")),
-    cause && `**${FAULTS[cause.fault]}**`,
-    cause && bullets(cause.evidence),
+    cause && bullets(otherEvidence(cause)),
     way && markdownText(way.sentence),
     way?.text && fenced(way.text),
     exhibit?.diff &&

@@ -3,8 +3,8 @@
 import { groupBy, unique } from "../model/collections.js";
 import { memberName } from "../model/culprit.js";
 import { isRecord } from "../model/record.js";
-import type { CulpritRecord, Fault, MemberRecord, Report } from "../model/report.js";
-import { count, duration, listed, onSide, shareOfRuns } from "../model/wording.js";
+import type { CulpritRecord, MemberRecord, Report } from "../model/report.js";
+import { count, duration, listed, onSide, shareOfRuns, shortName } from "../model/wording.js";
 import { signoffHeadline } from "./signoff-sentences.js";
 
 export type Context = Pick<Report, "sides" | "culprits" | "restPasses" | "keptGood">;
@@ -12,14 +12,6 @@ export type Context = Pick<Report, "sides" | "culprits" | "restPasses" | "keptGo
 /** What "the rest passes" leaves out. */
 export const keptGoodClause = ({ keptGood, sides }: Context): string =>
   keptGood ? `; ${count(keptGood, "unit was", "units were")} kept ${onSide(sides.good)}` : "";
-
-export const FAULTS: Record<Fault, string> = {
-  source: "The fault is in your code: it does something that the language leaves undefined.",
-  compiler: "The fault seems to be the compiler's.",
-  flags: "Nobody's bug: the flags permit this change.",
-  race: "The fault is a race between threads.",
-  unknown: "Whose fault it is could not be decided.",
-};
 
 export function culpritName({ members }: CulpritRecord): string {
   return listed(
@@ -95,15 +87,20 @@ function siteLines({
   sharesSource,
   function: name,
   inlinedInto,
+  alsoInlinedInto = [],
   inlined,
   among,
 }: MemberRecord): (string | undefined)[] {
   return [
     sharesSource ? `The build compiles ${file} more than once. This is its object ${object}.` : undefined,
-    inlinedInto && `In the bad build, ${name}() is inlined into ${inlinedInto}().`,
-    inlined && `No function fails by itself without inlining. Inlined here: ${listed(inlined, 12)}.`,
+    inlinedInto &&
+      `In the bad build, ${shortName(name ?? "")}() is inlined into ${listed(
+        [inlinedInto, ...alsoInlinedInto].map((each) => `${shortName(each)}()`),
+        8,
+      )}.${alsoInlinedInto.length > 0 ? " Each fails only with inlining, and this is all that they have in common." : ""}`,
+    inlined && `No function fails by itself without inlining. Inlined here: ${listed(inlined.map(shortName), 12)}.`,
     among &&
-      `The fault in ${file} lies in ${listed(among, 12)}${among.length > 1 ? ", which can only be switched together" : ""}.`,
+      `The fault in ${file} lies in ${listed(among.map(shortName), 12)}${among.length > 1 ? ", which can only be switched together" : ""}.`,
   ];
 }
 

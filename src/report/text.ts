@@ -2,11 +2,11 @@ import { pinName } from "../model/pin.js";
 import { isRecord, isUndecided } from "../model/record.js";
 import type { CulpritRecord, Report } from "../model/report.js";
 import { count, onSide, printable } from "../model/wording.js";
+import { markedLine, mendLines, otherEvidence, verdictLine } from "./cause-sentences.js";
 import {
   backtraceHeading,
   type Context,
   culpritName,
-  FAULTS,
   findingLines,
   headline,
   isNarrowed,
@@ -60,13 +60,17 @@ export function reportText(report: Report, paint: Paint): string {
 export function culpritText(culprit: CulpritRecord, context: Context, paint: Paint): string {
   const { id, cause, failure } = culprit;
   const [way, output, kept] = [wayOut(culprit, context), lastOutput(culprit), keptFilesLine(culprit)];
+  const marked = cause && markedLine(cause);
   const lines = [
+    ...(cause ? [verdictLine(cause), ...(marked ? [marked] : []), ...mendLines(culprit), ""] : []),
     ...findingLines(culprit, context),
     ...(output ? ["The test's last lines:", ...output.split("\n").map((line) => `  | ${line}`)] : []),
     ...(failure?.backtrace
       ? [`${backtraceHeading(culprit)}:`, ...failure.backtrace.map((frame) => indented(frame))]
       : []),
-    ...(cause ? [FAULTS[cause.fault], ...cause.evidence.map((line) => `  - ${line}`)] : []),
+    ...(cause
+      ? [...(otherEvidence(cause).length > 0 ? ["Checks:"] : []), ...otherEvidence(cause).map((line) => `  - ${line}`)]
+      : []),
     ...(way ? [way.sentence, ...(way.text === undefined ? [] : [indented(way.text, "    ")])] : []),
     ...(failure ? [`Log of the failing run: ${failure.log}`] : []),
     ...(kept ? [kept] : []),

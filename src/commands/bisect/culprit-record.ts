@@ -1,16 +1,20 @@
-import { verdict } from "../../diagnose/verdict.js";
+import { readFileSync } from "node:fs";
+import { basename } from "node:path";
+import { conclusion, isRefuted } from "../../diagnose/verdict.js";
 import { LINK } from "../../locate/file-space.js";
 import { pathOfSource } from "../../locate/functions/definitions.js";
-import { type Culprit, membersOf, signalOf, unitsOf, withLoop } from "../../model/culprit.js";
-import { detailsOf } from "../../model/evidence.js";
+import { type Culprit, membersOf, signalOf, withLoop } from "../../model/culprit.js";
+import { detailsOf, type Evidence } from "../../model/evidence.js";
 import { shownPath } from "../../model/paths.js";
-import type { CulpritRecord, Fault } from "../../model/report.js";
+import type { Cause, CulpritRecord, Fault } from "../../model/report.js";
 import type { SessionFactory } from "../../session/factory.js";
+import { isFile } from "../../store/file-hashes.js";
 import { spelled } from "../../system/shell.js";
 import type { CulpritIds } from "./culprit-id.js";
 import { flagsWorkaround } from "./flags-workaround.js";
 
 const MOST_FRAMES = 12;
+const MOST_COLUMNS = 300;
 
 export async function recordOfCulprit(
   found: Culprit,
@@ -51,14 +55,38 @@ export async function recordOfCulprit(
     },
     flaky: counts.passes > 0 ? { failures: counts.fails, runs, rate: counts.fails / runs } : undefined,
     cause: evidence && {
-      fault: verdict(evidence),
-      evidence: evidence.flatMap(({ text }) => text ?? []),
+      ...verdictOf(evidence, cwd),
       cure: cure && spelled(cure),
       trigger: trigger && spelled(trigger),
       pass: pass?.name,
-      workaround: workaround ?? (cure && (await flagsWorkaround(sessions, unitsOf(culprit), cure))),
+      workaround: workaround ?? (cure && (await flagsWorkaround(sessions, culprit, cure))),
       parallelLoops,
     },
+  };
+}
+
+function verdictOf(
+  evidence: readonly Evidence[],
+  cwd: string,
+): Pick<Cause, "fault" | "likely" | "mistake" | "at" | "excerpt" | "evidence"> {
+  const { fault, likely, mistake, at, decisive } = conclusion(evidence);
+  const lineOf = (each: Evidence): string | undefined =>
+    each.suggests && fault !== "compiler" && !isRefuted(each, evidence) && (!each.mistake || each.mistake === mistake)
+      ? each.text?.replace(/\.$/, `, which suggests that ${each.suggests}.`)
+      : each.text;
+  const bytes = at && isFile(at.file) ? readFileSync(at.file, "latin1").split(/\r?\n/)[at.line - 1] : undefined;
+  const decoded = (text: string): string => Buffer.from(text, "latin1").toString();
+  const column = at?.column && bytes !== undefined ? decoded(bytes.slice(0, at.column - 1)).length + 1 : undefined;
+  return {
+    fault,
+    likely,
+    mistake,
+    at: at && { file: shownPath(at.file, cwd), line: at.line },
+    excerpt:
+      bytes === undefined
+        ? undefined
+        : { text: decoded(bytes).slice(0, MOST_COLUMNS).trimEnd(), column, label: decisive && lineOf(decisive) },
+    evidence: evidence.flatMap((each) => lineOf(each) ?? []),
   };
 }
 
@@ -74,7 +102,7 @@ const FAULTS: Record<Fault, string> = {
 export function causeInBrief({ members, evidence = [] }: Culprit): string {
   const { loop, pass } = detailsOf(evidence);
   const line = loop?.line ?? members.find(({ site }) => site.loop)?.site.loop;
-  return [FAULTS[verdict(evidence)], line && `loop at line ${line}`, pass && `pass ${pass.name}`]
-    .filter(Boolean)
-    .join(", ");
+  const { fault, mistake, at } = conclusion(evidence);
+  if (mistake && at && fault !== "unknown") return `${mistake.replaceAll("-", " ")} at ${basename(at.file)}:${at.line}`;
+  return [FAULTS[fault], line && `loop at line ${line}`, pass && `pass ${pass.name}`].filter(Boolean).join(", ");
 }

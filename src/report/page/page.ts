@@ -3,9 +3,10 @@
 import { pinName } from "../../model/pin.js";
 import { isRecord, isUndecided, type SignoffRecord } from "../../model/record.js";
 import type { CulpritRecord, Report } from "../../model/report.js";
+import { markedLine, mendLines, otherEvidence, verdictLine } from "../cause-sentences.js";
 import type { Excerpt, Exhibit, Exhibits } from "../exhibits.js";
 import { markup, Markup } from "../markup.js";
-import { backtraceHeading, culpritName, FAULTS, findingLines, headline, statsLine, wayOut } from "../sentences.js";
+import { backtraceHeading, culpritName, findingLines, headline, statsLine, wayOut } from "../sentences.js";
 import { pinHow, signoffLines } from "../signoff-sentences.js";
 import { picture } from "./picture.js";
 import { STYLE } from "./style.js";
@@ -30,11 +31,12 @@ function source({ file, first, lines, marked }: Excerpt): Markup {
 
 function culpritSection(culprit: CulpritRecord, report: Report, exhibit: Exhibit | undefined): Markup {
   const { id, cause, failure } = culprit;
-  const way = wayOut(culprit, report);
+  const [way, marked] = [wayOut(culprit, report), cause && markedLine(cause)];
   const change = (line: string): string => (line.startsWith("+") ? "added" : line.startsWith("-") ? "removed" : "");
   return markup`<article id="${id}"><h2>${culpritName(culprit)} <span class="soft">${id}</span></h2>
+${cause && markup`<h3>${verdictLine(cause)}</h3>`}${marked && code(marked)}${mendLines(culprit).map((line) => markup`<p>${line}</p>`)}
 ${list(findingLines(culprit, report))}
-${cause && markup`<h3>${FAULTS[cause.fault]}</h3>${list(cause.evidence)}`}
+${cause && markup`<h3>Checks</h3>${list(otherEvidence(cause))}`}
 ${way && markup`<h3>${way.sentence}</h3>${way.text && code(way.text)}`}
 ${exhibit?.excerpts.map(source)}
 ${failure?.backtrace && markup`<h3>${backtraceHeading(culprit)}</h3>${code(failure.backtrace.join("\n"))}`}

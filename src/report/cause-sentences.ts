@@ -1,0 +1,64 @@
+// What every format says of a cause: the mistake, its line and its mend.
+
+import { MISTAKES } from "../model/mistakes.js";
+import type { Cause, CulpritRecord } from "../model/report.js";
+import { listed, shortName } from "../model/wording.js";
+
+const LIKELY = { source: "your code", compiler: "the compiler", flags: "the flags", race: "a race between threads" };
+
+/** A later release may know more kinds than this one. */
+export const wordsOf = ({ mistake }: Cause): (typeof MISTAKES)[keyof typeof MISTAKES] | undefined =>
+  Object.entries(MISTAKES).find(([name]) => name === mistake)?.[1];
+
+export function verdictLine(cause: Cause): string {
+  const { fault, likely } = cause;
+  const what = (wordsOf(cause) ?? MISTAKES["undefined-behaviour"]).is;
+  const perhaps = cause.mistake && cause.mistake !== "undefined-behaviour" ? `: perhaps ${what}` : "";
+  return {
+    source: `The fault is in your code: ${what}.`,
+    compiler: "The fault seems to be the compiler's.",
+    flags: "Nobody's bug: the flags permit this change.",
+    race: `The fault is a race between threads${cause.mistake ? `: ${what}` : ""}.`,
+    unknown: `Whose fault it is could not be decided.${likely ? ` The hints point to ${LIKELY[likely]}${perhaps}.` : ""}`,
+  }[fault];
+}
+
+const isDecided = ({ fault }: Cause): boolean => fault === "source" || fault === "race";
+
+/** The line with a mark under it, as a compiler prints one. */
+export function markedLine(cause: Cause): string | undefined {
+  const { at, excerpt } = cause;
+  if (!at) return undefined;
+  const gutter = " ".repeat(String(at.line).length);
+  const place = `${gutter}--> ${at.file}:${at.line}`;
+  if (!excerpt) return place;
+  const { text, column = 0 } = excerpt;
+  const start = column > 0 && column <= text.length ? column - 1 : Math.max(0, text.search(/\S/));
+  const spaced = (part: string): string => part.replaceAll("\t", "    ");
+  const label =
+    excerpt.label ??
+    (cause.fault === "compiler" ? "the code for this line is the likeliest to be wrong" : "the likeliest line");
+  return [
+    place,
+    `${at.line} | ${spaced(text)}`,
+    `${gutter} | ${" ".repeat(spaced(text.slice(0, start)).length)}^ ${label}`,
+  ].join("\n");
+}
+
+export function mendLines({ cause, members }: CulpritRecord): string[] {
+  if (!cause || !isDecided(cause)) return [];
+  const { at } = cause;
+  const isElsewhere = at && members.every(({ file, header }) => file !== at.file && header !== at.file);
+  const names = members.flatMap(({ function: name, file }) => (name ? `${shortName(name)}()` : (file ?? [])));
+  const mend = wordsOf(cause)?.mend;
+  return [
+    ...(isElsewhere
+      ? [`The mistake is in ${at.file}; ${listed(names)} only ${names.length > 1 ? "expose" : "exposes"} it.`]
+      : []),
+    ...(mend ? [`To mend it, ${mend}.`] : []),
+  ];
+}
+
+/** Without the line that stands at the mark. */
+export const otherEvidence = ({ evidence, excerpt }: Cause): string[] =>
+  evidence.filter((line) => line !== excerpt?.label);
