@@ -6,6 +6,7 @@ import type { Excerpt, Exhibits } from "../report/exhibits.js";
 import { reportJunit } from "../report/junit.js";
 import { reportMarkdown } from "../report/markdown.js";
 import { reportPage } from "../report/page/page.js";
+import { reportSarif } from "../report/sarif.js";
 import { bodyOf } from "../source/c-text.js";
 import { isFile, statusOf } from "../store/file-hashes.js";
 import { languageOf } from "../toolchain/languages.js";
@@ -14,6 +15,7 @@ const FORMATS: Readonly<Record<string, (report: Report, exhibits: Exhibits) => s
   ".md": reportMarkdown,
   ".html": reportPage,
   ".xml": reportJunit,
+  ".sarif": reportSarif,
 };
 const EXCERPT = { before: 3, most: 28 };
 const OUTPUT_LINES = 25;

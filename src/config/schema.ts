@@ -58,7 +58,7 @@ export const optionsSchema = z.strictObject({
   fresh: option(toggle, SEARCH, undefined, "Start over, and do not resume an interrupted search"),
   dryRun: option(toggle, SEARCH, undefined, "Show what would be done, and build nothing"),
 
-  report: option(list(text), OUTPUT, "file", "Also write the report as .json, .md, .html or JUnit .xml"),
+  report: option(list(text), OUTPUT, "file", "Also write the report as .json, .md, .html, .sarif or JUnit .xml"),
   json: option(toggle, OUTPUT, undefined, "Print the report as JSON"),
 });
 
