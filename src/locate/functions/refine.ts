@@ -64,6 +64,29 @@ export async function refine(
     };
     culprits.push(within(parent, { ...counts, members: [...(await allEnded(guilty.map(memberOf))), ...held] }));
   }
+  const unexplained = [...hostsOf].filter(([, hosts]) => !explained.has(hosts));
+  for (const helper of unique(unexplained.flatMap(([, hosts]) => hosts.flatMap(({ inlined }) => inlined)))) {
+    const users = unexplained.filter(
+      ([, hosts]) => !explained.has(hosts) && hosts.some((host) => insideOf(host).includes(helper)),
+    );
+    const common = unique(users.flatMap(([, hosts]) => hosts.flatMap(insideOf))).filter((item) =>
+      users.every(([, hosts]) => hosts.some((host) => insideOf(host).includes(item))),
+    );
+    // Callers that fail only with inlining, and that take in just one function in common, have their fault from it.
+    const alone = users.find(([, hosts]) => hosts.length === 1);
+    if (users.length < 2 || common.length > 1 || !alone) continue;
+    for (const [, hosts] of users) explained.add(hosts);
+    const callers = [alone, ...users].flatMap(([, hosts]) => hosts.filter(({ inlined }) => inlined.includes(helper)));
+    const [inlinedInto, ...others] = unique(callers.flatMap(({ member }) => member.site.function ?? []));
+    const { unit, site } = await helper.mixer.memberOf(helper);
+    const member = {
+      unit,
+      site: { ...site, inlinedInto, alsoInlinedInto: others },
+      symbols: alone[1][0]?.member.symbols,
+    };
+    const { mix, run, counts } = alone[0];
+    culprits.push(within(parent, { mix, run, counts, members: [member, ...held] }));
+  }
   for (const [{ mix, run, inseparable, counts }, hosts] of hostsOf) {
     if (explained.has(hosts)) continue;
     const members = hosts.map(({ member, inlined }) => {
