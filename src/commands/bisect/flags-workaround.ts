@@ -1,6 +1,8 @@
 // A cure, as text for the user's own build files.
+import { resolve } from "node:path";
 import { allEnded, groupBy, unique } from "../../model/collections.js";
-import { shownPath } from "../../model/paths.js";
+import { type Culprit, type Member, unitsOf } from "../../model/culprit.js";
+import { isInside, shownPath } from "../../model/paths.js";
 import type { Workaround } from "../../model/report.js";
 import type { Option, Unit } from "../../model/unit.js";
 import { listed } from "../../model/wording.js";
@@ -9,15 +11,25 @@ import { cmakeProperties, mesonLibrary } from "../../project/fragments.js";
 import { MakeRules } from "../../project/make-rules.js";
 import type { SessionFactory } from "../../session/factory.js";
 import { spelled } from "../../system/shell.js";
+import { languageOf } from "../../toolchain/languages.js";
 
 export async function flagsWorkaround(
   sessions: SessionFactory,
-  units: readonly Unit[],
+  culprit: Culprit,
   cure: readonly Option[],
 ): Promise<Workaround> {
   const { project, cwd } = sessions;
   const layout = layoutOfBuild(project);
   const flags = cure.flat();
+  // A unity source is written anew by each configure. CMake compiles a file that has options of its own by itself.
+  const isUnity = ({ unit, site }: Member): boolean =>
+    layout.tool !== "make" && isInside(unit.source, layout.build) && languageOf(site.header ?? "") === unit.language;
+  const units = culprit.members.some(isUnity)
+    ? culprit.members.map((member): Unit => {
+        const source = isUnity(member) ? resolve(cwd, member.site.header ?? "") : member.unit.source;
+        return { ...member.unit, source, sourceWords: [source] };
+      })
+    : unitsOf(culprit);
   const files = listed(unique(units.map(({ source }) => shownPath(source, cwd))));
   const workaround = (where: string, lines: readonly string[]): Workaround => ({
     kind: "flags",
