@@ -1,4 +1,4 @@
-// Reads what probe.c writes.
+// Reads what probe.c and access.c write.
 
 import type { Env } from "../../model/unit.js";
 import { describeStatus } from "../supervise.js";
@@ -25,6 +25,14 @@ export interface Start {
   env: Env;
   /** As a shell gives it. Absent if the process was killed. */
   status?: number;
+}
+
+export interface AccessNote {
+  kind: "flow" | "clash" | "effect" | "differs" | "changes" | "moves" | "ran" | "gave-up";
+  relation: "none" | "same" | "inner" | "outer" | "earlier";
+  first: Place;
+  second: Place;
+  caller: Place;
 }
 
 const textOf = (hex = ""): string => Buffer.from(hex, "hex").toString();
@@ -86,4 +94,13 @@ export function startsIn(notes: string): Start[] {
       status: statuses.get(pid),
     };
   });
+}
+
+export function accessesIn(notes: string): AccessNote[] {
+  return linesOf(notes, "access").map(([kind, relation, first = "", second = "", caller = ""]) => ({
+    ...({ kind, relation } as Pick<AccessNote, "kind" | "relation">),
+    first: placeOf(first),
+    second: placeOf(second),
+    caller: placeOf(caller),
+  }));
 }
