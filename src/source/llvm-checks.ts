@@ -55,7 +55,7 @@ export function accessOf(instruction: string): IrAccess | undefined {
 }
 
 /** Puts the lines that `added` gives before each instruction. One without a position of its own has the last one's. */
-export function beforeInstructions(ir: string, added: (instruction: string, at: Position) => string[]): string {
+function beforeInstructions(ir: string, added: (instruction: string, at: Position) => string[]): string {
   const metadata = new Metadata(ir);
   let last: Position | undefined;
   return ir.replace(/^(?:define .*| {2}[%\w].*)$/gm, (line) => {
@@ -117,6 +117,22 @@ export function withRuntimeChecks(ir: string): string {
   return [checked, ...messages, ...declaration, REPORT, ""].join("\n");
 }
 
-/** ASan instruments only the functions that ask for it. */
-export const forAddressSanitizer = (ir: string): string =>
-  ir.replace(/^(define .*\))(?=[^()\n]*\{$)/gm, "$1 sanitize_address");
+/** A sanitizer instruments only the functions that ask for it. */
+export const forSanitizer =
+  (kind: "address" | "thread") =>
+  (ir: string): string =>
+    ir.replace(/^(define .*\))(?=[^()\n]*\{$)/gm, `$1 sanitize_${kind}`);
+
+/** Sets every byte of each local variable on entry. */
+export function withLocalsFilled(ir: string, byte: number): string {
+  const filled = ir.replace(/^ {2}(%\S+) = alloca (.*)/gm, (line, name: string, rest: string) => {
+    const [type, count] = operandsOf(rest);
+    const [end, size] = [`%"end ${name.slice(1)}"`, `%"size ${name.slice(1)}"`];
+    return `${line}
+  ${end} = getelementptr ${type}, ptr null, ${/^i\d+ /.test(count ?? "") ? count : "i64 1"}
+  ${size} = ptrtoint ptr ${end} to i64
+  call void @llvm.memset.p0.i64(ptr ${name}, i8 ${byte}, i64 ${size}, i1 true)`;
+  });
+  const isDeclared = /^declare .*@llvm\.memset\.p0\.i64\(/m.test(ir);
+  return isDeclared ? filled : `${filled}\ndeclare void @llvm.memset.p0.i64(ptr, i8, i64, i1)\n`;
+}

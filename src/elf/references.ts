@@ -1,0 +1,31 @@
+// Which names a function's code refers to, and which function holds an address.
+
+import { groupBy } from "../model/collections.js";
+import { SECTION_TYPE, SYMBOL_TYPE } from "./constants.js";
+import type { ElfFile, ElfSymbol } from "./file.js";
+
+export interface Reference {
+  name: string;
+  /** From the function's start. */
+  offset: number;
+}
+
+export const functionsOf = (file: ElfFile): ElfSymbol[] =>
+  file.symbols().filter(({ type, size, section }) => type === SYMBOL_TYPE.function && size > 0 && section);
+
+/** Of an object: gives a function's references, in the order of its code. */
+export function referencesIn(file: ElfFile): (owner: ElfSymbol) => Reference[] {
+  const symbols = file.symbols();
+  const tables = groupBy(
+    file.sections.filter(
+      ({ type }) => type === SECTION_TYPE.relocationsWithAddends || type === SECTION_TYPE.relocations,
+    ),
+    ({ info }) => info,
+  );
+  return ({ section, value, size }) =>
+    (tables.get(section?.index ?? -1) ?? [])
+      .flatMap((table) => file.relocations(table))
+      .filter(({ offset }) => value <= offset && offset < value + size)
+      .sort((a, b) => a.offset - b.offset)
+      .map(({ symbol, offset }) => ({ name: symbols[symbol]?.name ?? "", offset: offset - value }));
+}
