@@ -22,31 +22,38 @@ export function switchesOf(
   );
 }
 
-/** The fewest of `options` for which `verdictOf` fails. */
-export async function fewest(
-  options: readonly Option[],
-  verdictOf: (some: readonly Option[]) => Promise<Verdict>,
-): Promise<Option[] | undefined> {
-  const result = await search([...new Map(options.map((option) => [spelling(option), option])).values()], verdictOf, {
-    first: true,
-    trusted: true,
-  });
+const INVERTED: Record<Verdict, Verdict> = { pass: "fail", fail: "pass", skip: "skip" };
+
+/** For the search for a cure, in which a pass is what is sought. */
+export const inverted = (verdict: Verdict): Verdict => INVERTED[verdict];
+
+/** The fewest of `items` for which `verdictOf` fails. */
+export async function fewest<Item>(
+  items: readonly Item[],
+  verdictOf: (some: readonly Item[]) => Promise<Verdict>,
+): Promise<Item[] | undefined> {
+  if (items.length === 0) return undefined;
+  const result = await search(items, verdictOf, { first: true, trusted: true });
   if (result.outcome === "unfinished") throw new OutOfRuns(result.reason);
   return result.outcome === "found" ? result.groups[0]?.members : undefined;
 }
 
-/** One option that a compiler refuses would spoil every set that holds it. */
-export async function accepted(subject: Subject, options: readonly Option[], side: Side): Promise<Option[]> {
-  const { compiler } = subject.session.builder;
-  if (
-    options.length === 0 ||
-    (await unlessRefused(allEnded(subject.units.map((unit) => compiler.changed(unit, side, { added: options })))))
-  )
-    return [...options];
-  const half = options.length >> 1;
+/** One item that a compiler refuses would spoil every set that holds it. */
+export async function thoseThatBuild<Item>(
+  items: readonly Item[],
+  build: (some: readonly Item[]) => Promise<unknown>,
+): Promise<Item[]> {
+  if (items.length === 0 || (await unlessRefused(build(items)))) return [...items];
+  const half = items.length >> 1;
   return half === 0
     ? []
-    : (
-        await allEnded([accepted(subject, options.slice(0, half), side), accepted(subject, options.slice(half), side)])
-      ).flat();
+    : (await allEnded([items.slice(0, half), items.slice(half)].map((some) => thoseThatBuild(some, build)))).flat();
+}
+
+/** Each option once. */
+export function accepted({ session, units }: Subject, options: readonly Option[], side: Side): Promise<Option[]> {
+  const distinct = [...new Map(options.map((option) => [spelling(option), option])).values()];
+  return thoseThatBuild(distinct, (added) =>
+    allEnded(units.map((unit) => session.builder.compiler.changed(unit, side, { added }))),
+  );
 }

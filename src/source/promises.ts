@@ -2,6 +2,8 @@
 // function has no effects, that a loop's iterations are independent. This takes them out of preprocessed text. It lists
 // what must stay for the program to mean the same, so an attribute or pragma that it does not know goes too.
 
+import { type Edit, edited } from "./edit.js";
+
 const NEEDED_ATTRIBUTES = new Set(
   `abi_tag alias aligned always_inline artificial cleanup common constructor destructor ext_vector_type flatten gnu_inline
   ifunc init_priority may_alias min_vector_width mode ms_abi no_unique_address noclone noinline noipa optimize optnone
@@ -30,35 +32,42 @@ function listAt(text: string, from: number): { parts: string[]; end: number } {
   return { parts: [text.slice(from)], end: text.length };
 }
 
-function neededIn(text: string, from: number): string {
-  const nameOf = (attribute: string): string =>
-    /^\s*(?:\w+\s*::\s*)?_*(\w+?)_*\b/.exec(attribute.replace(/^#.*/gm, ""))?.[1] ?? "";
-  return listAt(text, from)
-    .parts.filter((attribute) => NEEDED_ATTRIBUTES.has(nameOf(attribute)))
-    .join();
+const nameOf = (attribute: string): string =>
+  /^\s*(?:\w+\s*::\s*)?_*(\w+?)_*\b/.exec(attribute.replace(/^#.*/gm, ""))?.[1] ?? "";
+
+/** The edit that takes out one promise, or those of one list of attributes. */
+export interface Promises extends Edit {
+  /** Such as `restrict`, `const` or `pragma`. */
+  names: string[];
 }
 
-export function withoutPromises(text: string, language: "c" | "c++"): string {
+export function promisesIn(text: string, language: "c" | "c++"): Promises[] {
   const tokens = new RegExp(`(?<literal>${LITERAL})|${PROMISE}`, "gm");
-  let [result, done] = ["", 0];
+  const found: Promises[] = [];
   for (let match; (match = tokens.exec(text));) {
     const [token] = match;
     if (match.groups?.literal || NEEDED_PRAGMA.test(token) || (token === "restrict" && language === "c++")) continue;
-    let replacement = "";
+    let [replacement, names] = ["", [nameOf(token.replace(/^\s*#/, ""))]];
     if (/[([]$/.test(token) && !token.includes("#")) {
       const from = tokens.lastIndex;
       const { parts, end } = listAt(text, token === "[[" ? from - 1 : from);
-      if (token === "[[") replacement = `[[${neededIn(text, from)}]]`;
-      else if (token.startsWith("__attribute"))
-        replacement = `__attribute__((${neededIn(text, text.indexOf("(", from) + 1)}))`;
-      else replacement = token.includes("aligned") ? `__builtin_assume_aligned(${parts[0]}, 1)` : "(void)0";
+      if (token.startsWith("__builtin"))
+        replacement = token.includes("aligned") ? `__builtin_assume_aligned(${parts[0]}, 1)` : "(void)0";
+      else {
+        const all = listAt(text, token === "[[" ? from : text.indexOf("(", from) + 1).parts;
+        const needed = all.filter((attribute) => NEEDED_ATTRIBUTES.has(nameOf(attribute))).join();
+        replacement = token === "[[" ? `[[${needed}]]` : `__attribute__((${needed}))`;
+        names = all.map(nameOf).filter((name) => !NEEDED_ATTRIBUTES.has(name));
+      }
       tokens.lastIndex = end;
     }
-    result += text.slice(done, match.index) + replacement;
-    done = tokens.lastIndex;
+    found.push({ start: match.index, end: tokens.lastIndex, text: replacement, names });
   }
-  return result + text.slice(done);
+  return found;
 }
+
+export const withoutPromises = (text: string, language: "c" | "c++"): string =>
+  edited(text, promisesIn(text, language));
 
 /** Preprocessed text without its system headers, line markers and blanks. */
 export function ownCode(text: string): string {

@@ -1,0 +1,42 @@
+/** Puts `text` in place of what lies from `start` to `end`. */
+export interface Edit {
+  start: number;
+  end: number;
+  text: string;
+}
+
+export const insertion = (at: number, text: string): Edit => ({ start: at, end: at, text });
+
+/** The edits must not overlap. Insertions at one place keep their order. */
+export function edited(source: string, edits: readonly Edit[]): string {
+  let [result, done] = ["", 0];
+  for (const { start, end, text } of edits.toSorted((a, b) => a.start - b.start || a.end - b.end)) {
+    result += source.slice(done, start) + text;
+    done = Math.max(done, end);
+  }
+  return result + source.slice(done);
+}
+
+/** A stretch of a text, by its offsets. */
+export interface Range {
+  start: number;
+  end: number;
+}
+
+/** The parts of a range between separators that stand in no bracket. */
+export function partsOf(code: string, { start, end }: Range, separator: string): Range[] {
+  const parts: Range[] = [];
+  for (let at = start, depth = 0; at < end; at++) {
+    const character = code.charAt(at);
+    if ("([{".includes(character)) depth++;
+    else if (")]}".includes(character)) depth--;
+    else if (character === separator && depth === 0) {
+      parts.push({ start, end: at });
+      start = at + 1;
+    }
+  }
+  return [...parts, { start, end }];
+}
+
+export const listOf = (text: string): string[] =>
+  partsOf(text, { start: 0, end: text.length }, ",").map(({ start, end }) => text.slice(start, end).trim());

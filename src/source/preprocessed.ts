@@ -1,0 +1,43 @@
+import type { Position } from "../model/position.js";
+import { codeOnly } from "./c-text.js";
+
+/** The output of a C or C++ preprocessor, whose line markers lead back to the user's files. */
+export class Preprocessed {
+  /** Only the code from the user's files. Blanks keep every offset what it was. */
+  readonly code: string;
+  private readonly parts: (Position & { start: number; isOwn: boolean })[] = [];
+
+  constructor(
+    readonly text: string,
+    isOwn: (file: string) => boolean,
+  ) {
+    let start = 0;
+    const parts = text.split(/^(?=# \d+ ")/m).map((part) => {
+      const [, line = "1", name = ""] = /^# (\d+) "(.*)"/.exec(part) ?? [];
+      const file = Buffer.from(name.replace(/\\([0-7]{3}|.)/g, unescaped), "latin1").toString();
+      this.parts.push({ file, line: Number(line) - 1, start, isOwn: isOwn(file) });
+      start += part.length;
+      return this.parts.at(-1)?.isOwn ? codeOnly(part) : " ".repeat(part.length);
+    });
+    this.code = parts.join("");
+  }
+
+  /** Those of the user's files that hold code, without its blanks. */
+  lines(): (Position & { code: string })[] {
+    return this.parts.flatMap(({ file, line, start, isOwn }, at) =>
+      (isOwn ? this.code.slice(start, this.parts[at + 1]?.start).split("\n") : [])
+        .map((text, index) => ({ file, line: line + index, code: text.replace(/\s+/g, "") }))
+        .filter(({ code }) => code !== ""),
+    );
+  }
+
+  /** Nothing outside the user's files. */
+  positionAt(offset: number): Position | undefined {
+    const part = this.parts.findLast(({ start }) => start <= offset);
+    const lines = this.text.slice(part?.start, offset).split("\n").length - 1;
+    return part?.isOwn ? { file: part.file, line: part.line + lines } : undefined;
+  }
+}
+
+const unescaped = (_: string, what: string): string =>
+  what.length === 3 ? String.fromCharCode(parseInt(what, 8)) : what;
