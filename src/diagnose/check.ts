@@ -24,7 +24,7 @@ export interface Check {
   run(subject: Subject, known: Known): Promise<Result[]> | Result[];
 }
 
-type More = Pick<Result, "at" | "mistake" | "shows" | "refutedBy" | "suggests">;
+type More = Pick<Result, "at" | "mistake" | "shows" | "refutedBy" | "suggests" | "mayBeHarmless">;
 
 export const proof = (implies: Fault, text: string, more?: More): Result => ({
   result: "found",
@@ -69,7 +69,7 @@ export const isOpen =
   (...kinds: Mistake[]) =>
   (_: Subject, { evidence, remedy }: Known): boolean => {
     if (isProved(evidence, "flags") || isProved(evidence, "race")) return false;
-    const placed = evidence.filter((each) => each.proof && each.at);
+    const placed = evidence.filter((each) => each.proof && each.at && !each.mayBeHarmless);
     if (placed.length === 0) return true;
     const excused = remedy?.mistakes ?? [];
     return (
@@ -77,3 +77,9 @@ export const isOpen =
       kinds.some((kind) => excused.includes(kind))
     );
   };
+
+/** For a costly check, which is not worth its time beside a proof that only may be harmless. */
+export const isUnproved =
+  (...kinds: Mistake[]) =>
+  (subject: Subject, known: Known): boolean =>
+    isOpen(...kinds)(subject, known) && !known.evidence.some(({ proof, mayBeHarmless }) => proof && mayBeHarmless);

@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import type { Compiled, Variant } from "../build/compiler.js";
 import type { PlannedCompile } from "../build/plan.js";
-import { isWithin } from "../locate/extent.js";
+import { spansNamed, within } from "../locate/extent.js";
 import type { GuiltyRegion } from "../locate/regions.js";
 import { allEnded, present, remember } from "../model/collections.js";
 import { type Culprit, type Member, unitsOf } from "../model/culprit.js";
@@ -10,13 +10,14 @@ import { detailsOf } from "../model/evidence.js";
 import { type Change, type Mix, type Recipe, withRecipes } from "../model/mix.js";
 import type { RunCounts } from "../model/odds.js";
 import type { Position } from "../model/position.js";
-import type { Purpose, Verdict } from "../model/run.js";
+import type { Purpose, Run, Verdict } from "../model/run.js";
 import type { Env, Option, Side, Unit } from "../model/unit.js";
 import { count } from "../model/wording.js";
 import type { Session } from "../session/session.js";
 import { spelled } from "../system/shell.js";
 import type { Diagnosis } from "../toolchain/diagnosis/diagnosis.js";
 import { bringsThreads } from "../toolchain/options.js";
+import { Neighbours } from "./neighbours.js";
 import { OwnFiles } from "./own-files.js";
 
 /** What passes in these steps is recommended to the user. Of many candidates one may pass by luck, so it runs again. */
@@ -31,6 +32,10 @@ export class Subject {
   readonly lead: Member;
   /** By the code of the members, so that a flag that changes nothing costs no run. */
   private readonly verdicts = new Map<string, Promise<Verdict>>();
+  private readonly unoptimisedRuns = new Map<string, Promise<Run>>();
+  private knownNeighbours?: Promise<Neighbours>;
+  private extents?: ((position: Position) => boolean)[];
+  private readonly inlined = new Map<string, [number, number][]>();
   private readonly repeated = new Set<string>();
   /** The culprit's, with what the experiments have added. */
   counts: RunCounts;
@@ -77,6 +82,10 @@ export class Subject {
     return [["-O0"], ...(failsSerially ? this.commands.bad.options.filter(bringsThreads) : [])];
   }
 
+  unoptimisedFor(unit: Unit): Option[] {
+    return this.units.includes(unit) ? this.unoptimised : [["-O0"]];
+  }
+
   /** Whether the lead's file is compiled as a whole, with exactly the user's flags. */
   get isWhole(): boolean {
     return this.base.objects.get(this.lead.unit.id)?.kind === "compile";
@@ -88,8 +97,20 @@ export class Subject {
     return `${known ? this.session.shown(known.file) : basename(position.file)}:${position.line}`;
   }
 
+  /** Whether the position lies in a member's function, or in one whose inlining there is needed for the failure. */
   holds(position: Position): boolean {
-    return this.culprit.members.some((member) => isWithin(position, member, this.cwd));
+    const { members } = this.culprit;
+    if ((this.extents ??= members.map((member) => within(member, this.cwd))).some((holds) => holds(position)))
+      return true;
+    const file = members.some(({ site }) => site.inlined) ? this.files.find(position)?.file : undefined;
+    const spansIn = (path: string): [number, number][] =>
+      members.flatMap(({ unit, site }) => site.inlined?.flatMap((name) => spansNamed(name, path, unit)) ?? []);
+    return (
+      file !== undefined &&
+      remember(this.inlined, file, () => spansIn(file)).some(
+        ([first, last]) => first <= position.line && position.line <= last,
+      )
+    );
   }
 
   /** The first of these that cures it. */
@@ -124,13 +145,52 @@ export class Subject {
     return this.withEach(step, text, (unit) => (unit === this.lead.unit ? change : undefined));
   }
 
-  /** The test's verdict with the members' files unoptimised, by this side's compiler, and with this change of the lead's. */
-  unoptimisedWith(text: string, side: Side, change: Change = {}): Promise<Verdict> {
-    const purpose = { step: "check", mix: `unoptimised${text && `, ${text}`}` };
-    return this.verdict(purpose, side, (unit) => {
-      const own = unit === this.lead.unit ? change : {};
-      return { ...own, added: [...(own.added ?? []), ...(side === "good" ? this.unoptimised : [["-O0"]])] };
-    });
+  /** The test's verdict with one member's file changed. */
+  withUnit(unit: Unit, text: string, change: Change): Promise<Verdict> {
+    return this.withEach("check", text, (each) => (each === unit ? change : undefined));
+  }
+
+  /** The good side with these changes, and with the members' other files unoptimised. */
+  checkedMix(changes: ReadonlyMap<Unit, Change>): Mix {
+    const recipes = [...changes].map(([unit, change]): [Unit, Recipe] => [
+      unit,
+      { kind: "compile", side: "good", change },
+    ]);
+    const mix = withRecipes(
+      this.mixOf("good", () => ({ added: this.unoptimised })),
+      recipes,
+    );
+    // A race could lead to a finding that is only its effect.
+    return this.unoptimised.some(bringsThreads) ? { ...mix, runEnv: ONE_THREAD } : mix;
+  }
+
+  /** The run of `checkedMix`, if that compiles. */
+  async unoptimisedRun(text: string, changes: ReadonlyMap<Unit, Change>): Promise<Run | undefined> {
+    const { compiler } = this.session.builder;
+    const objects = await unlessRefused(
+      allEnded([...changes].map(([unit, change]) => compiler.changed(unit, "good", change))),
+    );
+    const purpose = { step: "check", mix: `unoptimised${text && `, with ${text}`}` };
+    const code = objects?.map(({ fingerprint }) => fingerprint).join();
+    return code === undefined
+      ? undefined
+      : remember(this.unoptimisedRuns, code, () => this.session.run(this.checkedMix(changes), purpose, this.passes));
+  }
+
+  async unoptimisedWith(text: string, changes: ReadonlyMap<Unit, Change>): Promise<Verdict> {
+    return (await this.unoptimisedRun(text, changes))?.verdict ?? "skip";
+  }
+
+  /** Whether the bad side compiles both to the same code. */
+  async isSameCode(unit: Unit, ...changes: [Change, Change]): Promise<boolean> {
+    const [a, b] = await allEnded(
+      changes.map((change) => unlessRefused(this.session.builder.compiler.changed(unit, "bad", change))),
+    );
+    return a !== undefined && a.fingerprint === b?.fingerprint;
+  }
+
+  neighbours(): Promise<Neighbours> {
+    return (this.knownNeighbours ??= Neighbours.of(this.session));
   }
 
   withEach(step: string, text: string, changeOf: (unit: Unit) => Change | undefined): Promise<Verdict> {

@@ -11,6 +11,8 @@ export interface Evidence {
   implies?: Fault;
   /** What was found settles the fault. Otherwise it is only a hint. */
   proof: boolean;
+  /** Such a mistake can be harmless, so the other checks go on, and a proof of theirs comes first. */
+  mayBeHarmless?: boolean;
   /** A clean result of this other check takes the hint back. */
   refutedBy?: string;
   /** The line to mend. */
@@ -39,6 +41,10 @@ export interface Details {
   crash?: Crash;
   /** Where the bad code departs most from code that works. */
   likeliest?: Position;
+  /** The failure comes with the code that the bad side's macros select. */
+  hasOtherCode?: boolean;
+  /** In other files, the threads take turns to add to something. */
+  takesTurns?: boolean;
   /** A parallel build fails with one thread too. */
   failsSerially?: boolean;
 }
@@ -54,8 +60,8 @@ export interface Remedy {
   mistakes?: readonly Mistake[];
   /** The warning that would confirm it. */
   warning?: string;
-  /** A sanitizer sees this kind of fault, so a clean run speaks against it. */
-  checkable?: boolean;
+  /** The check that sees this kind of mistake, so that its clean result speaks against it. */
+  checkedBy?: "other sanitizer" | "access probe" | "assertions";
 }
 
 export const detailsOf = (evidence: readonly Evidence[]): Details =>

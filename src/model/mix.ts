@@ -39,7 +39,7 @@ export interface Mix {
   runEnv?: Env;
   /** If given, only these parallel regions get their threads. */
   parallel?: readonly string[];
-  /** The stack may grow as far as the system allows. */
+  /** The stack may grow far beyond its usual limit. */
   largeStack?: boolean;
 }
 

@@ -49,3 +49,7 @@ export async function sourceNames(symbols: readonly string[], language: Language
 /** As far as a symbol's spelling tells. A C name comes out of the C++ demangler as it went in. */
 export const languageOfSymbol = (symbol: string): Language =>
   symbol.startsWith("_D") ? "d" : /^_Q|^__\w+_MOD_|^[a-z]\w*[^_]_$/.test(symbol) ? "fortran" : "c++";
+
+/** Whether a symbol of C or C++ may be that of a function with this unqualified name. */
+export const isSymbolOf = (symbol: string, name: string): boolean =>
+  symbol === name || (symbol.startsWith("_Z") && symbol.includes(`${name.length}${name}`));

@@ -2,8 +2,9 @@
 
 import { readFileSync, realpathSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
+import { SYMBOL_TYPE } from "../../elf/constants.js";
 import { ObjectEditor, UNDEFINED } from "../../elf/editor.js";
-import type { Twin } from "../../elf/twins/twin.js";
+import type { ElfFile } from "../../elf/file.js";
 import { orToolError, ToolError } from "../../model/errors.js";
 import type { Position } from "../../model/position.js";
 import type { Unit } from "../../model/unit.js";
@@ -22,16 +23,17 @@ export async function definitionsOrNone(session: Session, object: string): Promi
   return new Map();
 }
 
-/** Reads the twin's debug information. `nm` is slow for each symbol, so it gets a copy that defines only this one. */
-export async function definitionOf(
+/** Reads the object's debug information. `nm` is slow for each symbol, so it gets a copy that defines only this one. */
+export async function positionOfSymbol(
   session: Session,
-  twin: Twin,
+  file: ElfFile,
   name: string,
   unit: Unit,
 ): Promise<Position | undefined> {
-  const editor = new ObjectEditor(twin.file);
-  for (const symbol of twin.defined)
-    if (symbol.name !== name) editor.setSymbol(symbol.index, { ...symbol, ...UNDEFINED });
+  const editor = new ObjectEditor(file);
+  for (const symbol of file.symbols())
+    if (symbol.section && symbol.name !== name && symbol.type !== SYMBOL_TYPE.section)
+      editor.setSymbol(symbol.index, { ...symbol, ...UNDEFINED });
   const copy = join(session.builder.scratch.folder(), "twin.o");
   writeFileSync(copy, editor.finish());
   const found = (await definitionsOrNone(session, copy)).get(name);

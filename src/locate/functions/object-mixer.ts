@@ -10,7 +10,7 @@ import type { Site } from "../../model/report.js";
 import { SIDES, type Unit } from "../../model/unit.js";
 import type { Session } from "../../session/session.js";
 import { isFortranMain, sourceNames, withoutSuffix } from "../../toolchain/symbol-names.js";
-import { definitionOf, fortranProcedures } from "./definitions.js";
+import { fortranProcedures, positionOfSymbol } from "./definitions.js";
 import type { FunctionItem, Mixer } from "./mixer.js";
 
 const VARIABLES = "the variables and their initialisers";
@@ -91,7 +91,7 @@ export class ObjectMixer implements Mixer {
     let definition: Position | undefined;
     for (const side of SIDES) {
       const symbol = pair.symbolOf(key, side)?.name;
-      if (symbol !== undefined) definition ??= await definitionOf(session, pair.twins[side], symbol, unit);
+      if (symbol !== undefined) definition ??= await positionOfSymbol(session, pair.twins[side].file, symbol, unit);
     }
     // The debug information of a main program or a continued statement points elsewhere.
     const [written, ...namesakes] =

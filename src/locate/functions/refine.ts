@@ -2,8 +2,8 @@
 // functions again with inlining off.
 
 import { allEnded, unique } from "../../model/collections.js";
-import type { Unit } from "../../model/unit.js";
 import { type Culprit, type Member, within } from "../../model/culprit.js";
+import type { Unit } from "../../model/unit.js";
 import type { Session } from "../../session/session.js";
 import { type FunctionGroup, searchFunctions } from "./function-search.js";
 import { contentsOf } from "./inlining.js";

@@ -19,12 +19,15 @@ export interface Diagnosis {
   checks(language: Language): RuntimeCheck[];
   /** With these it assumes nothing about where a pointer leads, or about what the C library does. */
   assumingNothing?: readonly Option[];
+  withoutVectors?: readonly Option[];
   /** With these, a failed bounds check ends the program where it stands, and cannot be caught. */
   haltingBounds?: readonly Option[];
-  /** It can build with ThreadSanitizer. */
-  seesRaces?: boolean;
+  /** ThreadSanitizer, if it can build with it. */
+  races?: RuntimeCheck;
   /** Builds that fill local variables with different values. A correct program cannot tell them apart. */
-  initialisers(language: Language): Option[];
+  fillers(language: Language): Filler[];
+  /** With these, valgrind can read its debug information. */
+  forValgrind?: readonly Option[];
   /** Warnings that point to undefined behaviour. */
   warnings(language: Language): Option[];
   /** Lines that may switch off for one function what `cure` does for a file, the narrowest first. */
@@ -81,6 +84,22 @@ export interface RuntimeCheck {
   /** The compiler has no such check, so this builds it into the IR. `options` are then clang's. */
   editIr?: (ir: string) => string;
 }
+
+export const THREAD_SANITIZER: RuntimeCheck = {
+  name: "ThreadSanitizer",
+  options: [["-fsanitize=thread"]],
+  linkOptions: [["-fsanitize=thread"]],
+};
+
+export interface Filler extends Pick<RuntimeCheck, "name" | "options" | "editIr"> {
+  isZero?: boolean;
+}
+
+export const filler = (flags: string): Filler => ({
+  name: flags.replace(/ .*/, ""),
+  options: [flags.split(" ")],
+  isZero: flags.includes("zero"),
+});
 
 export interface Annotation {
   text: string;

@@ -1,6 +1,6 @@
-import type { Language, Option } from "../../model/unit.js";
+import type { Language } from "../../model/unit.js";
 import { optionsFrom } from "../options.js";
-import { type Diagnosis, type RuntimeCheck, sanitizer } from "./diagnosis.js";
+import { type Diagnosis, filler, type RuntimeCheck, sanitizer, THREAD_SANITIZER } from "./diagnosis.js";
 import { gccPasses } from "./gcc-passes.js";
 import { gccSettings, gccSwitches } from "./gcc-switches.js";
 import { remediesFor } from "./remedies.js";
@@ -20,8 +20,11 @@ const CHECKS: Partial<Record<Language, RuntimeCheck[]>> = {
   ],
 };
 
-const INITIALISERS: Partial<Record<Language, Option[]>> = {
-  fortran: [["-finit-real=nan", "-finit-integer=-2139062144", "-finit-logical=true"], ["-finit-local-zero"]],
+const FILLERS: Partial<Record<Language, string[]>> = {
+  fortran: [
+    "-finit-real=nan -finit-integer=-2139062144 -finit-logical=true -finit-character=63 -finit-derived",
+    "-finit-local-zero -finit-derived",
+  ],
   d: [],
 };
 
@@ -30,16 +33,19 @@ export const gccDiagnosis: Diagnosis = {
   settings: gccSettings,
   passes: gccPasses,
   remedies: remediesFor,
-  assumingNothing: optionsFrom("-fno-strict-aliasing -fno-tree-pta -fno-builtin -fno-delete-null-pointer-checks"),
+  assumingNothing: optionsFrom(
+    "-fno-strict-aliasing -fno-tree-pta -fno-ipa-modref -fno-builtin -fno-delete-null-pointer-checks",
+  ),
+  withoutVectors: [["-fno-tree-vectorize"]],
   haltingBounds: optionsFrom("-fbounds-check=on -fcheckaction=halt"),
-  seesRaces: true,
+  races: THREAD_SANITIZER,
   checks: (language) =>
     CHECKS[language] ?? [sanitizer("UBSan", "undefined,float-cast-overflow"), sanitizer("ASan", "address")],
-  initialisers: (language) =>
-    INITIALISERS[language] ?? optionsFrom("-ftrivial-auto-var-init=pattern -ftrivial-auto-var-init=zero"),
+  fillers: (language) =>
+    (FILLERS[language] ?? ["-ftrivial-auto-var-init=pattern", "-ftrivial-auto-var-init=zero"]).map(filler),
   warnings: (language) =>
     optionsFrom(
-      `-Wuninitialized -Wmaybe-uninitialized -Warray-bounds ${language.startsWith("c") ? "-Wstrict-aliasing=2 -Wreturn-type -Wsequence-point -Wclobbered" : ""}`,
+      `-Wuninitialized -Wmaybe-uninitialized -Warray-bounds ${language.startsWith("c") ? "-Wstrict-aliasing=2 -Wreturn-type -Wsequence-point -Wclobbered" : language === "fortran" ? "-Wfunction-elimination" : ""}`,
     ),
   annotations: (language, cure, pass) => {
     if (language === "fortran") return pass === "vect" ? [{ text: "!GCC$ NOVECTOR", place: "before the loop" }] : [];

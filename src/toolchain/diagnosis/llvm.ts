@@ -1,10 +1,18 @@
 // LLVM's drivers cannot spell out a level, so their switches come from tables.
 
 import type { Option } from "../../model/unit.js";
-import { forAddressSanitizer, withRuntimeChecks } from "../../source/llvm-checks.js";
+import { forSanitizer, withLocalsFilled, withRuntimeChecks } from "../../source/llvm-checks.js";
 import { spelling } from "../dialect.js";
 import { optionsFrom } from "../options.js";
-import { type Annotation, type Diagnosis, type PassMethod, type RuntimeCheck, sanitizer } from "./diagnosis.js";
+import {
+  type Annotation,
+  type Diagnosis,
+  filler,
+  type PassMethod,
+  type RuntimeCheck,
+  sanitizer,
+  THREAD_SANITIZER,
+} from "./diagnosis.js";
 import { llvmPasses } from "./llvm-passes.js";
 import { ldcRemedies, onlyIn, remediesFor, undoing } from "./remedies.js";
 
@@ -22,8 +30,10 @@ const OF_LLVM = [
   "-enable-misched=false",
 ];
 
+const WITHOUT_ALIASING = ["-disable-basic-aa", "-enable-tbaa=false", "-enable-scoped-noalias=false"];
+
 const IN_IR: RuntimeCheck = {
-  name: "The check of shifts and alignment",
+  name: "optbisect's check of shifts and alignment",
   options: [],
   linkOptions: [],
   editIr: withRuntimeChecks,
@@ -69,16 +79,17 @@ export const clangDiagnosis: Diagnosis = {
   remedies: remediesFor,
   assumingNothing: [
     ...optionsFrom("-fno-strict-aliasing -fno-builtin -fno-delete-null-pointer-checks"),
-    throughDriver("-disable-basic-aa"),
+    ...WITHOUT_ALIASING.map(throughDriver),
   ],
-  seesRaces: true,
+  withoutVectors: optionsFrom("-fno-vectorize -fno-slp-vectorize"),
+  races: THREAD_SANITIZER,
   // The check of function types needs every caller to be built with it.
   checks: () => [sanitizer("UBSan", "undefined", "-fno-sanitize=function,vptr"), sanitizer("ASan", "address")],
-  initialisers: () => [
-    ["-ftrivial-auto-var-init=pattern"],
-    ["-ftrivial-auto-var-init=zero", "-enable-trivial-auto-var-init-zero-knowing-it-will-be-removed-from-clang"],
-    ["-ftrivial-auto-var-init=zero"],
-  ],
+  fillers: () =>
+    ["pattern", "zero -enable-trivial-auto-var-init-zero-knowing-it-will-be-removed-from-clang", "zero"].map((value) =>
+      filler(`-ftrivial-auto-var-init=${value}`),
+    ),
+  forValgrind: [["-gdwarf-4"]],
   warnings: () => optionsFrom("-Wuninitialized -Wsometimes-uninitialized -Wreturn-type -Wunsequenced -Warray-bounds"),
   annotations: (_, cure, pass): Annotation[] => [
     ...(pass?.includes("LoopVectorize")
@@ -112,9 +123,20 @@ export const flangDiagnosis: Diagnosis = {
   checks: () => [
     IN_IR,
     // flang's driver knows no sanitizer, so the library is GCC's.
-    { ...sanitizer("ASan", "address"), linkOptions: [["-lasan"]], editIr: forAddressSanitizer },
+    { ...sanitizer("ASan", "address"), linkOptions: [["-lasan"]], editIr: forSanitizer("address") },
   ],
-  initialisers: () => [],
+  races: { ...THREAD_SANITIZER, linkOptions: [["-ltsan"]], editIr: forSanitizer("thread") },
+  withoutVectors: VECTORISERS.map(throughDriver),
+  assumingNothing: WITHOUT_ALIASING.map(throughDriver),
+  fillers: () => [
+    { name: "its local variables filled with ones", options: [], editIr: (ir) => withLocalsFilled(ir, -1) },
+    {
+      name: "its local variables filled with zeros",
+      options: [],
+      editIr: (ir) => withLocalsFilled(ir, 0),
+      isZero: true,
+    },
+  ],
   warnings: () => [],
   annotations: () => [],
 };
@@ -133,13 +155,14 @@ export const ldcDiagnosis: Diagnosis = {
   settings: () => Promise.resolve(new Map<string, string>()),
   passes: llvmPasses(asItIs, { remarks: [], ir: [["--output-ll"]], assembly: [["--output-s"]] }),
   remedies: ldcRemedies,
+  withoutVectors: optionsFrom("-disable-loop-vectorization -disable-slp-vectorization"),
   haltingBounds: optionsFrom("-boundscheck=on -checkaction=halt"),
   checks: () => [
     { name: "-boundscheck", options: [["-boundscheck=on"]], linkOptions: [], bounds: true },
     IN_IR,
     { ...sanitizer("ASan", "address"), goingOn: undefined },
   ],
-  initialisers: () => [],
+  fillers: () => [],
   warnings: () => [],
   annotations: (_, cure) =>
     [...(cure.length === 0 ? ['@llvmFastMathFlag("clear")'] : []), '@optStrategy("none")'].map((text) => ({

@@ -25,27 +25,32 @@ export function lackingForIr(check: string, command: Compile): string | undefine
   }
 }
 
-/** The driver's own link line shows which library it would take. */
-export async function lackingFor(
-  check: Pick<RuntimeCheck, "name" | "linkOptions" | "editIr">,
+/** The check as it can run here, or what is missing. The driver's own link line shows which library it would take. */
+export async function runnable(
+  check: RuntimeCheck,
   command: Compile,
   toolchains: Toolchains,
-): Promise<string | undefined> {
+): Promise<RuntimeCheck | string> {
   const { name, linkOptions, editIr } = check;
   const { family, llvm } = command.toolchain;
   const lacking = editIr && lackingForIr(name, command);
-  if (lacking || linkOptions.length === 0 || !family.showsLink) return lacking;
+  if (lacking || linkOptions.length === 0 || !family.showsLink) return lacking || check;
+  const has = async (library: string): Promise<boolean> => {
+    const path = await toolchains.ask(command, [`-print-file-name=lib${library}.so`]);
+    return isAbsolute(path) && existsSync(path);
+  };
   const plan = await toolchains.ask(command, [...linkOptions.flat(), "-###", "/dev/null"]);
   const line = plan.split("\n").findLast((each) => each.startsWith(" ") && each.includes("/dev/null")) ?? "";
   for (const word of shellWords(line, "a link line")) {
-    if (isAbsolute(word) && word.includes("clang_rt.") && word.endsWith(".a") && !existsSync(word))
-      return cannotRun(name, basename(word), `libclang-rt-${llvm}-dev (on Fedora, compiler-rt)`);
+    const [, own] = (isAbsolute(word) && !existsSync(word) && /clang_rt\.([a-z]+).*\.a$/.exec(word)) || [];
+    // GCC's copy of the library serves as well.
+    if (own && (await has(own))) return { ...check, linkOptions: [[`-l${own}`]] };
+    if (own) return cannotRun(name, basename(word), `libclang-rt-${llvm}-dev (on Fedora, compiler-rt)`);
     const [, library] = /^-l(\w+san)$/.exec(word) ?? [];
-    const path =
-      library && family.backEnd === "gcc" && (await toolchains.ask(command, [`-print-file-name=lib${library}.so`]));
-    if (path && !(isAbsolute(path) && existsSync(path))) return cannotRun(name, `lib${library}`, `lib${library}`);
+    if (library && family.backEnd === "gcc" && !(await has(library)))
+      return cannotRun(name, `lib${library}`, `lib${library}`);
   }
-  return undefined;
+  return check;
 }
 
 export const lackingValgrind = (): string | undefined =>
@@ -75,10 +80,10 @@ export async function lackingChecks(
   const { diagnosis } = good.toolchain.family;
   if (!diagnosis) return [`No run-time checks are known for ${basename(good.driver[0] ?? "")}.`];
   const lacking = [
-    ...(await Promise.all(diagnosis.checks(language).map((check) => lackingFor(check, good, toolchains)))),
+    ...(await Promise.all(diagnosis.checks(language).map((check) => runnable(check, good, toolchains)))),
     lackingGcc("The access probe", language, good),
     lackingValgrind(),
     bad.options.some(bringsThreads) ? lackingArcher() : undefined,
   ];
-  return lacking.filter((text) => text !== undefined);
+  return lacking.filter((text) => typeof text === "string");
 }
