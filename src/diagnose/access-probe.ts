@@ -1,0 +1,85 @@
+// Builds units with the access probe's hooks, and runs the test on them.
+
+import { orToolError, ToolError, unlessRefused } from "../model/errors.js";
+import type { Change } from "../model/mix.js";
+import type { Unit } from "../model/unit.js";
+import type { AccessSites } from "../source/access-site.js";
+import { gimpleAccesses } from "../source/gimple-accesses.js";
+import { withAccessHooks } from "../source/llvm-accesses.js";
+import { gccFor, lackingForIr, lackingGcc } from "../toolchain/diagnosis/needs.js";
+import { optionsFrom } from "../toolchain/options.js";
+import {
+  ACCESS_PROBE,
+  ACCESS_PROBE_LINK,
+  type Accesses,
+  accesses,
+  type Finding,
+  type Probed,
+} from "../trial/instruments/accesses.js";
+import { irOf, troubleOf } from "./checked-build.js";
+import { Expanded } from "./edits.js";
+import type { Subject } from "./subject.js";
+
+const NAME = "The access probe";
+const HOOKS = optionsFrom(
+  "-g -w -fno-lto -fno-sanitize=all -fsanitize=thread -fno-omit-frame-pointer -fdump-tree-tsan0-lineno=stderr",
+);
+const TYPES = optionsFrom("-fstrict-aliasing -fstack-reuse=none -fdump-rtl-expand-details-uid=stderr");
+
+export type Hooked = Probed & { unit: Unit; change: Change; hasRestrict: boolean };
+
+/** Nothing for a compiler that the probe cannot serve, and a sentence if it fails. The types of accesses cost a long dump. */
+export async function withHooks(
+  subject: Subject,
+  unit: Unit,
+  withTypes: boolean,
+): Promise<Hooked | string | undefined> {
+  const { session } = subject;
+  const command = await session.plan.compile(unit, "good");
+  const driver = gccFor(unit.language, command);
+  const isFortran = unit.language === "fortran";
+  const lacking = driver
+    ? undefined
+    : isFortran
+      ? lackingForIr(NAME, command)
+      : lackingGcc(NAME, unit.language, command);
+  if (lacking || (!driver && !isFortran)) return lacking;
+  // flang names the variable of an access only if it is asked to optimise.
+  const ir = driver ? undefined : await irOf(session, unit, { added: [...subject.unoptimised, ["-O1"], ["-g"]] });
+  const hooked = ir === undefined ? undefined : withAccessHooks(ir);
+  const change: Change | undefined = driver
+    ? {
+        added: [...subject.unoptimised, ...HOOKS, ...(withTypes ? TYPES : [])],
+        ...(driver !== command.driver && { driver }),
+      }
+    : hooked && { ir: { text: hooked.text, options: [] } };
+  const compiled = change && (await unlessRefused(session.builder.compiler.changed(unit, "good", change)));
+  if (!change || !compiled)
+    return `${NAME} gives no answer: ${session.shown(unit.source)} does not compile for it${driver && driver !== command.driver ? " with GCC" : ""}.`;
+  const dumps = hooked ? "" : compiled.messages();
+  const { code = "" } = (await Expanded.ofUnit(subject, unit)) ?? {};
+  const members = [...code.matchAll(/\b_*restrict_*\s+(\w+)\s*;/g)].map(([, name = ""]) => name);
+  const sites: AccessSites = hooked?.sites ?? gimpleAccesses(dumps, isFortran, members);
+  return { unit, change, object: compiled.path, sites, hasRestrict: isFortran || /\b_*restrict_*\b/.test(code) };
+}
+
+/** `callers` are built so that their calls have lines. `what` says what `matters` looks for. */
+export async function runProbe(
+  subject: Subject,
+  hooked: readonly Hooked[],
+  callers: readonly Unit[],
+  what: string,
+  matters: (finding: Finding) => boolean,
+): Promise<Accesses> {
+  const { session } = subject;
+  const helper = await orToolError(session.helper(ACCESS_PROBE));
+  if (helper instanceof ToolError) return { findings: [], gap: helper.message };
+  const changes = new Map<Unit, Change>([
+    ...callers.map((unit): [Unit, Change] => [unit, { added: [["-O0"], ["-g"]] }]),
+    ...hooked.map(({ unit, change }): [Unit, Change] => [unit, change]),
+  ]);
+  const mix = { ...subject.checkedMix(changes), linkOptions: [[helper], ACCESS_PROBE_LINK] };
+  const purpose = { step: "check", mix: "with the access probe" };
+  const { run, seen } = await session.observe(mix, accesses(`access probe for ${what}`, hooked, matters), purpose);
+  return { findings: seen?.findings ?? [], gap: run.verdict === "pass" && seen ? seen.gap : troubleOf(run) };
+}
