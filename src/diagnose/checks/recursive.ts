@@ -1,6 +1,7 @@
 import { signalOf } from "../../model/culprit.js";
 import { spelled } from "../../system/shell.js";
 import { type Check, fact, hint, proof } from "../check.js";
+import { unsavedVariable } from "./unset-variables.js";
 
 const RECURSIVE = [["-frecursive"]];
 
@@ -21,11 +22,12 @@ export const recursive: Check = {
     // The largest stack allowed may still be too small.
     const result =
       verdict === "pass"
-        ? proof("flags", `${moved} and overflow it.`, more)
+        ? proof("flags", `${moved} and overflow it. \`ulimit -s unlimited\` avoids that.`, more)
         : verdict === "fail" && !signalOf(subject.culprit)
           ? proof("source", `${moved}, and no longer keep their values between calls. They lack SAVE.`, {
               ...more,
               mistake: "missing-save",
+              at: await unsavedVariable(subject),
             })
           : hint("source", `${moved}. It crashes with the largest stack allowed too, so they may lack SAVE.`, {
               ...more,

@@ -1,0 +1,123 @@
+// The local variables that start without a value, each with the edit that gives it zero.
+
+import { unique } from "../model/collections.js";
+import { columnOf } from "../model/position.js";
+import { codeOnly, lineAt, offsetOfLine } from "./c-text.js";
+import { type Edit, insertion, partsOf } from "./edit.js";
+import { specificationOf, type Variable } from "./fortran-declarations.js";
+import { fortranStatements, type SourceForm, type Statement } from "./fortran-statements.js";
+import type { ProgramUnit } from "./program-units.js";
+
+export interface Local {
+  name: string;
+  line: number;
+  column?: number;
+  zeroing: Edit;
+  /** If it compiles with this too, the name is a local variable's. */
+  trial?: Edit;
+}
+
+const DECLARATION =
+  /(?<=(?:[;{}]|\bfor\s*\()\s*)(?!(?:return|goto|delete|throw|typedef|static|extern|using|else|do|case|new|namespace|friend)\b)(?:[A-Za-z_][\w:]*(?:<[^;(){}]*>)?[\s*]+)+(?=\w+\s*[[,;=])/g;
+
+/** Members of a struct and globals look alike, so ask only for lines inside a function. */
+export function cLocals(source: string, language: "c" | "c++"): Local[] {
+  const code = codeOnly(source);
+  return [...code.matchAll(DECLARATION)].flatMap(({ index, 0: type }) => {
+    const list = { start: index + type.length, end: code.indexOf(";", index) };
+    return partsOf(code, list, ",").flatMap(({ start, end }) => {
+      const [, lead = "", name] = /^([\s*]*)(\w+)\s*(?:\[[^\]]*\]\s*)*$/.exec(code.slice(start, end)) ?? [];
+      return name
+        ? {
+            ...placed(source, name, start + lead.length),
+            zeroing: insertion(end, language === "c" ? " = {0}" : " = {}"),
+          }
+        : [];
+    });
+  });
+}
+
+export function dLocals(source: string): Local[] {
+  return [...codeOnly(source).matchAll(/(\w+)\s*=\s*void\b/g)].map(({ index, 0: whole, 1: name = "" }) => ({
+    ...placed(source, name, index),
+    zeroing: { start: index + name.length, end: index + whole.length, text: "" },
+  }));
+}
+
+function placed(source: string, name: string, offset: number): Omit<Local, "zeroing"> {
+  return { name, line: lineAt(source, offset), column: offset - source.lastIndexOf("\n", offset) };
+}
+
+const ZERO: Record<string, string> = { integer: "0", real: "0", complex: "0", logical: ".false.", character: "''" };
+const KEEPS_ITS_VALUE = /^(save|common|data|equivalence|parameter|external|intrinsic|pointer|allocatable)$/;
+
+export function fortranLocals(source: string, form: SourceForm, procedures: readonly ProgramUnit[]): Local[] {
+  const statements = fortranStatements(source, form);
+  return procedures
+    .filter(({ kind }) => kind === "subroutine" || kind === "function" || kind === "program")
+    .flatMap((procedure) => {
+      const own = statements.filter(
+        ({ firstLine }) => procedure.firstLine <= firstLine && firstLine <= procedure.lastLine,
+      );
+      const { dummies, variables, lastLine } = specificationOf(own);
+      const isInner = procedures.some(({ kind, contained }) => kind !== "module" && contained.includes(procedure));
+      const implicit = isInner
+        ? []
+        : implicitIn(own, lastLine).filter(({ name }) => !variables.some((each) => each.name === name));
+      // The compiler refuses to save what is no local variable, such as one of an included COMMON block.
+      const saving = (name: string): Edit => insertion(offsetOfLine(source, lastLine + 1) - 1, `\n      save ${name}`);
+      return [...variables, ...implicit]
+        .filter(
+          ({ name, type, attributes }) =>
+            type in ZERO && !dummies.includes(name) && !attributes.some((each) => KEEPS_ITS_VALUE.test(each)),
+        )
+        .map((variable) => ({
+          ...declarationOf(source, variable),
+          zeroing: afterLine(source, lastLine, `${variable.name} = ${ZERO[variable.type]}`),
+          trial: implicit.includes(variable) ? saving(variable.name) : undefined,
+        }));
+    });
+}
+
+/** The names that may be variables without a declared type, each with the first statement that has it. */
+function implicitIn(statements: readonly Statement[], lastDeclaration: number): Variable[] {
+  if (statements.some(({ text }) => /^(implicit ?none|use)\b/.test(text))) return [];
+  const namesIn = (pattern: RegExp, some: readonly Statement[]): string[] =>
+    some.flatMap(({ text }) => text.replace(/\.[a-z]+\./g, " ").match(pattern) ?? []);
+  const set = namesIn(
+    /\b[a-z]\w*/g,
+    statements.filter(({ text }) => /^(data|save)\b/.test(text)),
+  );
+  const arrays = namesIn(
+    /\b[a-z]\w*(?= ?\()/g,
+    statements.filter(({ text }) => text.startsWith("dimension")),
+  );
+  const scalars = namesIn(
+    /(?<=[-+*/=(, ])[a-z]\w*\b(?! ?\()|^[a-z]\w*(?= ?=)/g,
+    statements.filter(({ firstLine }) => firstLine > lastDeclaration),
+  );
+  return unique([...arrays, ...scalars])
+    .filter((name) => !set.includes(name))
+    .flatMap((name) => {
+      const statement = statements.find(({ text }) => columnOf(text, name));
+      return statement ? { name, type: "integer", attributes: [], statement } : [];
+    });
+}
+
+export function declarationOf(
+  source: string,
+  { name, statement: { firstLine, lastLine } }: Variable,
+): Omit<Local, "zeroing"> {
+  const lines = source.split("\n", lastLine).slice(firstLine - 1);
+  const at = Math.max(
+    0,
+    lines.findIndex((text) => columnOf(text, name)),
+  );
+  return { name, line: firstLine + at, column: columnOf(lines[at], name) };
+}
+
+/** Adds a statement that either form accepts: one that is long goes on in column 6, after an `&` in column 73. */
+export function afterLine(source: string, line: number, statement: string): Edit {
+  const lines = statement.match(/.{1,66}/g) ?? [];
+  return insertion(offsetOfLine(source, line + 1), `      ${lines.join("&\n     &")}\n`);
+}
