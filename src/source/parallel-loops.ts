@@ -6,9 +6,11 @@ import { fortranLoops } from "./fortran-loops.js";
 import type { SourceForm } from "./fortran-statements.js";
 import type { Loop } from "./loop.js";
 
-interface Directive {
+export interface Directive {
   /** Lower case, without its sentinel. */
   text: string;
+  /** The same in its own case. */
+  spelled: string;
   line: number;
   lastLine: number;
 }
@@ -30,17 +32,25 @@ export function loopsOf(source: string, form?: SourceForm): Loop[] {
   return form ? fortranLoops(source, form) : cLoops(source);
 }
 
+export function directivesOf(source: string, form?: SourceForm): Directive[] {
+  return [...source.matchAll(form ? FORTRAN_DIRECTIVE : C_DIRECTIVE)].map(({ index, 0: whole, 1: text = "" }) => {
+    const spelled = text
+      .replace(/^[c*!]\$omp.|!\$omp|[\\&]/gim, " ")
+      .replace(form ? /!.*/g : /\/\/.*/g, "")
+      .replace(/\s+/g, " ")
+      .trim();
+    return {
+      text: spelled.toLowerCase(),
+      spelled,
+      line: lineAt(source, index),
+      lastLine: lineAt(source, index + whole.length),
+    };
+  });
+}
+
 export function regionAt(source: string, line: number, isAutomatic: boolean, form?: SourceForm): ParallelRegion {
   const loops = loopsOf(source, form);
-  const all = [...source.matchAll(form ? FORTRAN_DIRECTIVE : C_DIRECTIVE)].map(({ index, 0: whole, 1: text = "" }) => ({
-    text: text
-      .toLowerCase()
-      .replace(/^[c*!]\$omp.|!\$omp|[\\&]/gm, " ")
-      .replace(/\s+/g, " ")
-      .trim(),
-    line: lineAt(source, index),
-    lastLine: lineAt(source, index + whole.length),
-  }));
+  const all = directivesOf(source, form);
   const loopAfter = ({ lastLine }: Directive): Loop[] => loops.filter((loop) => loop.line > lastLine).slice(0, 1);
   const own = isAutomatic
     ? undefined
