@@ -14,6 +14,7 @@ const KINDS: readonly [RegExp, Mistake][] = [
   [/aliasing/, "type-punning"],
   [/return-type/, "missing-return"],
   [/clobbered/, "setjmp-local"],
+  [/elimination/, "short-circuit"],
 ];
 
 const CONTROL = "optbisect-control.h";

@@ -103,3 +103,34 @@ export function diagnostics(messages: string, kind: string): Diagnostic[] {
     flag,
   }));
 }
+
+/** Two files disagree about one name. */
+export interface Mismatch {
+  name: string;
+  /** The declaration that the link did not keep comes first. */
+  positions: Position[];
+  detail?: string;
+  /** It is a variable or a COMMON block. */
+  isData: boolean;
+  /** It is a C++ class. */
+  isType: boolean;
+}
+
+/** From what GCC's link-time optimiser prints. */
+export function mismatchesIn(messages: string): Mismatch[] {
+  return messages.split(/^(?=.*: warning: )/m).flatMap((text) => {
+    const [warning] = diagnostics(text, "warning");
+    const name = /['‘](?:struct |class |union |enum )?(.+?)['’]/.exec(warning?.text ?? "")?.[1];
+    if (!warning || !name || !/^-W(odr|lto-type-mismatch)$/.test(warning.flag ?? "")) return [];
+    const notes = diagnostics(text, "note");
+    const detail = notes.find((note) => /mismatch|different/.test(note.text))?.text;
+    const isType = warning.text.startsWith("type '") || warning.text.startsWith("type ‘");
+    return {
+      name,
+      positions: [warning, ...notes].map(({ file, line, column }) => ({ file, line, column })),
+      detail,
+      isType,
+      isData: !isType && !/return value|parameter/.test(text),
+    };
+  });
+}
