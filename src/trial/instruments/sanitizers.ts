@@ -8,7 +8,7 @@ const SETTINGS: Env = {
     "detect_leaks=0:detect_stack_use_after_return=1:verify_asan_link_order=0:check_initialization_order=1:strict_init_order=1:detect_odr_violation=0:halt_on_error=0",
   UBSAN_OPTIONS: "print_stacktrace=1",
   MSAN_OPTIONS: "symbolize=1",
-  TSAN_OPTIONS: "ignore_noninstrumented_modules=1:halt_on_error=1",
+  TSAN_OPTIONS: "ignore_noninstrumented_modules=1",
 };
 
 /** The reports of the sanitizers and run-time checks that the mix was built with. */
