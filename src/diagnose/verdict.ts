@@ -62,13 +62,21 @@ export function conclusion(evidence: readonly Evidence[]): Conclusion {
   const blamed = likely ?? fault;
   if (blamed !== "source" && blamed !== "race") return { fault, likely, at: fault === "flags" ? undefined : likeliest };
 
-  const weight = ({ proof, at, mistake }: Evidence): number =>
-    4 * Number(proof) +
-    2 * Number(at !== undefined) +
-    Number(mistake !== undefined && remedy?.mistakes?.includes(mistake) === true);
+  const weight = ({ proof, at, mistake, mayBeHarmless, shows }: Evidence): number =>
+    16 * Number(proof) +
+    8 * Number(at !== undefined) +
+    4 * Number(!mayBeHarmless) +
+    2 * Number(mistake !== undefined && remedy?.mistakes?.includes(mistake) === true) +
+    // Any other finding may be the effect of these.
+    Number(mistake === "mismatched-declaration" || shows?.hasOtherCode === true);
   const ranked = standing.filter(({ implies }) => implies === blamed).sort((a, b) => weight(b) - weight(a));
   const [first] = ranked;
-  const decisive = ranked.find(({ at, mistake }) => at && (!first?.mistake || mistake === first.mistake));
-  const mistake = first?.mistake ?? decisive?.mistake ?? (blamed === "race" ? "data-race" : "undefined-behaviour");
+  const decisive = first?.at
+    ? first
+    : ranked.find(({ at, mistake }) => at && (!first?.mistake || mistake === first.mistake));
+  // Such an operand's own fault, a null pointer or an index, is only the effect.
+  const named = first?.mistake && remedy?.mistakes?.[0] === "short-circuit" ? "short-circuit" : first?.mistake;
+  const mistake =
+    named ?? decisive?.mistake ?? (likely ? undefined : blamed === "race" ? "data-race" : "undefined-behaviour");
   return { fault, likely, mistake, at: decisive?.at ?? likeliest, decisive };
 }

@@ -1,13 +1,9 @@
 import type { Remedy } from "../../model/evidence.js";
-import type { Verdict } from "../../model/run.js";
 import type { Option } from "../../model/unit.js";
 import { spelled } from "../../system/shell.js";
-import { onlyIn, relaxesArithmetic } from "../../toolchain/diagnosis/remedies.js";
+import { onlyIn, platformRemedies, relaxesArithmetic } from "../../toolchain/diagnosis/remedies.js";
 import { type Check, clean, fact, hint, proof, type Result } from "../check.js";
-import { accepted, fewest, switchesOf } from "../flag-search.js";
-import { otherSanitizer } from "./other-compilers.js";
-
-const INVERTED: Record<Verdict, Verdict> = { pass: "fail", fail: "pass", skip: "skip" };
+import { accepted, fewest, inverted, switchesOf } from "../flag-search.js";
 
 /** That the flags permit a change is proved by taking the permission back. That the code breaks a rule is not. */
 function curedBy(options: readonly Option[], remedy: Remedy | undefined, text: string): Result {
@@ -15,8 +11,7 @@ function curedBy(options: readonly Option[], remedy: Remedy | undefined, text: s
   if (!remedy) return fact(text, shows);
   const more = { shows, suggests: remedy.meaning };
   if (remedy.points === "flags") return proof("flags", text, more);
-  const refutedBy = remedy.checkable ? otherSanitizer.id : undefined;
-  return hint("source", text, { ...more, mistake: remedy.mistakes?.[0], refutedBy });
+  return hint("source", text, { ...more, mistake: remedy.mistakes?.[0], refutedBy: remedy.checkedBy });
 }
 
 /** Tries the flags that explain, then those that undo the difference between the sides, then any other. */
@@ -28,7 +23,11 @@ export const cure: Check = {
     const arithmetic =
       bad.options.some(relaxesArithmetic) ||
       onlyIn(bad.options, good.options).some(([name = ""]) => name.startsWith("-m"));
-    const remedies = subject.diagnosis?.remedies(subject.lead.unit.language, arithmetic) ?? [];
+    const { language } = subject.lead.unit;
+    const remedies = [
+      ...platformRemedies(bad.options, language),
+      ...(subject.diagnosis?.remedies(language, arithmetic) ?? []),
+    ];
     for (const remedy of remedies) {
       if ((await subject.withOptions("cure", remedy.options)) === "pass")
         return [curedBy(remedy.options, remedy, `${spelled(remedy.options)} cures it.`)];
@@ -36,15 +35,14 @@ export const cure: Check = {
 
     const { undoings, others } = await switchesOf(subject);
     for (const options of [undoings, [...remedies.flatMap((remedy) => remedy.options), ...undoings, ...others]]) {
-      const found = await fewest(
-        await accepted(subject, options, "bad"),
-        async (some) => INVERTED[await subject.withOptions("flag", some)],
+      const found = await fewest(await accepted(subject, options, "bad"), async (some) =>
+        inverted(await subject.withOptions("flag", some)),
       );
       if (!found || (await subject.withOptions("cure", found)) !== "pass") continue;
       const remedy = remedies.find((each) => found.some((option) => each.options.includes(option)));
       const unexplained =
         remedies.length > 0 && !remedy
-          ? [clean("source", "No flag that would explain it, such as -fwrapv, cures it.")]
+          ? [clean("source", "No flag that would explain it, by excusing a mistake, cures it.")]
           : [];
       return [...unexplained, curedBy(found, remedy, `${spelled(found)} cures it.`)];
     }

@@ -6,7 +6,7 @@ import type { Remedy } from "../../model/evidence.js";
 import { spelled } from "../../system/shell.js";
 import { diagnostics } from "../../toolchain/diagnosis/check-reports.js";
 import { hasInterchangeableCompilers, installedDrivers, releaseOf } from "../../toolchain/installed.js";
-import { type Check, hint, isOpen, noAnswer, proof, type Result } from "../check.js";
+import { type Check, hint, isUnproved, noAnswer, proof, type Result } from "../check.js";
 import type { Subject } from "../subject.js";
 import { isProved } from "../verdict.js";
 import { sanitize } from "./sanitizers.js";
@@ -40,14 +40,14 @@ export const otherSanitizer: Check = {
   id: "other sanitizer",
   applies: (subject, known) =>
     hasInterchangeableCompilers(subject.lead.unit.language) &&
-    isOpen("signed-overflow", "null-pointer", "invalid-value", "out-of-bounds")(subject, known),
-  async run(subject) {
+    isUnproved("signed-overflow", "null-pointer", "invalid-value", "out-of-bounds")(subject, known),
+  async run(subject, known) {
     const other = (await othersFor(subject)).find(
       ({ toolchain }) => toolchain.family !== subject.commands.good.toolchain.family,
     );
     const [check] = other?.toolchain.family.diagnosis?.checks(subject.lead.unit.language) ?? [];
     return other && check
-      ? [await sanitize(subject, { ...check, name: `${nameOf(other)}'s ${check.name}` }, other)]
+      ? [await sanitize(subject, { ...check, name: `${nameOf(other)}'s ${check.name}` }, known, other)]
       : [];
   },
 };
@@ -87,7 +87,11 @@ async function vectorises(subject: Subject, { driver, toolchain }: PlannedCompil
 /** Two compilers that share no code seldom share a bug, and its cure as well. */
 async function bothFail(subject: Subject, other: PlannedCompile, remedy: Remedy | undefined): Promise<Result> {
   const text = `It fails with ${nameOf(other)} too`;
-  if (remedy && other.toolchain.family !== subject.commands.bad.toolchain.family) {
+  // Two compilers would agree on what a macro does, whatever that is.
+  if (
+    remedy?.options.every(([name = ""]) => name.startsWith("-f")) &&
+    other.toolchain.family !== subject.commands.bad.toolchain.family
+  ) {
     const what = `built by ${nameOf(other)} with ${spelled(remedy.options)}`;
     if ((await subject.withLead("check", what, { driver: other.driver, added: remedy.options })) === "pass")
       return proof("source", `${text}, and the same flag cures it there.`, { mistake: remedy.mistakes?.[0] });

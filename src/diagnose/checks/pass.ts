@@ -46,10 +46,7 @@ async function findPass(subject: Subject, method: PassMethod, likely?: string): 
       : subject.withLead("pass", `${most} of ${count(passes.length, "pass run")}`, { added: limit(most) });
 
   const none = await probe(0);
-  if (none === "fail")
-    return [
-      fact("It fails with every optional pass off, so it comes from the front end, inlining or code generation."),
-    ];
+  if (none === "fail") return [fact("It fails with every optional pass off too.")];
   if (none === "skip")
     return [
       noAnswer(undefined, "No pass is named: with its passes off, the file does not build or the test cannot tell."),

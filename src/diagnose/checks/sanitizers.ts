@@ -1,27 +1,26 @@
-// Rebuilds the culprit with run-time checks. They are built without optimisation, which could remove the fault before
-// a check sees it, or add one of its own.
+// Rebuilds the culprit with run-time checks.
 
 import { readFileSync } from "node:fs";
 import { basename } from "node:path";
 import type { PlannedCompile } from "../../build/plan.js";
 import { isSameFile } from "../../locate/extent.js";
-import { allEnded, present } from "../../model/collections.js";
-import { unlessRefused } from "../../model/errors.js";
-import type { Mistake } from "../../model/mistakes.js";
+import { present } from "../../model/collections.js";
+import type { Details } from "../../model/evidence.js";
 import type { Change, Mix } from "../../model/mix.js";
 import { columnOf, type Position } from "../../model/position.js";
 import type { Run } from "../../model/run.js";
-import type { Option, Unit } from "../../model/unit.js";
+import type { Unit } from "../../model/unit.js";
 import { excerpt } from "../../model/wording.js";
-import type { Session } from "../../session/session.js";
 import type { CheckReport } from "../../toolchain/diagnosis/check-reports.js";
 import type { RuntimeCheck } from "../../toolchain/diagnosis/diagnosis.js";
-import { lackingFor } from "../../toolchain/diagnosis/needs.js";
-import { bringsThreads } from "../../toolchain/options.js";
+import { runnable } from "../../toolchain/diagnosis/needs.js";
 import { sanitizerReports } from "../../trial/instruments/sanitizers.js";
+import { changedLines } from "../changed-lines.js";
 import { type Check, clean, hint, noAnswer, proof, type Result } from "../check.js";
-import { ONE_THREAD, type Subject } from "../subject.js";
-import { gave, isProved } from "../verdict.js";
+import { changeFor, troubleOf } from "../checked-build.js";
+import { type Relevance, relevanceOf } from "../relevance.js";
+import type { Subject } from "../subject.js";
+import { gave } from "../verdict.js";
 
 const MOST_FLAKY_RUNS = 20;
 
@@ -31,14 +30,15 @@ const checksOf = ({ commands, lead }: Subject): RuntimeCheck[] =>
 /** Stops at the first that finds the fault. */
 export const sanitizers: Check = {
   id: "sanitizers",
-  applies: (_, { evidence }) => !isProved(evidence, "source"),
+  applies: (_, { evidence }) => !evidence.some(({ proof, at }) => proof && at),
   unavailable: (subject) =>
     checksOf(subject).length > 0
       ? undefined
       : `No run-time checks are known for ${basename(subject.commands.good.driver[0] ?? "")}.`,
-  async run(subject) {
+  async run(subject, known) {
     const results: Result[] = [];
-    for (const check of checksOf(subject)) if (!results.at(-1)?.proof) results.push(await sanitize(subject, check));
+    for (const check of checksOf(subject))
+      if (!results.at(-1)?.proof) results.push(await sanitize(subject, check, known));
     return results;
   },
 };
@@ -47,93 +47,99 @@ export const sanitizers: Check = {
 export const bounds: Check = {
   id: "bounds",
   applies: (_, { evidence }) => !gave(evidence, "thread stacks", "found"),
-  async run(subject) {
+  async run(subject, known) {
     const check = checksOf(subject).find((each) => each.bounds);
-    return check ? [await sanitize(subject, check)] : [];
+    return check ? [await sanitize(subject, check, known)] : [];
   },
 };
 
-/** How a unit is built for a check. Nothing if it must go through its IR, and gives none. */
-export async function changeFor(
+/** It goes on after a report, since the first may be harmless. */
+export async function sanitize(
   subject: Subject,
-  unit: Unit,
+  wanted: RuntimeCheck,
+  known: Details,
+  other?: PlannedCompile,
+): Promise<Result> {
+  const check = await runnable(wanted, subject.commands.good, subject.session.plan.toolchains);
+  if (typeof check === "string") return noAnswer("source", check);
+  const { options, goingOn = [] } = check;
+  const result = await resultOfBuild(subject, { ...check, options: [...options, ...goingOn] }, known, other);
+  // A test that hides the reports would look clean, so one that ends at the first must agree.
+  return result.result === "clean" && goingOn.length > 0 ? resultOfBuild(subject, check, known, other) : result;
+}
+
+async function resultOfBuild(
+  subject: Subject,
   check: RuntimeCheck,
-  driver?: readonly string[],
-): Promise<Change | undefined> {
-  const plain = [...subject.unoptimised, ["-g"]];
-  if (!check.editIr) return { added: [...plain, ...check.options], driver };
-  const ir = await irOf(subject.session, unit, plain);
-  return ir === undefined ? undefined : { ir: { text: check.editIr(ir), options: check.options } };
-}
-
-/** The good side's IR under these options, before any pass. */
-export async function irOf(
-  { plan, builder }: Session,
-  unit: Unit,
-  options: readonly Option[],
-): Promise<string | undefined> {
-  const route = (await plan.compile(unit, "good")).toolchain.family.twins?.ir;
-  const added = route && [...options, ...route.emit, ...route.unoptimised];
-  const made = added && (await unlessRefused(builder.compiler.variant(unit, "good", { added, output: "checked.ll" })));
-  return made && readFileSync(made.path, "latin1");
-}
-
-/** Why a run with a check says nothing. */
-export const troubleOf = ({ ending, detail, verdict }: Run): string =>
-  verdict === "skip" && detail ? `${ending} (${excerpt(detail, 160)})` : ending;
-
-export async function sanitize(subject: Subject, check: RuntimeCheck, other?: PlannedCompile): Promise<Result> {
-  const { session, units, commands } = subject;
-  const lacking = await lackingFor(check, commands.good, session.plan.toolchains);
-  if (lacking) return noAnswer("source", lacking);
-  const changes = new Map(
-    await allEnded(units.map(async (unit) => [unit, await changeFor(subject, unit, check, other?.driver)] as const)),
-  );
-  if ([...changes.values()].includes(undefined))
-    return noAnswer("source", `${check.name} gives no answer: the compiler writes no IR.`);
-  const mix: Mix = { ...subject.mixOf("good", (unit) => changes.get(unit)), linkOptions: check.linkOptions };
-  // A race could lead to a finding that is only its effect.
-  if (subject.unoptimised.some(bringsThreads)) mix.runEnv = ONE_THREAD;
+  known: Details,
+  other?: PlannedCompile,
+): Promise<Result> {
+  const changes = new Map<Unit, Change>();
+  for (const unit of subject.units) {
+    const change = await changeFor(subject, unit, check, other && { driver: other.driver });
+    if (!change) return noAnswer("source", `${check.name} gives no answer: the compiler writes no IR.`);
+    changes.set(unit, change);
+  }
+  const mix: Mix = { ...subject.checkedMix(changes), linkOptions: check.linkOptions };
   // What makes a failure flaky may also keep a check from meeting it.
   let left = subject.counts.passes > 0 && !subject.culprit.isThreaded ? Math.min(subject.passes, MOST_FLAKY_RUNS) : 1;
   for (;;) {
-    const { run, seen = [] } = await session.observe(mix, sanitizerReports, {
+    const { run, seen = [] } = await subject.session.observe(mix, sanitizerReports, {
       step: "check",
       mix: `with ${check.name}`,
     });
-    if (--left > 0 && seen.length === 0 && run.verdict === "pass") continue;
-    const result = await resultOf(subject, check, run, seen);
-    if (result.proof || seen.every(({ isFinding }) => !isFinding) || !check.goingOn) return result;
-    // That report may have ended the program before the mistake that matters.
-    const later = await sanitize(
-      subject,
-      { ...check, options: [...check.options, ...check.goingOn], goingOn: undefined },
-      other,
-    );
-    return later.proof ? later : result;
+    if (--left <= 0 || seen.length > 0 || run.verdict !== "pass") return resultOf(subject, check, known, run, seen);
   }
+}
+
+/** Of several, that which is nearest above the line whose code the cure changes most. */
+async function likeliestOf(
+  subject: Subject,
+  reports: readonly CheckReport[],
+  { cure }: Details,
+): Promise<CheckReport | undefined> {
+  const [changed] = reports.length > 1 && cure ? await changedLines(subject, "bad", cure) : [];
+  const distance = ({ positions }: CheckReport): number => {
+    const at = subject.files.first(positions);
+    return at && at.file === changed?.file && at.line <= changed.line
+      ? changed.line - at.line
+      : Number.MAX_SAFE_INTEGER;
+  };
+  return reports.toSorted((a, b) => distance(a) - distance(b))[0];
 }
 
 async function resultOf(
   subject: Subject,
   { name, memory = false }: RuntimeCheck,
+  known: Details,
   run: Run,
   reports: readonly CheckReport[],
 ): Promise<Result> {
   const findings = reports.filter(({ isFinding }) => isFinding);
   const said = (report: CheckReport, where: string): string =>
     `${name} reports ${where}: ${excerpt(report.message, 160)}`;
-  let harmless: Result | undefined;
-  for (const report of findings.filter((each) => isOfCulprit(subject, each, memory))) {
-    const more = { at: lineToMend(subject, report), mistake: report.mistake };
-    const text = said(
-      report,
-      `at ${subject.placeOf(subject.files.first(report.positions) ?? present(report.positions[0]))}`,
+  const told = (report: CheckReport): string =>
+    said(report, `at ${subject.placeOf(subject.files.first(report.positions) ?? present(report.positions[0]))}`);
+  const relevances = new Map<CheckReport, Relevance>();
+  const own = findings.filter((each) => isOfCulprit(subject, each, memory));
+  const isExcused = ({ mistake }: CheckReport): boolean => known.remedy?.mistakes?.includes(mistake) === true;
+  for (const report of own.some(isExcused) ? own.filter(isExcused) : own)
+    relevances.set(report, await relevanceOf(subject, report, memory, known));
+  for (const wanted of ["tied", "possible"]) {
+    const report = await likeliestOf(
+      subject,
+      own.filter((each) => relevances.get(each) === wanted),
+      memory ? {} : known,
     );
-    if (await matters(subject, report.mistake)) return proof("source", `${text}.`, more);
-    harmless ??= hint("source", `${text}. But -fwrapv changes the result on neither side.`, more);
+    if (report)
+      return proof("source", `${told(report)}.`, {
+        at: lineToMend(subject, report),
+        mistake: report.mistake,
+        mayBeHarmless: wanted === "possible",
+      });
   }
-  if (harmless) return harmless;
+  for (const [report, relevance] of relevances)
+    if (typeof relevance === "object") return noAnswer("source", `${told(report)}. But ${relevance.unrelated}.`);
   const [other] = findings;
   if (other) {
     const [position] = other.positions;
@@ -143,22 +149,13 @@ async function resultOf(
     return hint("source", `${said(other, `${where}, which may be unrelated`)}.`, {
       at: lineToMend(subject, other),
       mistake: other.mistake,
+      mayBeHarmless: true,
     });
   }
   if (run.verdict === "pass" && reports.length === 0) return clean("source", `${name} finds nothing.`);
   return noAnswer(
     "source",
     `${name} gives no answer: ${reports[0] ? `it stops with ${reports[0].message}` : troubleOf(run)}.`,
-  );
-}
-
-/** Many programs overflow without harm, as in a hash. One that matters changes a side's result once it is made to wrap. */
-async function matters(subject: Subject, mistake: Mistake): Promise<boolean> {
-  if (mistake !== "signed-overflow" || subject.culprit.isThreaded) return true;
-  const wrapping = [["-fwrapv"]];
-  return (
-    (await subject.withOptions("check", wrapping)) !== "fail" ||
-    (await subject.withOptions("check", wrapping, "good", "good, with -fwrapv")) !== "pass"
   );
 }
 

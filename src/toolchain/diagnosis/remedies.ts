@@ -10,14 +10,14 @@ type Row = [
   flags: string,
   meaning: string,
   languages?: string,
-  more?: Pick<Remedy, "mistakes" | "warning" | "checkable">,
+  more?: Pick<Remedy, "mistakes" | "warning" | "checkedBy">,
 ];
 
 const ROUNDING = "the result depends on how it is rounded";
 
 // prettier-ignore
 const GIVEN_UP: readonly Row[] = [
-  ["-fno-finite-math-only", "the code relies on NaN or infinity"],
+  ["-fno-finite-math-only", "the code relies on NaN or infinity, or on exact division"],
   ["-fno-associative-math", ROUNDING],
   ["-ffp-contract=off", `${ROUNDING}, and a multiplication was fused with an addition`],
   ["-fno-reciprocal-math", ROUNDING],
@@ -38,18 +38,19 @@ const BOUNDS = "the program may rely on a bounds check";
 
 // prettier-ignore
 const RULES: readonly Row[] = [
-  ["-fno-strict-aliasing", "an object may be accessed through a pointer of another type", undefined, { mistakes: ["type-punning", "mismatched-declaration"], warning: "-Wstrict-aliasing" }],
+  ["-fno-strict-aliasing", "an object may be accessed through a pointer of another type", undefined, { mistakes: ["type-punning", "mismatched-declaration"], warning: "-Wstrict-aliasing", checkedBy: "access probe" }],
   ["-fno-lifetime-dse", "memory may be used before its constructor or after its destructor", "c++", { mistakes: ["outside-lifetime", "dangling-stack", "use-after-free"] }],
   ["-fno-strict-enums", "an enum may hold a value outside its range", "c++", { mistakes: ["invalid-value"] }],
-  ["-fno-finite-loops", "a loop without side effects may never end", "c c++"],
-  ["-funconstrained-commons", "an array in COMMON may be indexed past its declared size", "fortran", { mistakes: ["out-of-bounds"], checkable: true }],
+  ["-fno-finite-loops", "a loop without side effects may never end", "c c++", { mistakes: ["endless-loop"] }],
+  ["-funconstrained-commons", "an array in COMMON may be indexed past its declared size", "fortran", { mistakes: ["out-of-bounds"], checkedBy: "other sanitizer" }],
   ["-fno-delete-null-pointer-checks", "a pointer may be used before it is tested for null", "c c++", { mistakes: ["null-pointer"] }],
-  ["-fwrapv", "a signed integer may overflow", undefined, { mistakes: ["signed-overflow"], checkable: true }],
-  ["-fno-aggressive-loop-optimizations", "a loop may index past the end of an array", undefined, { mistakes: ["out-of-bounds", "signed-overflow"], warning: "-Waggressive-loop-optimizations", checkable: true }],
+  ["-fwrapv", "a signed integer may overflow", undefined, { mistakes: ["signed-overflow"], checkedBy: "other sanitizer" }],
+  ["-fno-aggressive-loop-optimizations", "a loop may index past the end of an array", undefined, { mistakes: ["out-of-bounds", "signed-overflow"], warning: "-Waggressive-loop-optimizations", checkedBy: "other sanitizer" }],
+  ["-fno-toplevel-reorder", "the code may rely on the order of its definitions in memory", "c c++"],
   ["-fstack-reuse=none", "a local variable may be used after its scope has ended", undefined, { mistakes: ["dangling-stack"], warning: "-Wdangling-pointer" }],
-  ["-UNDEBUG", ASSERTION, "c c++", { mistakes: ["assert-side-effect"] }],
+  ["-UNDEBUG", ASSERTION, "c c++", { mistakes: ["assert-side-effect"], checkedBy: "assertions" }],
   ["-ffrontend-optimize", "an operand of .and. or .or. may be safe only if the other is evaluated first", "fortran", { mistakes: ["short-circuit"] }],
-  ["-fno-frontend-optimize", "a function with effects may be left out of an expression", "fortran", { mistakes: ["short-circuit"] }],
+  ["-fno-frontend-optimize", "a function with effects may be left out of an expression", "fortran", { mistakes: ["short-circuit"], warning: "-Wfunction-elimination" }],
   ["-ftrivial-auto-var-init=zero", "a local variable may be read before it is set", "c c++", UNSET],
   ["-ftrivial-auto-var-init=pattern", "a local variable may be read before it is set", "c c++", UNSET],
   ["-fno-automatic", "a local variable may lack SAVE, or be read before it is set", "fortran", UNSET],
@@ -77,6 +78,20 @@ const remediesOf = (rows: readonly Row[], language: Language, points: Remedy["po
     .map(([flags, meaning, , more]) => ({ options: optionsFrom(flags), meaning, points, ...more }));
 
 export const ldcRemedies = (): Remedy[] => remediesOf(OF_LDC, "d", "source");
+
+/** For what the bad side's options say of the processor or the platform. */
+export function platformRemedies(options: readonly Option[], language: Language): Remedy[] {
+  const has = (pattern: RegExp): boolean => options.some((option) => pattern.test(spelling(option)));
+  const rows: (Row | false)[] = [
+    has(/^-m(32|fpmath=387)$/) && ["-ffloat-store", `${ROUNDING}, and x87 registers keep more digits than memory`],
+    has(/^-funsigned-char$/) && ["-fsigned-char", "the code relies on char having a sign"],
+  ];
+  return remediesOf(
+    rows.filter((row) => row !== false),
+    language,
+    "flags",
+  );
+}
 
 /** `arithmetic` says whether the sides may differ in it, which is then the likelier cause. */
 export function remediesFor(language: Language, arithmetic: boolean): Remedy[] {
