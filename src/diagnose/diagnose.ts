@@ -2,17 +2,18 @@ import { isDeepStrictEqual } from "node:util";
 import { findRegions } from "../locate/regions.js";
 import { present } from "../model/collections.js";
 import { type Culprit, unitsOf } from "../model/culprit.js";
-import { OutOfRuns } from "../model/errors.js";
+import { messageOf, OutOfRuns } from "../model/errors.js";
 import { type Details, detailsOf } from "../model/evidence.js";
 import { type Mix, type Recipe, withRecipes } from "../model/mix.js";
 import type { Verdict } from "../model/run.js";
 import type { Unit } from "../model/unit.js";
-import { count } from "../model/wording.js";
+import { count, listed } from "../model/wording.js";
 import type { Session } from "../session/session.js";
-import { type Check, fact, noAnswer, type Result } from "./check.js";
+import { type Check, fact, type Known, noAnswer, type Result } from "./check.js";
 import { OF_ONE_THREAD, OF_OPTIMISATION, OF_THREADS } from "./checks/index.js";
 import { explainLink } from "./checks/link.js";
 import { ONE_THREAD, Subject } from "./subject.js";
+import { directivesIn, synchronisingUnits } from "./synchronisation.js";
 import { isProved } from "./verdict.js";
 
 const RUNS = { repeatable: 80, flaky: 240 };
@@ -86,7 +87,32 @@ const WITH_ONE_THREAD: Record<Verdict, string> = {
   skip: "The test cannot tell with one thread.",
 };
 
-async function* investigateThreads(session: Session, whole: Culprit, base: Mix): AsyncGenerator<Culprit[], void> {
+async function* investigateThreads(session: Session, alone: Culprit, own: Mix): AsyncGenerator<Culprit[], void> {
+  let [whole, base] = [alone, own];
+  const others = await synchronisingUnits(session, alone);
+  if (others.length > 0) {
+    const files = listed(others.map(({ source }) => session.shown(source)));
+    const withOthers = (mix: Mix): Mix =>
+      withRecipes(
+        mix,
+        others.map((unit) => [unit, { kind: "compile", side: "bad" }]),
+      );
+    const run = await session.run(
+      withOthers(alone.mix),
+      { step: "check", mix: `with the directives of ${files} too` },
+      session.passesFor(alone),
+    );
+    if (run.verdict !== "fail") {
+      const text = `It does not fail once ${files} has its OpenMP directives too, so it may be only the mix that races.`;
+      yield [withEvidence(alone, "synchronisation", [noAnswer(undefined, text)])];
+      return;
+    }
+    const takesTurns = others.flatMap(directivesIn).some(({ text }) => /^(atomic|critical)/.test(text));
+    whole = withEvidence({ ...alone, mix: withOthers(alone.mix), run }, "synchronisation", [
+      fact(`${files} is bad too in the runs here, since the threads need its directives.`, { takesTurns }),
+    ]);
+    base = withOthers(own);
+  }
   const guilty = await findRegions(session, whole);
   const isSole = guilty.length === 1;
   const rest = isSole && !session.options.first ? ", and passes with only that one serial" : "";
@@ -117,9 +143,19 @@ async function* runChecks(
     const known = { evidence, earlier, ...detailsOf(evidence) };
     if (check.applies?.(subject, known) === false) continue;
     const why = check.unavailable?.(subject);
-    const results = why === undefined ? await check.run(subject, known) : [noAnswer(undefined, why)];
+    const results = why === undefined ? await resultsOf(check, subject, known) : [noAnswer(undefined, why)];
     const placed = results.map((result) => (result.at ? { ...result, at: subject.files.find(result.at) } : result));
     yield (culprit = { ...withEvidence(culprit, check.id, placed), counts: subject.counts });
+  }
+}
+
+/** An error of the product's own in one check must not cost the others. */
+async function resultsOf(check: Check, subject: Subject, known: Known): Promise<Result[]> {
+  try {
+    return await check.run(subject, known);
+  } catch (error) {
+    if (![TypeError, RangeError, SyntaxError].some((kind) => error instanceof kind)) throw error;
+    return [noAnswer("source", `The check "${check.id}" stopped: ${messageOf(error)}. This is a fault in optbisect.`)];
   }
 }
 

@@ -30,7 +30,7 @@ export async function withoutMixFaults(
     const names = unique(dropped.map((culprit) => nameOfCulprit(culprit, session.plan.cwd)));
     if (names.length > 0) {
       session.note(
-        `Not blamed, since only a mix fails by them and the bad build does not: ${listed(names, 12)}. The sides disagree there on a layout, or on whether a variable is static.`,
+        `Not blamed, since only a mix fails by them and the bad build does not: ${listed(names, 12)}. The sides disagree there on a layout, on whether a variable is static, or on whether threads take turns.`,
       );
     }
     return kept;
