@@ -28,7 +28,13 @@ const MOST_COMPARED_FILE_MEGABYTES = 1024;
 const LAUNCH_ATTEMPTS = 4;
 
 const MOST_TRACE_BYTES = 32 * 2 ** 20;
-const WITH_LARGE_STACK = ["sh", "-c", 'ulimit -s "$(ulimit -H -s)" && exec "$@"', "sh"];
+/** 2 GB, since an endless recursion would fill the memory. */
+const WITH_LARGE_STACK = [
+  "sh",
+  "-c",
+  '{ ulimit -s 2097152 2>/dev/null || ulimit -s "$(ulimit -H -s)"; } && exec "$@"',
+  "sh",
+];
 
 export interface Limits {
   seconds?: number;

@@ -3,6 +3,7 @@ import { basename } from "node:path";
 import { conclusion, isRefuted } from "../../diagnose/verdict.js";
 import { LINK } from "../../locate/file-space.js";
 import { pathOfSource } from "../../locate/functions/definitions.js";
+import { unique } from "../../model/collections.js";
 import { type Culprit, membersOf, signalOf, withLoop } from "../../model/culprit.js";
 import { detailsOf, type Evidence } from "../../model/evidence.js";
 import { shownPath } from "../../model/paths.js";
@@ -29,10 +30,13 @@ export async function recordOfCulprit(
   const names = members.map(({ unit, site }) =>
     [ids.nameOf(unit), ...(site.among ?? [site.function ?? []].flat())].join(":"),
   );
-  const backtrace = crash?.frames.slice(0, MOST_FRAMES).map(({ name, position }) => {
-    const file = position && members[0] && shownPath(pathOfSource(position.file, members[0].unit), cwd);
-    return position ? `${name} at ${file ?? position.file}:${position.line}` : name;
-  });
+  const backtrace = crash?.frames
+    .filter((frame, at, all) => JSON.stringify(frame) !== JSON.stringify(all[at - 1]))
+    .slice(0, MOST_FRAMES)
+    .map(({ name, position }) => {
+      const file = position && members[0] && shownPath(pathOfSource(position.file, members[0].unit), cwd);
+      return position ? `${name} at ${file ?? position.file}:${position.line}` : name;
+    });
   const runs = counts.fails + counts.passes;
   return {
     id: ids.idOf(mix.link === "bad" ? [...names, ids.nameOf(LINK)] : names),
@@ -86,7 +90,10 @@ function verdictOf(
       bytes === undefined
         ? undefined
         : { text: decoded(bytes).slice(0, MOST_COLUMNS).trimEnd(), column, label: decisive && lineOf(decisive) },
-    evidence: evidence.flatMap((each) => lineOf(each) ?? []),
+    // With no line to mark, the reason comes first.
+    evidence: unique(
+      [...evidence.filter(({ proof }) => proof && !at), ...evidence].flatMap((each) => lineOf(each) ?? []),
+    ),
   };
 }
 
