@@ -8,7 +8,8 @@ const bare = (name = "") => name.replace(/<.*/, "").split(/::|\./).at(-1);
 describe("programs with a known fault", () => {
   for (const spec of CASES.filter(({ failRate = 1 }) => failRate === 1)) {
     itWith([spec.compiler], spec.name, () => {
-      const limit = spec.oracle === "hang" ? ["--timeout", "1"] : [];
+      const limit =
+        spec.oracle === "hang" ? ["--timeout", "1"] : spec.badCompiler ? ["--bad-compiler", spec.badCompiler] : [];
       const { report } = search(["--good", spec.good, "--bad", spec.bad, "--depth", "cause", ...limit], layOut(spec), {
         env: spec.env,
       });
@@ -26,7 +27,8 @@ describe("programs with a known fault", () => {
         if (loop) expect(member.loop).to.equal(loop);
       }
       for (const { cause } of report.culprits) {
-        expect(cause.fault).to.be.oneOf([spec.fault, ...(spec.faultMayBe ?? [])]);
+        expect(cause.fault).to.equal(spec.fault);
+        if (spec.faultLines) expect(`${cause.at.file}:${cause.at.line}`).to.be.oneOf(spec.faultLines);
         if (spec.pass) expect(cause.pass).to.include(spec.pass);
       }
       const cures = [...new Set(report.culprits.map(({ cause }) => cause.cure))].sort().join(" ");
