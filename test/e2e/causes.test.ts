@@ -1,8 +1,8 @@
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "chai";
-import { counter, itWith, LEVELS, search, started, until } from "../support/command.js";
-import { copyOf, cProject, project, scratch, sh, write } from "../support/project.js";
+import { counter, itWith, LEVELS, optbisect, search, started, until } from "../support/command.js";
+import { abc, copyOf, cProject, project, scratch, sh, write } from "../support/project.js";
 
 const TO_CAUSE = ["--good", "-O2", "--bad", "-O3", "--depth", "cause"];
 
@@ -86,8 +86,8 @@ describe("the compiler is not blamed", () => {
         '#include "pair.h"\nint cells[200];\nint main(void) { struct pair p = {cells + 1, cells}; step(p, 199); return cells[199] != 199; }\n',
     });
     const { fault, evidence } = causeOf(root);
-    expect(fault).to.equal("unknown");
-    expect(evidence.join()).to.contain("It passes without restrict");
+    expect(fault).to.equal("source");
+    expect(evidence.join()).to.match(/p\.(to|from) at step.c:4 and p\.(to|from) at step.c:4 reach the same memory/);
   });
 
   for (const [name, k, main, said] of [
@@ -135,6 +135,25 @@ describe("the compiler is not blamed", () => {
   itWith(["gcc"], "when the test hides the sanitizer's report, which is then no clean result", () => {
     const { fault, evidence } = causeOf(overflowing(), ...LEVELS, "--test", "env -i {} 2>/dev/null");
     expect(fault).to.not.equal("compiler");
-    expect(evidence).to.include("UBSan gives no answer: exit 1.");
+    expect(evidence).to.include("UBSan gives no answer: the test fails with it (exit 1).");
+  });
+});
+
+describe("a check that cannot run", () => {
+  /** A PATH with every program but these. */
+  function without(pattern: RegExp) {
+    const folder = scratch();
+    for (const name of readdirSync("/usr/bin").filter((each) => !pattern.test(each)))
+      symlinkSync(join("/usr/bin", name), join(folder, name));
+    return { env: { PATH: folder } };
+  }
+
+  itWith(["gcc"], "says which package brings it, also in a dry run", () => {
+    const [root, setting] = [cProject(abc("return b();")), without(/^valgrind/)];
+    const said = "valgrind is not installed. The package valgrind brings it.";
+    expect(optbisect([...LEVELS, "--dry-run"], root, setting).stdout).to.include(said);
+    expect(search([...LEVELS, "--depth", "cause"], root, setting).report.culprits[0].cause.evidence.join()).to.include(
+      said,
+    );
   });
 });

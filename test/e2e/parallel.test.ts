@@ -1,4 +1,5 @@
 import { expect } from "chai";
+import { llvmOpenMpFolder } from "../../src/toolchain/llvm-tools.js";
 import { itWith, search } from "../support/command.js";
 import { copyOf, cProject, project } from "../support/project.js";
 
@@ -98,4 +99,48 @@ describe("a failure of parallel code", () => {
       expect(found).to.include({ file: "carry.f90", loop: 4, fault: "race" });
     },
   );
+});
+
+describe("a race in flang's code", () => {
+  itWith(["flang-new-19", "clang-19"], "gets its line from ThreadSanitizer", () => {
+    const main = `program main
+  integer :: i, j, total
+  total = 0
+  !$omp parallel private(i, j)
+  do i = 1, 3000000
+    call add(total)
+  end do
+  !$omp end parallel
+  print *, total
+contains
+  subroutine add(to)
+    integer :: to
+    to = to + 1
+  end subroutine
+end program
+`;
+    const root = project({ "main.f90": main }, ["flang-new-19 -c main.f90 -o main.o"]);
+    const runtime = ["--link-flags", `-L${llvmOpenMpFolder()} -Wl,-rpath,${llvmOpenMpFolder()}`];
+    const args = ["--good", "-O0", "--bad", "-O0 -fopenmp", "--depth", "cause", ...runtime];
+    const [{ cause }] = search(args, root, { env: { OMP_NUM_THREADS: "3" } }).report.culprits;
+    expect(cause, cause.evidence.join("\n")).to.deep.include({
+      fault: "race",
+      mistake: "data-race",
+      at: { file: "main.f90", line: 13 },
+    });
+  });
+});
+
+describe("threads that call into another file", () => {
+  const causeWith = (guard: string) => {
+    const root = cProject({
+      "main.c": `#include <stdio.h>\nextern long total;\nvoid add(long);\nint main(void) {\n#pragma omp parallel for\n  for (long at = 0; at < 9000000; at++) add(at);\n  printf("%ld\\n", total);\n}\n`,
+      "add.c": `long total;\nvoid add(long value) {\n${guard}\n  for (int half = 0; half < 2; half++) *(volatile long *)&total += value;\n#ifdef _OPENMP\n  if (value == 5) __sync_fetch_and_add(&total, 1);\n#endif\n}\n`,
+    });
+    return search([...OPENMP, "--first"], root, { env }).report.culprits[0];
+  };
+
+  itWith(["gcc", "clang"], "are not said to race where that file makes them take turns", () => {
+    expect(causeWith("#pragma omp critical").cause.fault).to.not.equal("race");
+  });
 });

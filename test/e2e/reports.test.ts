@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { z } from "zod";
 import { reportJsonSchema } from "../../src/config/json-schema.js";
 import { itWith, LEVELS, refusal, search } from "../support/command.js";
-import { abc, cProject, ROOT, scratch, telltale, write } from "../support/project.js";
+import { abc, copyOf, cProject, ROOT, scratch, telltale, write } from "../support/project.js";
 
 const NAME = `<script>"it's"&|*x*.c`;
 
@@ -27,7 +27,7 @@ function reports() {
   write({ "compile_commands.json": JSON.stringify(entries) }, root);
   const out = scratch();
   const paths = Object.fromEntries(
-    ["json", "md", "html", "xml"].map((format) => [format, join(out, "new", `report.${format}`)]),
+    ["json", "md", "html", "xml", "sarif"].map((format) => [format, join(out, "new", `report.${format}`)]),
   );
   search([...LEVELS, "--depth", "cause", ...Object.values(paths).flatMap((path) => ["--report", path])], root);
   return (written = paths);
@@ -37,6 +37,23 @@ const textOf = (format: string) => readFileSync(reports()[format], "utf8");
 const CONTROL = /[^\P{Cc}\n\t]/u;
 
 describe("--report", () => {
+  itWith(["gcc"], "writes SARIF with the line to mend, and any file name as a URI", () => {
+    const [odd] = JSON.parse(textOf("sarif")).runs[0].results;
+    expect(decodeURIComponent(odd.locations[0].physicalLocation.artifactLocation.uri)).to.equal(NAME);
+
+    const path = join(scratch(), "report.sarif");
+    search(["--good", "-O2", "--bad", "-O3", "--depth", "cause", "--report", path], copyOf("samples/c-mixer"));
+    const { version, runs } = JSON.parse(readFileSync(path, "utf8"));
+    const [{ ruleId, level, locations }] = runs[0].results;
+    expect([version, ruleId, level, runs[0].tool.driver.rules[0].id]).to.deep.equal([
+      "2.1.0",
+      "misaligned",
+      "error",
+      "misaligned",
+    ]);
+    expect(locations[0].physicalLocation).to.nested.include({ "artifactLocation.uri": "mix.c", "region.startLine": 8 });
+  });
+
   itWith(["gcc"], "writes JSON that the published schema accepts", () => {
     const published = readFileSync(join(ROOT, "docs/report.schema.json"), "utf8");
     expect(JSON.parse(published)).to.deep.equal(JSON.parse(reportJsonSchema()));

@@ -41,6 +41,7 @@ export function search(args: string[], cwd: string, setting: Setting = {}) {
   );
   if (!setting.edits) expect(snapshot(cwd), "the user's tree").to.deep.equal(before);
   expect(run.stdout, run.stderr).to.not.equal("");
+  expect(run.stdout).to.not.include("fault in optbisect");
   const report: Report = JSON.parse(run.stdout);
   expect(run.status).to.equal({ found: 0, clean: 1, inconclusive: 3 }[report.outcome]);
   const culprits = report.culprits

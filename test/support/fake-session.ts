@@ -1,10 +1,11 @@
 // A real Session whose compiler and test are functions, for tests that need neither.
 
-import { basename } from "node:path";
+import { basename, join } from "node:path";
 import { LinkGraph } from "../../src/build/link/graph.js";
 import { badMix } from "../../src/model/mix.js";
 import { Session } from "../../src/session/session.js";
 import { History } from "../../src/trial/history.js";
+import { write } from "./project.js";
 
 export const unit = (name: string) => ({
   id: `/p/${name}.o`,
@@ -30,11 +31,12 @@ function describe(mix) {
 
 /** `test` returns whether a mix fails, or the fields of its run with what the instrument has `seen`. */
 export function fakeSession(names: string[], test, { options = {}, diagnosis = undefined, badFlags = [] } = {}) {
-  const units = names.map(unit);
+  const cwd = write(Object.fromEntries(names.map((name) => [`${name}.c`, ""])));
+  const units = names.map((name) => ({ ...unit(name), source: join(cwd, `${name}.c`) }));
   const history = new History(options.maxRuns);
   const toolchain = { family: { name: "fake", diagnosis }, version: "1.0.0" };
   const plan = {
-    cwd: "/p",
+    cwd,
     keepLto: false,
     compile: async (each, side) => ({
       ...each,

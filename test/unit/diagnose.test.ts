@@ -11,7 +11,7 @@ import { culpritOf, fakeSession, transcript } from "../support/fake-session.js";
 const diagnosis = {
   remedies: remediesFor,
   checks: () => [sanitizer("UBSan", "undefined"), sanitizer("ASan", "address")],
-  initialisers: () => [],
+  fillers: () => [],
   warnings: () => [],
   annotations: () => [],
   passes: { listing: [], read: () => [] },

@@ -31,7 +31,8 @@ describe("what checks and compilers say", () => {
           reports.map(([a, b, isAsan]) => ({
             message: isAsan ? "heap-use-after-free" : "load of address 0x…",
             isFinding: true,
-            positions: [a, b],
+            mistake: isAsan ? "use-after-free" : "undefined-behaviour",
+            positions: isAsan ? [a, { ...b, column: 3 }] : [{ ...a, column: 7 }, b],
           })),
         );
       }),
@@ -45,7 +46,9 @@ describe("what checks and compilers say", () => {
           `core.exception.ArrayIndexError@${at.file}(${at.line}): too far`,
         ];
         for (const text of texts)
-          expect(checkReports(text)).to.deep.equal([{ message: "too far", isFinding: true, positions: [at] }]);
+          expect(checkReports(text)).to.deep.equal([
+            { message: "too far", isFinding: true, mistake: "undefined-behaviour", positions: [at] },
+          ]);
       }),
     ));
 
@@ -72,7 +75,7 @@ describe("what checks and compilers say", () => {
             `${file}:${line}:2:${isFortran ? "\n\n    3 | x = y\n      |   ^\nWarning" : " warning"}: ${text} [-Wuninitialized]\n`,
         );
         expect(diagnostics(texts.join(""), "warning")).to.deep.equal(
-          warnings.map(([place, text]) => ({ ...place, text, flag: "-Wuninitialized" })),
+          warnings.map(([place, text]) => ({ ...place, column: 2, text, flag: "-Wuninitialized" })),
         );
       }),
     ));

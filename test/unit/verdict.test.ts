@@ -1,6 +1,7 @@
+import { expect } from "chai";
 import fc from "fast-check";
 import { clean, fact, hint, noAnswer, proof } from "../../src/diagnose/check.js";
-import { verdict } from "../../src/diagnose/verdict.js";
+import { conclusion, verdict } from "../../src/diagnose/verdict.js";
 
 const of = (check, result) => ({ check, ...result });
 
@@ -51,6 +52,39 @@ describe("the verdict, in any order of the evidence", () => {
           fc.shuffledSubarray(evidence, { minLength: evidence.length }),
           (shuffled) => verdict(shuffled) === fault,
         ),
+      ));
+  }
+});
+
+describe("the line to mend, in any order of the evidence", () => {
+  const found = (line, mistake, more = {}) =>
+    of("check", proof("source", "", { at: { file: "a.c", line }, mistake, ...more }));
+  const curedAs = (mistake) => of("cure", hint("source", "", { mistake, shows: { remedy: { mistakes: [mistake] } } }));
+  const LIKELIEST = of("likeliest line", fact(undefined, { likeliest: { file: "a.c", line: 9 } }));
+  for (const [name, evidence, expected] of [
+    [
+      "the proof that the cure excuses",
+      [found(1, "bad-shift"), found(2, "type-punning"), curedAs("type-punning")],
+      ["source", undefined, "type-punning", 2],
+    ],
+    [
+      "not a mistake that may be harmless",
+      [found(1, "misaligned", { mayBeHarmless: true }), found(2, "setjmp-local")],
+      ["source", undefined, "setjmp-local", 2],
+    ],
+    ["only the likeliest under a hint", [curedAs("type-punning"), LIKELIEST], ["unknown", "source", "type-punning", 9]],
+    [
+      "of no mistake once the hint is refuted",
+      [...COMPILER, WRAPV, OTHER_SANITIZER, LIKELIEST],
+      ["compiler", undefined, undefined, 9],
+    ],
+  ]) {
+    it(`is ${name}`, () =>
+      fc.assert(
+        fc.property(fc.shuffledSubarray(evidence, { minLength: evidence.length }), (shuffled) => {
+          const { fault, likely, mistake, at } = conclusion(shuffled);
+          expect([fault, likely, mistake, at.line]).to.deep.equal(expected);
+        }),
       ));
   }
 });
