@@ -1,8 +1,6 @@
 // Mixes the functions of correct programs at random between -O0 and -O3. No mix may behave differently.
 
-import { copyFileSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { quote } from "shlex";
 import { linkLine } from "../src/build/link/line.js";
 import type { Options } from "../src/config/schema.js";
 import { isFunction } from "../src/elf/twins/twin.js";
@@ -14,55 +12,12 @@ import { GOOD_MIX, type Isolation, type Mix } from "../src/model/mix.js";
 import { runJob } from "../src/session/job.js";
 import type { Session } from "../src/session/session.js";
 import { runTool } from "../src/system/run-tool.js";
-import { BENCH_FOLDER, debianSource, emptyFolder, median, seconds } from "./packages.js";
+import { BENCH_FOLDER, median, seconds } from "./packages.js";
+import { enter, type Program, PROGRAMS, UNMIXED } from "./programs.js";
 
 const ISOLATIONS: readonly Isolation[] = ["open", "split", "exact"];
 const MIXES_PER_ISOLATION = 30;
 const TIMED_LINKS = 31;
-const UNMIXED = "problems.f";
-
-interface Subject {
-  name: string;
-  compilers: readonly string[];
-  /** Writes what is needed into `folder`, and gives the sources, their flags and the test. */
-  layOut(folder: string): { sources: string[]; flags: string[]; test: string };
-}
-
-const SUBJECTS: readonly Subject[] = [
-  {
-    name: "Lua",
-    compilers: ["gcc", "clang"],
-    layOut: (folder) => {
-      const source = join(debianSource("lua5.4"), "src");
-      // Debian's patches want this header from its own build.
-      writeFileSync(join(folder, "lua5.4-deb-multiarch.h"), '#define DEB_HOST_MULTIARCH "any"\n');
-      const sources = readdirSync(source).filter((name) => name.endsWith(".c") && name !== "luac.c");
-      const test = `{} ${quote(join(import.meta.dirname, "workout.lua"))}`;
-      return { sources: sources.map((name) => join(source, name)), flags: ["-I."], test };
-    },
-  },
-  {
-    name: "MINPACK",
-    compilers: ["gfortran", "flang-new-19"],
-    // Each of its files holds one routine, so they are joined, as old packages are.
-    layOut: (folder) => {
-      const source = debianSource("minpack");
-      const library = readdirSync(source).filter((name) => name.endsWith(".f"));
-      writeFileSync(
-        join(folder, "all.f"),
-        library.map((name) => readFileSync(join(source, name), "latin1")).join(""),
-        "latin1",
-      );
-      // The test problems call mathematical functions, which -O3 replaces with ones that round differently.
-      copyFileSync(join(source, "ex/file17"), join(folder, UNMIXED));
-      return {
-        sources: [join(folder, "all.f"), join(folder, UNMIXED)],
-        flags: [],
-        test: `{} < ${quote(join(source, "ex/file22"))}`,
-      };
-    },
-  },
-];
 
 let tosses = 0;
 const toss = (): number => parseInt(digest(tosses++).slice(0, 8), 16) / 2 ** 32;
@@ -99,18 +54,14 @@ async function trialRatio(
   const [trials, links]: [number[], number[]] = [[], []];
   for (let round = 0; round < TIMED_LINKS; round++) {
     const mix = randomMix(largest);
-    session.push(await seconds(() => builder.build(mix, scope.graph)));
+    trials.push(await seconds(() => builder.build(mix, scope.graph)));
     links.push(await seconds(() => runTool(line, { cwd: folder })));
   }
   return median(trials) / median(links);
 }
 
-function measure(subject: Subject, compiler: string): Promise<Record<string, string | number>> {
-  const folder = emptyFolder(`soundness-${compiler}`);
-  const { sources, flags, test } = subject.layOut(folder);
-  const entries = sources.map((file) => ({ directory: folder, file, arguments: [compiler, ...flags, "-c", file] }));
-  writeFileSync(join(folder, "compile_commands.json"), JSON.stringify(entries));
-  process.chdir(folder);
+function measure(subject: Program, compiler: string): Promise<Record<string, string | number>> {
+  const { folder, test } = enter(subject, compiler, "soundness");
   const options: Options = {
     good: "-O0",
     bad: "-O3",
@@ -152,6 +103,6 @@ function measure(subject: Subject, compiler: string): Promise<Record<string, str
 }
 
 const rows: Record<string, string | number>[] = [];
-for (const subject of SUBJECTS) for (const compiler of subject.compilers) rows.push(await measure(subject, compiler));
+for (const subject of PROGRAMS) for (const compiler of subject.compilers) rows.push(await measure(subject, compiler));
 console.table(rows);
 process.exitCode = Number(rows.some(({ wrong }) => wrong !== 0));
