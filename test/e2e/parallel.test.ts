@@ -132,15 +132,28 @@ end program
 });
 
 describe("threads that call into another file", () => {
-  const causeWith = (guard: string) => {
-    const root = cProject({
-      "main.c": `#include <stdio.h>\nextern long total;\nvoid add(long);\nint main(void) {\n#pragma omp parallel for\n  for (long at = 0; at < 9000000; at++) add(at);\n  printf("%ld\\n", total);\n}\n`,
-      "add.c": `long total;\nvoid add(long value) {\n${guard}\n  for (int half = 0; half < 2; half++) *(volatile long *)&total += value;\n#ifdef _OPENMP\n  if (value == 5) __sync_fetch_and_add(&total, 1);\n#endif\n}\n`,
-    });
-    return search([...OPENMP, "--first"], root, { env }).report.culprits[0];
+  const MAIN = `#include <stdio.h>
+extern long total;
+void add(long);
+int main(void) {
+#pragma omp parallel for
+  for (long at = 0; at < 8; at++) add(at);
+  printf("%ld\\n", total);
+}
+`;
+  const causeWith = (guard: string, step: string) => {
+    const add = `#include <unistd.h>\nlong total;\nvoid add(long value) {\n${guard}\n  { long old = total; usleep(20000); total = ${step}; }\n}\n`;
+    return search([...OPENMP, "--first"], cProject({ "main.c": MAIN, "add.c": add }), { env }).report.culprits[0].cause;
   };
 
+  itWith(["gcc", "clang"], "get the line of the race there", () => {
+    expect(causeWith("", "old + value")).to.deep.include({ fault: "race", at: { file: "add.c", line: 5 } });
+  });
+
   itWith(["gcc", "clang"], "are not said to race where that file makes them take turns", () => {
-    expect(causeWith("#pragma omp critical").cause.fault).to.not.equal("race");
+    // The order of the turns changes the result, so the bad build fails too.
+    const { mistake, evidence } = causeWith("#pragma omp critical", "old * 9 + value");
+    expect(mistake).to.equal("loop-dependence");
+    expect(evidence.join()).to.include("add.c is bad too");
   });
 });

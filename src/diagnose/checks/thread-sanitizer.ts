@@ -54,7 +54,10 @@ export const threadSanitizer: Check = {
       ];
     const isUnread =
       seen.length === 0 && run.termination?.kind === "exit" && run.termination.code === EXIT_AFTER_A_REPORT;
-    const trouble = run.verdict === "skip" || isUnread ? run.ending : seen.find(({ isFinding }) => !isFinding)?.message;
+    const trouble =
+      run.verdict === "skip" || run.termination?.kind === "hang" || isUnread
+        ? run.ending
+        : seen.find(({ isFinding }) => !isFinding)?.message;
     return [
       trouble
         ? noAnswer("race", `ThreadSanitizer gives no answer: ${trouble}.`)
