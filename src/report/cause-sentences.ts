@@ -25,24 +25,29 @@ export function verdictLine(cause: Cause): string {
 
 const isDecided = ({ fault }: Cause): boolean => fault === "source" || fault === "race";
 
-/** The line with a mark under it, as a compiler prints one. */
-export function markedLine(cause: Cause): string | undefined {
+/** `source` is the line with a mark under it, which the `label` explains. */
+export function markOf(cause: Cause): { place: string; source?: string; label: string } | undefined {
   const { at, excerpt } = cause;
   if (!at) return undefined;
-  const gutter = " ".repeat(String(at.line).length);
-  const place = `${gutter}--> ${at.file}:${at.line}`;
-  if (!excerpt) return place;
+  const place = `${at.file}:${at.line}`;
+  const label =
+    excerpt?.label ??
+    (cause.fault === "compiler" ? "the code for this line is the likeliest to be wrong" : "the likeliest line");
+  if (!excerpt) return { place, label };
   const { text, column = 0 } = excerpt;
   const start = column > 0 && column <= text.length ? column - 1 : Math.max(0, text.search(/\S/));
   const spaced = (part: string): string => part.replaceAll("\t", "    ");
-  const label =
-    excerpt.label ??
-    (cause.fault === "compiler" ? "the code for this line is the likeliest to be wrong" : "the likeliest line");
-  return [
-    place,
-    `${at.line} | ${spaced(text)}`,
-    `${gutter} | ${" ".repeat(spaced(text.slice(0, start)).length)}^ ${label}`,
-  ].join("\n");
+  const [gutter, indent] = [String(at.line), spaced(text.slice(0, start))].map(({ length }) => " ".repeat(length));
+  return { place, label, source: `${at.line} | ${spaced(text)}\n${gutter} | ${indent}^` };
+}
+
+/** As a compiler prints it. */
+export function markedLine(cause: Cause): string | undefined {
+  const mark = markOf(cause);
+  return (
+    mark &&
+    `${" ".repeat(String(cause.at?.line).length)}--> ${mark.place}${mark.source ? `\n${mark.source} ${mark.label}` : ""}`
+  );
 }
 
 export function mendLines({ cause, members }: CulpritRecord): string[] {

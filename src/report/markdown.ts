@@ -2,7 +2,7 @@ import { pinName } from "../model/pin.js";
 import { isRecord } from "../model/record.js";
 import type { CulpritRecord, Report } from "../model/report.js";
 import { printable } from "../model/wording.js";
-import { markedLine, mendLines, otherEvidence, verdictLine } from "./cause-sentences.js";
+import { markOf, mendLines, otherEvidence, verdictLine } from "./cause-sentences.js";
 import type { Exhibit, Exhibits } from "./exhibits.js";
 import {
   backtraceHeading,
@@ -39,10 +39,11 @@ const folded = (summary: string, body: string): string =>
 export function culpritMarkdown(culprit: CulpritRecord, context: Context, exhibit: Exhibit | undefined): string[] {
   const { cause, failure } = culprit;
   const [way, output] = [wayOut(culprit, context), lastOutput(culprit)];
-  const marked = cause && markedLine(cause);
+  const mark = cause && markOf(cause);
   return [
     cause && `**${markdownText(verdictLine(cause))}**`,
-    marked && fenced(marked),
+    mark && markdownText(`${mark.place}: ${mark.label}`),
+    mark?.source && fenced(mark.source),
     markdownText(mendLines(culprit).join(" ")),
     bullets(findingLines(culprit, context)),
     output && folded("The test's last lines", fenced(output)),
