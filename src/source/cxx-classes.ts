@@ -2,11 +2,10 @@
 // a first base class overwrites it at those moments.
 
 import { pastBracket } from "./c-text.js";
-import { type Edit, insertion, partsOf } from "./edit.js";
+import { type Edit, insertion, listOf } from "./edit.js";
 
 export interface Boundary {
   name: string;
-  kind: "constructor" | "destructor";
   /** The offset of its declaration. */
   start: number;
   edit: Edit;
@@ -23,7 +22,7 @@ const CLASS =
   /(?:\btemplate\s*<([^{};]*)>\s*)?(?<!\benum\s+)\b(?:class|struct)\s+(?:(?:alignas|__attribute__)\s*\([^{};]*\)\s*)?(\w+)\s*(<[^{};]*?>)?\s*(?:final\s*)?(:(?!:)[^{};()]*)?\{/dg;
 
 /** Of each class in the code, those that the user has written. */
-export function boundariesIn(code: string, kind: Boundary["kind"]): Boundary[] {
+export function boundariesIn(code: string, kind: "constructor" | "destructor"): Boundary[] {
   return [...code.matchAll(CLASS)].flatMap((found) => {
     const [head, parameters, name = "", specialised, bases] = found;
     const open = found.index + head.length - 1;
@@ -41,14 +40,13 @@ export function boundariesIn(code: string, kind: Boundary["kind"]): Boundary[] {
     if (!own) return [];
     const base = `public ::optbisect_${kind}< ${name}${specialised ?? (parameters ? `<${argumentsFor(parameters)}>` : "")} >`;
     const edit = bases ? insertion((found.indices?.[4]?.[0] ?? 0) + 1, ` ${base},`) : insertion(open, ` : ${base} `);
-    return { name, kind, start: open + own.index, edit };
+    return { name, start: open + own.index, edit };
   });
 }
 
 function argumentsFor(parameters: string): string {
-  const list = parameters.replaceAll("<", "(").replaceAll(">", ")");
-  return partsOf(list, { start: 0, end: list.length }, ",")
-    .map(({ start, end }) => list.slice(start, end).replace(/=[^]*/, ""))
+  return listOf(parameters.replaceAll("<", "(").replaceAll(">", ")"))
+    .map((text) => text.replace(/=[^]*/, ""))
     .map((text) => `${/\w+(?=\s*$)/.exec(text)?.[0]}${text.includes("...") ? "..." : ""}`)
     .join();
 }

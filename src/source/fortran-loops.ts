@@ -1,4 +1,5 @@
 import { present } from "../model/collections.js";
+import { listOf } from "./edit.js";
 import { fortranStatements, type SourceForm, type Statement } from "./fortran-statements.js";
 import { HAS_EFFECTS, type Loop, NOT_PLAIN } from "./loop.js";
 
@@ -6,16 +7,6 @@ const COUNTED = /^((?:\w+ ?: ?)?do ?(\d*) ?,? ?)([a-z][\w$]*) ?= ?(.+)$/;
 const UNCOUNTED = /^(?:\w+ ?: ?)?do(?: ?(\d+))?(?:$| ?,? ?(?:while|concurrent) ?\()/;
 const EFFECTS = /(^|\) ?)(exit|return|(error ?)?stop|go ?to|print|(read|write) ?[(*])(?![\w$]* ?=)/;
 const LINE_LENGTH = 60;
-
-/** The parts between the commas that lie outside brackets. */
-function commaParts(text: string): string[] {
-  let depth = 0;
-  return text
-    .replace(/[(),]/g, (mark) =>
-      (depth += Number(mark === "(") - Number(mark === ")")) === 0 && mark === "," ? "\n" : mark,
-    )
-    .split("\n");
-}
 
 export function fortranLoops(source: string, form: SourceForm): Loop[] {
   const statements = fortranStatements(source, form);
@@ -25,7 +16,7 @@ export function fortranLoops(source: string, form: SourceForm): Loop[] {
     const [, , counted, , range = ""] = COUNTED.exec(text) ?? [];
     // DO 10 I = 1.5 is an assignment.
     const target =
-      commaParts(range).length > 1 ? counted : UNCOUNTED.test(text) ? (UNCOUNTED.exec(text)?.[1] ?? "") : undefined;
+      listOf(range).length > 1 ? counted : UNCOUNTED.test(text) ? (UNCOUNTED.exec(text)?.[1] ?? "") : undefined;
     if (target !== undefined) {
       const body = (): Statement[] => statements.slice(at + 1).filter((each) => each.firstLine <= loop.lastLine);
       const loop: Loop = { line: firstLine, lastLine, reversed: () => reversed(source, form, statements, at, body()) };
@@ -52,7 +43,7 @@ function reversed(
 ): ReturnType<Loop["reversed"]> {
   const { text, label = "", firstLine, lastLine } = present(statements[at]);
   const [, head, , index, range = ""] = COUNTED.exec(text) ?? [];
-  const [first, last, step = "1"] = commaParts(range);
+  const [first, last, step = "1"] = listOf(range);
   const sharesLine = statements[at - 1]?.lastLine === firstLine || statements[at + 1]?.firstLine === lastLine;
   if (last === undefined || sharesLine || text.includes("'")) return NOT_PLAIN;
   if (body.some((each) => EFFECTS.test(each.text))) return HAS_EFFECTS;
