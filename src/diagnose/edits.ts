@@ -2,7 +2,7 @@
 
 import { readFileSync } from "node:fs";
 import { sourceText } from "../locate/extent.js";
-import { allEnded } from "../model/collections.js";
+import { allEnded, remember } from "../model/collections.js";
 import { unlessRefused } from "../model/errors.js";
 import type { Change } from "../model/mix.js";
 import type { Position } from "../model/position.js";
@@ -15,19 +15,17 @@ import type { Subject } from "./subject.js";
 
 export const isC = ({ language }: Unit): boolean => language === "c" || language === "c++";
 
-/** A unit's source with all its headers and macros, as the bad side sees it. */
+/** A unit's source with all its headers and macros, as one side sees it. */
 export class Expanded extends Preprocessed {
+  private static readonly ofCulprits = new WeakMap<Subject, readonly Expanded[]>();
+
   private constructor(
     text: string,
     private readonly subject: Subject,
     readonly unit: Unit,
   ) {
     const known = new Map<string, boolean>();
-    super(
-      text,
-      (file) =>
-        known.get(file) ?? Boolean(known.set(file, subject.files.find({ file, line: 1 }) !== undefined).get(file)),
-    );
+    super(text, (file) => remember(known, file, () => subject.files.find({ file, line: 1 }) !== undefined));
   }
 
   /** Nothing unless it is C or C++, and can be preprocessed. */
@@ -39,11 +37,15 @@ export class Expanded extends Preprocessed {
     return made && new Expanded(readFileSync(made.path, "latin1"), subject, unit);
   }
 
-  /** Of the culprit's units. */
-  static async of(subject: Subject): Promise<Expanded[]> {
-    return (await allEnded(subject.units.map((unit) => Expanded.ofUnit(subject, unit)))).filter(
-      (each) => each !== undefined,
-    );
+  /** Of the culprit's units. Many checks ask, and the text can be megabytes long, so it is parsed once. */
+  static async of(subject: Subject): Promise<readonly Expanded[]> {
+    const sources =
+      Expanded.ofCulprits.get(subject) ??
+      (await allEnded(subject.units.map((unit) => Expanded.ofUnit(subject, unit)))).filter(
+        (each) => each !== undefined,
+      );
+    Expanded.ofCulprits.set(subject, sources);
+    return sources;
   }
 
   isInCulprit(offset: number): boolean {

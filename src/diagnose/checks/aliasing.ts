@@ -3,9 +3,8 @@
 import { readFileSync } from "node:fs";
 import { fortranForm, sourceText } from "../../locate/extent.js";
 import { fortranProcedures } from "../../locate/functions/definitions.js";
-import { present, unique } from "../../model/collections.js";
+import { present } from "../../model/collections.js";
 import type { Position } from "../../model/position.js";
-import type { Unit } from "../../model/unit.js";
 import { fortranStatements } from "../../source/fortran-statements.js";
 import { sourceNames } from "../../toolchain/symbol-names.js";
 import type { Finding, Site } from "../../trial/instruments/accesses.js";
@@ -81,7 +80,7 @@ async function callOf(
   { caller, first, second }: Finding,
 ): Promise<Position | undefined> {
   if (!caller || caller.position) return caller?.position;
-  const callers: Unit[] = unique((await subject.neighbours()).defining((name) => name === caller.symbol));
+  const callers = (await subject.neighbours()).defining((name) => name === caller.symbol);
   const isSame = (each: Finding): boolean =>
     JSON.stringify([each.first.at, each.second?.at]) === JSON.stringify([first.at, second?.at]);
   return callers.length === 0

@@ -1,10 +1,9 @@
 // Unset memory anywhere in the program. Outside the culprit, it must be seen to change a result.
 
 import { basename } from "node:path";
-import { isWithin } from "../../locate/extent.js";
+import { within } from "../../locate/extent.js";
 import { present, unique } from "../../model/collections.js";
 import { GOOD_MIX } from "../../model/mix.js";
-import type { Position } from "../../model/position.js";
 import { findProgram } from "../../system/find-program.js";
 import { lackingValgrind } from "../../toolchain/diagnosis/needs.js";
 import { underValgrind, type UnsetUse } from "../../trial/instruments/valgrind.js";
@@ -74,8 +73,7 @@ async function traced(subject: Subject, { use, origin, isOnHeap }: UnsetUse, isO
   const [used, made] = [files.first(use), present(files.first(origin))];
   const text = `valgrind sees unset memory used${used ? ` at ${subject.placeOf(used)}` : ""}, which comes from ${isOnHeap ? "the allocation" : "the function"} at ${subject.placeOf(made)}.`;
   const owner = isOnHeap ? undefined : session.scope.graph.units.find(({ source }) => source === made.file);
-  const isInOwner = (at: Position): boolean =>
-    owner !== undefined && isWithin(at, { unit: owner, site: { line: made.line } }, cwd);
+  const isInOwner = owner ? within({ unit: owner, site: { line: made.line } }, cwd) : (): boolean => false;
   const more = { at: used && isInOwner(used) ? used : made, mistake: "unset-variable" } as const;
   if (owner) {
     const locals = localsOf(owner).filter(({ line }) => isInOwner({ file: owner.source, line }));
