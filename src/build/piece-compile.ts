@@ -7,7 +7,8 @@ import { scanModules } from "../source/fortran-modules.js";
 import { isolatedPiece, type Piece, piecesOf } from "../source/fortran-pieces.js";
 import { formOf, type SourceForm } from "../source/fortran-statements.js";
 import { UnclosedUnit } from "../source/program-units.js";
-import type { Compiled, Compiler } from "./compiler.js";
+import type { Compiled } from "./compiled.js";
+import type { Compiler } from "./compiler.js";
 
 export interface CompiledPiece extends Record<Side, Compiled> {
   piece: Piece;

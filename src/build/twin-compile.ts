@@ -11,7 +11,8 @@ import { llvmTool } from "../toolchain/llvm-tools.js";
 import { other } from "../toolchain/other.js";
 import { objectName } from "./compile-line.js";
 import type { BuiltFile, CompileJob } from "./compile-runner.js";
-import type { Compiled, Compiler } from "./compiler.js";
+import type { Compiled } from "./compiled.js";
+import type { Compiler } from "./compiler.js";
 import type { Plan, PlannedCompile } from "./plan.js";
 
 export interface CompiledTwin extends BuiltFile {

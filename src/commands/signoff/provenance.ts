@@ -2,7 +2,7 @@
 
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
-import type { Compiled } from "../../build/compiler.js";
+import type { Compiled } from "../../build/compiled.js";
 import { LinkGraph } from "../../build/link/graph.js";
 import { pathOf } from "../../build/link/scope.js";
 import type { Options, SignoffOptions } from "../../config/schema.js";
