@@ -8,7 +8,7 @@ import type { Toolchains } from "../toolchain/toolchains.js";
 import { BuildReader } from "./build-reader.js";
 import { DATABASE_NAME, HOW_TO_GET_ONE, readDatabase } from "./database.js";
 import type { Project } from "./project.js";
-import type { Ask, BuildSystem, BuildState } from "./systems/build-system.js";
+import type { Ask, BuildState, BuildSystem, Currency } from "./systems/build-system.js";
 import { cmakeMake } from "./systems/cmake-make.js";
 import { ninja } from "./systems/ninja.js";
 import { recordedState } from "./systems/recorded-state.js";
@@ -38,6 +38,12 @@ export function stateOfBuild(project: Project, input: string, ask: Ask): Promise
   const system = project.links.length > 0 ? systemOf(project.root) : undefined;
   const database = statusOf(input)?.isDirectory() ? resolve(input, DATABASE_NAME) : resolve(input);
   return system ? system.stateOf(project, ask) : recordedState(project, ask, database);
+}
+
+/** A bare database does not say whether its commands have made the objects that lie there. */
+export function currencyOf(project: Project, ask: Ask): Promise<Currency> {
+  const system = project.links.length > 0 ? systemOf(project.root) : undefined;
+  return system?.currencyOf(project, ask) ?? Promise.resolve(() => undefined);
 }
 
 async function fromSystem(

@@ -1,4 +1,5 @@
 import type { Stale } from "../../model/record.js";
+import type { Unit } from "../../model/unit.js";
 import { statusOf } from "../../store/file-hashes.js";
 import type { BuildToolResult } from "../../toolchain/tool-runner.js";
 import type { Toolchains } from "../../toolchain/toolchains.js";
@@ -13,7 +14,11 @@ export interface BuildSystem {
   /** `database` is the compilation database of this build, if it has one. Nothing may be written. */
   read(folder: string, database: string | undefined, toolchains: Toolchains): Promise<BuildReader>;
   stateOf(project: Project, ask: Ask): Promise<BuildState>;
+  currencyOf(project: Project, ask: Ask): Promise<Currency>;
 }
+
+/** What is known of a unit's object: that it is up to date, or only that the unit's command has made it. */
+export type Currency = (unit: Unit) => "current" | "same command" | undefined;
 
 /** Runs a build tool so that it writes nothing. `added` is the text of a file, whose path the command is given. */
 export type Ask = (command: (added: string) => string[], cwd: string, added?: string) => Promise<BuildToolResult>;

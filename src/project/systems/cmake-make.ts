@@ -17,6 +17,8 @@ const TARGET_LIST = "CMakeFiles/TargetDirectories.txt";
 
 const linesOf = (file: string): string[] => (isFile(file) ? readFileSync(file, "utf8").split("\n") : []);
 
+const flagsOf = (object: string): string => object.replace(/(?<=\/CMakeFiles\/[^/]+\.dir\/).*/, "flags.make");
+
 /** CMake with Makefiles. Each target keeps its link in `link.txt`. */
 export const cmakeMake: BuildSystem = {
   marker: MARKER,
@@ -46,9 +48,7 @@ export const cmakeMake: BuildSystem = {
     const buildFiles = [...list.matchAll(/"(.+)"/g)].map(([, name = ""]) => resolve(root, name));
     // CMake writes these files of a target only when its commands change.
     const commandFiles = [
-      ...units.map(
-        ({ object }) => [object, object.replace(/(?<=\/CMakeFiles\/[^/]+\.dir\/).*/, "flags.make")] as const,
-      ),
+      ...units.map(({ object }) => [object, flagsOf(object)] as const),
       ...linesOf(join(root, TARGET_LIST)).flatMap((target) => {
         const [script, folder] = [join(target, "link.txt"), dirname(dirname(target))];
         const words = linesOf(script).flatMap((line) => commandsOfLine(line, folder).flatMap((each) => each.words));
@@ -69,6 +69,10 @@ export const cmakeMake: BuildSystem = {
       ],
     });
   },
+  currencyOf: () =>
+    Promise.resolve(({ object }) =>
+      flagsOf(object) !== object && olderThan(object, [flagsOf(object)]).length === 0 ? "same command" : undefined,
+    ),
 };
 
 /** The recipes that start with a program's path. CMake's own start with a variable or `@`, or compile. */

@@ -71,6 +71,22 @@ export const ninja: BuildSystem = {
       ],
     };
   },
+  async currencyOf({ root, links }, ask) {
+    const program = ninjaFor(root);
+    const known = new Set((await ask(() => [program, "-t", "targets", "all"], root)).stdout.match(/^.*(?=: )/gm));
+    const targets = links.map(({ output }) => relative(root, output)).filter((name) => known.has(name));
+    const dryRun = (added: string): string[] => [program, "-f", added, "-n", "-d", "explain", ...targets];
+    const { ok, stderr } = await ask(dryRun, root, `include ${MANIFEST}\n`);
+    // It gives a reason for each file that it would make, and calls each such input of a link dirty.
+    const dirty = new Set(
+      stderr.split("\n").flatMap((line) => {
+        const [, name] = /^ninja explain: (.+) is dirty$/.exec(line) ?? [];
+        return name === undefined ? (staleIn(line, root)?.file ?? []) : resolve(root, name);
+      }),
+    );
+    const isMade = (object: string): boolean => known.has(relative(root, object)) || known.has(object);
+    return ({ object }) => (ok && targets.length > 0 && isMade(object) && !dirty.has(object) ? "current" : undefined);
+  },
 };
 
 function ninjaFor(folder: string): string {

@@ -2,8 +2,8 @@ import { join } from "node:path";
 import { z } from "zod";
 import { readJsonFile } from "../../config/json-file.js";
 import { InputError } from "../../model/errors.js";
-import { hashFile } from "../../store/file-hashes.js";
-import { readDatabase } from "../database.js";
+import { hashFile, isFile, statusOf } from "../../store/file-hashes.js";
+import { DATABASE_NAME, readDatabase } from "../database.js";
 import type { RawCommand } from "../shell-line.js";
 import { type BuildSystem, readerOf } from "./build-system.js";
 import { recordedState } from "./recorded-state.js";
@@ -66,4 +66,13 @@ export const recording: BuildSystem = {
   },
   stateOf: (project, ask) =>
     recordedState(project, ask, join(project.root, RECORDING_NAME), readRecording(project.root).named),
+  currencyOf({ root }) {
+    const database = join(root, DATABASE_NAME);
+    const isAsRecorded = !isFile(database) || hashFile(database) === readRecording(root).database;
+    const recorded = statusOf(join(root, RECORDING_NAME))?.mtimeMs ?? 0;
+    // A later build may have had other flags.
+    return Promise.resolve(({ object }) =>
+      isAsRecorded && (statusOf(object)?.ctimeMs ?? Infinity) <= recorded ? "same command" : undefined,
+    );
+  },
 };
