@@ -5,19 +5,22 @@ import { digest } from "../model/digest.js";
 import { BuildError, InputError } from "../model/errors.js";
 import type { Change } from "../model/mix.js";
 import { shownPath } from "../model/paths.js";
-import type { Side, Unit } from "../model/unit.js";
+import type { Side, Unit, UnitId } from "../model/unit.js";
 import { duration } from "../model/wording.js";
+import { olderThan } from "../project/systems/build-system.js";
 import { type ModuleUse, scanModules } from "../source/fortran-modules.js";
 import { formOf } from "../source/fortran-statements.js";
 import { expandFortranIncludes } from "../source/includes.js";
 import { isFile } from "../store/file-hashes.js";
 import { filesRead } from "../store/file-states.js";
-import { type Inputs, originOf } from "../store/object-cache.js";
+import { originOf } from "../store/object-cache.js";
 import { FROM_IR } from "../toolchain/clang.js";
 import { llvmTool } from "../toolchain/llvm-tools.js";
 import { other } from "../toolchain/other.js";
+import { builtModules, type BuiltObjects, compiledOf, isOwnCommand } from "./built-objects.js";
 import { objectName } from "./compile-line.js";
 import { type BuiltFile, type CompileJob, type CompileRunner, isModuleFile, MESSAGES } from "./compile-runner.js";
+import type { Compiled } from "./compiled.js";
 import { ModuleGraph } from "./module-graph.js";
 import { forOtherDriver } from "./other-driver.js";
 import type { Plan, PlannedCompile } from "./plan.js";
@@ -27,20 +30,6 @@ const MOST_NESTED_INCLUDES = 16;
 /** A compiler with a pass switched off may never end. Sanitizers and a busy machine slow it down less than this. */
 const experimentSeconds = (plainSeconds: number): number => 30 + 20 * plainSeconds;
 
-export interface Compiled extends BuiltFile {
-  /** Equal when the code is, whatever the debug information says. */
-  fingerprint: string;
-  seconds: number;
-  /** The sources and headers that it read, each with its hash. */
-  inputs(): Inputs;
-  /** Every file that the compile was seen to read, such as a profile, or the compiler itself. */
-  filesRead(): string[];
-  /** What the compiler printed. */
-  messages(): string;
-  /** The Fortran module files that it wrote, by name. */
-  modules: ReadonlyMap<string, BuiltFile>;
-}
-
 export interface Variant extends Change {
   attempt?: number;
   /** More Fortran module files that it may read. */
@@ -48,9 +37,18 @@ export interface Variant extends Change {
   output?: string;
 }
 
+export interface Shortcuts {
+  built: BuiltObjects;
+  /** If given, any other unit stays as it was built, on both sides. */
+  running?: ReadonlySet<UnitId>;
+}
+
 /** Each unit's object on each side, compiled at most once and after the modules that it uses. */
 export class Compiler {
+  /** An object of the user's has stood for a side. */
+  hasTakenBuilt = false;
   private readonly objects = new Map<string, Promise<Compiled>>();
+  private readonly builtObjects = new Map<Unit, Promise<Compiled | undefined>>();
   private readonly graphs = new Map<Side, Promise<ModuleGraph>>();
   private readonly failed = new AbortController();
   private readonly signal: AbortSignal;
@@ -59,12 +57,56 @@ export class Compiler {
     private readonly plan: Plan,
     private readonly runner: CompileRunner,
     signal: AbortSignal,
+    private readonly shortcuts?: Shortcuts,
   ) {
     this.signal = AbortSignal.any([signal, this.failed.signal]);
   }
 
   /** A unit that is no suspect stays good. */
-  object(unit: Unit, wanted: Side): Promise<Compiled> {
+  async object(unit: Unit, side: Side): Promise<Compiled> {
+    return (await this.idleObject(unit)) ?? this.objectOfSide(unit, side);
+  }
+
+  /** Those that stay as they were built. */
+  async idleAmong(units: readonly Unit[]): Promise<Set<Unit>> {
+    const objects = await allEnded(units.map((unit) => this.idleObject(unit)));
+    return new Set(units.filter((_, at) => objects[at]));
+  }
+
+  /** The user's own object, if it stands for both sides. */
+  private async idleObject(unit: Unit): Promise<Compiled | undefined> {
+    return this.shortcuts?.running?.has(unit.id) === false ? this.asBuilt(unit) : undefined;
+  }
+
+  /** Whether the user's own object is this side's. */
+  async isBuiltOn(unit: Unit, side: Side): Promise<boolean> {
+    return (await this.asBuilt(unit)) !== undefined && isOwnCommand(unit, await this.plan.compile(unit, side));
+  }
+
+  /** The user's own object, if it is up to date. */
+  asBuilt(unit: Unit): Promise<Compiled | undefined> {
+    return remember(this.builtObjects, unit, async () => {
+      const { built } = this.shortcuts ?? {};
+      const object = built?.of(unit, (await this.plan.toolchains.of(unit)).files);
+      if (!built || !object) return undefined;
+      const graph = unit.language === "fortran" && !object.isChecked ? await this.graphOf("good") : undefined;
+      for (const provider of graph?.prerequisites(unit) ?? [])
+        if (!(await this.asBuilt(provider)) || olderThan(unit.object, [provider.object]).length > 0) return undefined;
+      return compiledOf(unit, object, () =>
+        (built.inputsOf(unit) ?? [unit.source]).map((path) => [path, this.runner.hashes.of(path)]),
+      );
+    });
+  }
+
+  private async builtOn(unit: Unit, side: Side): Promise<Compiled | undefined> {
+    const built = (await this.isBuiltOn(unit, side)) ? await this.asBuilt(unit) : undefined;
+    this.hasTakenBuilt ||= built !== undefined;
+    if (!built || unit.language !== "fortran") return built;
+    const modules = builtModules(unit, (await this.graphOf(side)).modulesOf(unit));
+    return modules && Object.assign(built, { modules });
+  }
+
+  private objectOfSide(unit: Unit, wanted: Side): Promise<Compiled> {
     const side = this.plan.suspects.has(unit) ? wanted : "good";
     return remember(this.objects, `${side} ${unit.id}`, () =>
       this.compile(unit, side).catch((error: unknown) => {
@@ -181,7 +223,7 @@ export class Compiler {
   }
 
   private async compile(unit: Unit, side: Side): Promise<Compiled> {
-    if (isFile(unit.source)) return this.compileAs(unit, side, {});
+    if (isFile(unit.source)) return (await this.builtOn(unit, side)) ?? this.compileAs(unit, side, {});
     throw new InputError(
       `the source ${shownPath(unit.source, this.plan.cwd)} does not exist`,
       "If the build generates it, build first. Otherwise write the database again.",
@@ -203,7 +245,7 @@ export class Compiler {
     command: PlannedCompile,
   ): Promise<Pick<CompileJob, "modules" | "alsoReads">> {
     const graph = await this.graphOf(side);
-    const providers = await allEnded(graph.prerequisites(unit).map((provider) => this.object(provider, side)));
+    const providers = await allEnded(graph.prerequisites(unit).map((provider) => this.objectOfSide(provider, side)));
     const folders = foldersSearched(unit, command);
     return {
       modules: new Map(providers.reverse().flatMap(({ modules }) => [...modules])),
@@ -219,8 +261,8 @@ export class Compiler {
     const flags = command.options.flat();
     let text = readFileSync(unit.source, "latin1");
     let form = formOf(unit.source, flags);
-    // A directive or macro can decide which modules are used, or name one.
-    if (/^\s*#/m.test(text)) {
+    // A directive or macro can decide which modules are used, or name one. That is not worth a compile where no test runs it.
+    if (/^\s*#/m.test(text) && this.shortcuts?.running?.has(unit.id) !== false) {
       const options = [...command.options.filter(([name]) => name !== "-c"), ["-E"]];
       const { entry } = await this.runner.run(
         { unit, command: { ...command, options }, output: "source.i" },

@@ -39,6 +39,10 @@ export class ModuleGraph {
     return [...ids].slice(1).map((id) => this.graph.node(id));
   }
 
+  modulesOf(unit: Unit): readonly string[] {
+    return this.scans.get(unit)?.provides ?? [];
+  }
+
   /** The modules that it uses and no unit makes, such as a library's. */
   foreignModules(unit: Unit): string[] {
     return present(this.scans.get(unit)).uses.filter((name) => !this.providers.has(name));

@@ -58,7 +58,7 @@ async function curedBy(session: Session, added: readonly Option[], culprits: rea
     const files = units.length === 1 ? session.shown(present(units[0]).source) : count(units.length, "file");
     const purpose = { step: "cure", mix: `${files} with ${spelled(added)}` };
     const isFlaky = some.some(({ counts }) => counts.passes > 0);
-    const times = isFlaky ? session.passesFor(...some) : ADVISING.leastRepeats;
+    const times = isFlaky ? session.passesFor(...some) : ADVISING.leastPasses;
     return (await session.run(mix, purpose, times)).verdict === "pass";
   };
   if (culprits.length > 1 && (await passes(culprits))) return [...culprits];

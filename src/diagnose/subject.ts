@@ -1,5 +1,6 @@
 import { basename } from "node:path";
-import type { Compiled, Variant } from "../build/compiler.js";
+import type { Compiled } from "../build/compiled.js";
+import type { Variant } from "../build/compiler.js";
 import type { PlannedCompile } from "../build/plan.js";
 import { spansNamed, within } from "../locate/extent.js";
 import type { GuiltyRegion } from "../locate/regions.js";
@@ -21,7 +22,7 @@ import { Neighbours } from "./neighbours.js";
 import { OwnFiles } from "./own-files.js";
 
 /** What passes in these steps is recommended to the user. Of many candidates one may pass by luck, so it runs again. */
-export const ADVISING = { steps: ["cure", "workaround"], leastRepeats: 2 };
+export const ADVISING = { steps: ["cure", "workaround"], leastPasses: 2 };
 
 export const ONE_THREAD: Env = { OMP_NUM_THREADS: "1", OMP_MAX_ACTIVE_LEVELS: "0" };
 
@@ -33,6 +34,7 @@ export class Subject {
   /** By the code of the members, so that a flag that changes nothing costs no run. */
   private readonly verdicts = new Map<string, Promise<Verdict>>();
   private readonly unoptimisedRuns = new Map<string, Promise<Run>>();
+  private hasAdvised = false;
   private knownNeighbours?: Promise<Neighbours>;
   private extents?: ((position: Position) => boolean)[];
   private readonly inlined = new Map<string, [number, number][]>();
@@ -223,7 +225,10 @@ export class Subject {
     if (first !== "pass" || !ADVISING.steps.includes(purpose.step) || this.repeated.has(code)) return first;
 
     this.repeated.add(code);
-    const second = await test(Math.max(this.passes, ADVISING.leastRepeats));
+    // Once one piece of advice has held, the test is steady enough for the next. Threads have had several runs anyway.
+    if (this.counts.passes === 0 && (this.hasAdvised || this.passes >= ADVISING.leastPasses + 1)) return first;
+    const second = await test(this.counts.passes > 0 ? this.passes : ADVISING.leastPasses - 1);
+    this.hasAdvised = second === "pass";
     this.verdicts.set(code, Promise.resolve(second));
 
     // The failure is rarer than it seemed, so later experiments need more passes.

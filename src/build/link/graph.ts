@@ -1,5 +1,5 @@
 import { Graph } from "@dagrejs/graphlib";
-import { groupBy } from "../../model/collections.js";
+import { groupBy, unique } from "../../model/collections.js";
 import { inputsOf, type LinkStep } from "../../model/link-step.js";
 import type { Unit } from "../../model/unit.js";
 
@@ -43,6 +43,15 @@ export class LinkGraph {
   /** The units that some step takes in, in the build's order. */
   get units(): Unit[] {
     return this.allUnits.filter(({ id }) => this.graph.hasNode(id));
+  }
+
+  /** The units whose code the step holds, without those that reach it only through a shared library. */
+  unitsIn(step: LinkStep): Unit[] {
+    const parts = new Set([step]);
+    for (const part of parts)
+      for (const next of inputsOf(part).flatMap((input) => this.step(input) ?? []))
+        if (next.kind !== "library") parts.add(next);
+    return unique([...parts].flatMap(inputsOf).flatMap((input) => this.unitsOf(input)));
   }
 
   /** These steps and all that they are made of. */

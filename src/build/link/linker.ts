@@ -45,12 +45,11 @@ export class Linker {
     );
     const made = this.outputs.get(link.output) ?? new Map<string, Promise<BuiltFile>>();
     this.outputs.set(link.output, made);
-    if (!made.has(key))
-      made.set(
-        key,
-        this.limit(() => this.run(link, inputs)),
-      );
-    return present(made.get(key));
+    const output = made.get(key) ?? this.limit(() => this.run(link, inputs));
+    // What was just asked for counts as recent.
+    if (key !== made.keys().next().value) made.delete(key);
+    made.set(key, output);
+    return output;
   }
 
   /** Frees the disk. Call it only while no mix is in use. */

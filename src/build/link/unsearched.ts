@@ -32,6 +32,9 @@ export async function unsearchedIn(
   const libraries = new Set(
     [...project.links, ...graph.steps].flatMap(({ kind, locations }) => (kind === "library" ? locations : [])),
   );
+  const mixed = new Set<string>();
+  for (const unit of graph.units)
+    if ((await builder.compiler.object(unit, "good")).path === unit.object) mixed.add(unit.object);
   const read = new Set<string>();
   for (const [step, { dependencies = [] }] of (await builder.build(GOOD_MIX, graph)).outputs) {
     const link = await builder.plan.link(step, "good");
@@ -47,7 +50,7 @@ export async function unsearchedIn(
       .filter(existsSync)
       .map((folder) => realpathSync(folder));
     const paths = unique([...named, ...dependencies.map(([, path]) => path)])
-      .filter(isFile)
+      .filter((path) => !mixed.has(path) && isFile(path))
       .map((path) => realpathSync(path));
     for (const path of paths) if (!installed.includes(dirname(path))) read.add(path);
   }

@@ -1,7 +1,7 @@
 import type { Remedy } from "../../model/evidence.js";
 import type { Option } from "../../model/unit.js";
 import { spelled } from "../../system/shell.js";
-import { onlyIn, platformRemedies, relaxesArithmetic } from "../../toolchain/diagnosis/remedies.js";
+import { onlyIn, platformRemedies, relaxesArithmetic, remedyOf } from "../../toolchain/diagnosis/remedies.js";
 import { type Check, clean, fact, hint, proof, type Result } from "../check.js";
 import { accepted, fewest, inverted, switchesOf } from "../flag-search.js";
 
@@ -39,7 +39,8 @@ export const cure: Check = {
         inverted(await subject.withOptions("flag", some)),
       );
       if (!found || (await subject.withOptions("cure", found)) !== "pass") continue;
-      const remedy = remedies.find((each) => found.some((option) => each.options.includes(option)));
+      const remedy =
+        remedies.find((each) => found.some((option) => each.options.includes(option))) ?? remedyOf(found, language);
       const unexplained =
         remedies.length > 0 && !remedy
           ? [clean("source", "No flag that would explain it, by excusing a mistake, cures it.")]

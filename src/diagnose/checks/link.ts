@@ -25,7 +25,7 @@ export async function explainLink(session: Session, culprit: Culprit): Promise<R
   if (!(await addsStartUp("bad")) || (await addsStartUp("good"))) return [];
 
   const text = "The bad flags link crtfastmath.o, which makes the whole program flush tiny numbers to zero.";
-  const passes = session.passesFor(culprit) + Math.max(session.passesFor(culprit), ADVISING.leastRepeats);
+  const passes = Math.max(2 * session.passesFor(culprit), ADVISING.leastPasses);
   for (const option of LINK_CURES) {
     const purpose = { step: "cure", mix: `linked with ${spelling(option)}` };
     if ((await session.run({ ...culprit.mix, linkOptions: [option] }, purpose, passes)).verdict !== "pass") continue;

@@ -46,7 +46,6 @@ const RULES: readonly Row[] = [
   ["-fno-delete-null-pointer-checks", "a pointer may be used before it is tested for null", "c c++", { mistakes: ["null-pointer"] }],
   ["-fwrapv", "a signed integer may overflow", undefined, { mistakes: ["signed-overflow"], checkedBy: "other sanitizer" }],
   ["-fno-aggressive-loop-optimizations", "a loop may index past the end of an array", undefined, { mistakes: ["out-of-bounds", "signed-overflow"], warning: "-Waggressive-loop-optimizations", checkedBy: "other sanitizer" }],
-  ["-fno-toplevel-reorder", "the code may rely on the order of its definitions in memory", "c c++"],
   ["-fstack-reuse=none", "a local variable may be used after its scope has ended", undefined, { mistakes: ["dangling-stack"], warning: "-Wdangling-pointer" }],
   ["-UNDEBUG", ASSERTION, "c c++", { mistakes: ["assert-side-effect"], checkedBy: "assertions" }],
   ["-ffrontend-optimize", "an operand of .and. or .or. may be safe only if the other is evaluated first", "fortran", { mistakes: ["short-circuit"] }],
@@ -55,6 +54,14 @@ const RULES: readonly Row[] = [
   ["-ftrivial-auto-var-init=pattern", "a local variable may be read before it is set", "c c++", UNSET],
   ["-fno-automatic", "a local variable may lack SAVE, or be read before it is set", "fortran", UNSET],
 ];
+
+/** These change nearly every object, so they are no guess worth a run. They only explain what a search has found. */
+const FOUND_ONLY: readonly Row[] = [
+  ["-fno-toplevel-reorder", "the code may rely on the order of its definitions in memory", "c c++"],
+];
+
+export const remedyOf = (cure: readonly Option[], language: Language): Remedy | undefined =>
+  remediesOf(FOUND_ONLY, language, "source").find(({ options }) => options.join() === cure.join());
 
 /** The switches that bring back what a release build of D leaves out, as each compiler spells them. */
 const dRules = (bounds: string, assertions: string, contracts: string): Row[] => [
