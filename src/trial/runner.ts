@@ -81,7 +81,7 @@ export class Runner {
     const log = join(this.logs, `run-${String(++this.runs).padStart(3, "0")}.log`);
     for (let attempt = 1; ; attempt++) {
       try {
-        return await this.attempt(test, layout, { ...job, signal }, log);
+        return await this.attempt(test, substituted(layout, job.instrument?.substitutes), { ...job, signal }, log);
       } catch (error) {
         if (!(error instanceof LaunchFault)) throw error;
         if (attempt === LAUNCH_ATTEMPTS) {
@@ -160,7 +160,13 @@ export class Runner {
         tail,
         ...(problem
           ? { problem }
-          : instrument && (await readTraces(instrument, traces, { output: tail, isChanged }, layout))),
+          : instrument &&
+            (await readTraces(
+              instrument,
+              traces,
+              { output: readFileSync(log, "utf8").replace(/^.*\n.*\n/, ""), isChanged },
+              layout,
+            ))),
         log,
         overwritten,
         tripped: tripwire !== undefined && entered.written(tripwire) !== undefined,
@@ -196,12 +202,27 @@ export class Runner {
       if (library instanceof ToolError) return { env, problem: library.message };
       Object.assign(env, preloading(library, env));
     }
+    const { wrapper } = launches.find((each) => each.wrapper) ?? {};
+    const program = wrapper && (await orToolError(this.helper(wrapper.helper)));
+    // Its files may not work without it.
+    if (program instanceof ToolError) return { env, problem: program.message, prefix: ["true"] };
+    if (program) return { env, prefix: [program, ...wrapper.words] };
     if (!launches.some(({ isTraced }) => isTraced)) return { env };
     const tracer = await orToolError(this.helper(CONFINE));
     return tracer instanceof ToolError
       ? { env, problem: tracer.message }
       : { env, prefix: confiningPrefix({ program: tracer, guarded: [], free: [], folder: traces }) };
   }
+}
+
+function substituted(layout: Layout, substitutes?: ReadonlyMap<string, string>): Layout {
+  if (!substitutes) return layout;
+  const { replacing, program } = layout;
+  return {
+    ...layout,
+    replacing: new Map([...replacing].map(([location, built]) => [location, substitutes.get(built) ?? built])),
+    program: program && { ...program, built: substitutes.get(program.built) ?? program.built },
+  };
 }
 
 async function readTraces(

@@ -1,5 +1,6 @@
 import type { Run } from "../../model/run.js";
 import type { Env } from "../../model/unit.js";
+import type { Helper } from "../../system/c-helper.js";
 import type { Access } from "../../system/confine/confine.js";
 
 /** What a run gets besides the test's own command. */
@@ -9,13 +10,15 @@ export interface Launch {
   preload?: string;
   /** The test runs under the tracer of compiles, which lists the paths that it uses. */
   isTraced?: boolean;
+  /** The test runs under this program, after these arguments. */
+  wrapper?: { helper: Helper; words: readonly string[] };
 }
 
 /** What a finished run leaves for its instrument. */
 export interface Traces {
   /** All that was written into the instrument's folder. */
   written: string;
-  /** The end of the test's output. */
+  /** The test's output, as far as its log keeps it. */
   output: string;
   /** The mixed programs and libraries, by their file names. */
   files: ReadonlyMap<string, string>;
@@ -28,6 +31,8 @@ export interface Instrument<T> {
   id: string;
   /** How many times longer a run may take with it. */
   slowdown?: number;
+  /** Files to run in place of the mixed ones, by the paths of those. */
+  substitutes?: ReadonlyMap<string, string>;
   /** `folder` is empty, and this run's own. `seconds` is the time limit of one test. */
   launch(folder: string, seconds?: number): Launch;
   read(traces: Traces): T | Promise<T>;
