@@ -1,8 +1,8 @@
 // Finds every culprit of a test that gives the same answer each time, and notices when it does not.
 import { ddmin } from "./ddmin.js";
 import { firstFailing } from "./first-failing.js";
-import { without, type VerdictCache, type Selection } from "./verdict-cache.js";
 import { prefixSearch, repeatableQuestions, type OnNarrowed } from "./prefix.js";
+import { without, type VerdictCache, type Selection } from "./verdict-cache.js";
 
 // One lucky pass of a flaky test puts an innocent beside the culprit, and the "pair" contradicts nothing.
 // Repeats show it up: the pair passes, or the culprit fails without the innocent.
@@ -25,6 +25,8 @@ export interface Method {
   useDdmin: boolean;
   /** Earlier levels have shown the test to be repeatable. */
   trusted: boolean;
+  /** Earlier levels have seen the failure, so one more confirms a single culprit. */
+  hasFailedBefore: boolean;
   /** The caller will run each culprit again. */
   repeatsLater: boolean;
   first: boolean;
@@ -45,7 +47,9 @@ export async function findAll(cache: VerdictCache, all: Selection, progress: Pro
       ? undefined
       : await prefixSearch(failing, repeatableQuestions(cache, failing, method, rest));
     const group = found && !found.glued ? found.group : await ddmin(cache, found?.group ?? failing);
-    await (method.trusted ? cache.observe(group) : confirm(cache, group, method.first));
+    await (method.trusted || (method.hasFailedBefore && group.length === 1)
+      ? cache.observe(group)
+      : confirm(cache, group, method.first));
     groups.push(group.toSorted((a, b) => a - b));
   }
   for (const group of groups.length > 1 && !method.trusted && !method.repeatsLater ? groups : []) {

@@ -10,9 +10,9 @@ import { OutOfRuns } from "../model/errors.js";
 import type { RunCounts } from "../model/odds.js";
 import type { Verdict } from "../model/run.js";
 import { evenlyBetween } from "./first-failing.js";
-import { Contradiction, VerdictCache, type Selection, without } from "./verdict-cache.js";
 import { findAllNoisy, GoodEndFails } from "./noisy.js";
 import { findAll, type Progress } from "./repeatable.js";
+import { Contradiction, VerdictCache, type Selection, without } from "./verdict-cache.js";
 
 /** All that the search knows of the world. Each call is a real run, which rejects with the signal's reason if cancelled. */
 export type Oracle<Item> = (bad: readonly Item[], signal?: AbortSignal) => Promise<Verdict>;
@@ -31,6 +31,8 @@ export interface SearchOptions {
   repeatsLater?: boolean;
   /** Before it names a culprit, the search runs the mix with nothing bad once more. */
   closes?: boolean;
+  /** The level above has failed with all of these bad, so a half is tried first. If that fails, the whole needs no run. */
+  expectsFailure?: boolean;
   /** Whether a bad end that has passed `passes` times should be tried again. */
   repeatBadEnd?: (passes: number) => boolean;
   onNarrowed?: (suspects: number) => void;
@@ -152,8 +154,13 @@ async function badEndPasses(
   cache: VerdictCache,
   kept: Selection,
   all: Selection,
-  { repeatBadEnd }: SearchOptions,
+  { repeatBadEnd, expectsFailure }: SearchOptions,
 ): Promise<boolean> {
+  const halves =
+    expectsFailure && cache.jobs === 1 && kept.length > 1
+      ? [kept.slice(0, kept.length >> 1), kept.slice(kept.length >> 1)]
+      : [];
+  for (const half of halves) if ((await cache.observe(half)) === "fail") return false;
   const lengths = [kept.length, ...evenlyBetween(0, kept.length, cache.jobs - 1)];
   const [verdict] = await allEnded(lengths.map((length) => cache.observe(kept.slice(0, length))));
   if (verdict === "fail" || (await cache.observe(all)) !== "pass") return false;
@@ -178,7 +185,7 @@ async function findRepeatable(
     repeatsLater = false,
     onNarrowed = () => {},
   } = options;
-  const method = { first, trusted, closes, repeatsLater, onNarrowed };
+  const method = { hasFailedBefore: (options.prior?.fails ?? 0) > 0, first, trusted, closes, repeatsLater, onNarrowed };
   try {
     await findAll(cache, all, progress, { ...method, useDdmin: strategy === "ddmin" });
   } catch (error) {
