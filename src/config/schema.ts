@@ -51,6 +51,7 @@ export const optionsSchema = z.strictObject({
   depth: option(choice("file", "function", "cause"), SEARCH, "file|function|cause", "Where to stop (default: cause)"),
   functionMethod: option(choice("auto", "object", "split"), SEARCH, "auto|object|split", "Mix functions by editing objects, or by splitting Fortran source (default: auto)"),
   strategy: option(choice("auto", "bisect", "ddmin"), SEARCH, "auto|bisect|ddmin", "Binary search, delta debugging, or each when it fits (default: auto)"),
+  exhaustive: option(toggle, SEARCH, undefined, "Compile and search every unit, and use none of the objects that you have built"),
   first: option(toggle, SEARCH, undefined, "Stop at the first culprit"),
   confidence: option(positive.lt(1, "must be below 1, as 0.99 is"), SEARCH, "0..1", "How sure a pass of a flaky test must be (default: 0.99)"),
   maxRuns: option(whole, SEARCH, "n", "Stop after this many test runs, and report what is known"),

@@ -104,6 +104,10 @@ export const reportSchema = z.object({
   culprits: z.array(culpritSchema).describe("Each is enough alone to fail the test"),
   restPasses: optional(z.boolean(), "A build with every suspect bad except the culprits was seen to pass"),
   keptGood: optional(whole, "How many units `--only` or `--exclude` kept on the good side in every run"),
+  leftAsBuilt: optional(
+    whole,
+    "How many units stayed as they were built in every run, since the test does not use them",
+  ),
   confidence: optional(z.number(), "How sure a pass had to be, where passes were repeated"),
   ruledOut: optional(
     z.number(),

@@ -3,11 +3,11 @@
 import { groupBy, unique } from "../model/collections.js";
 import { memberName } from "../model/culprit.js";
 import { isRecord } from "../model/record.js";
-import type { CulpritRecord, MemberRecord, Report } from "../model/report.js";
+import type { Cause, CulpritRecord, MemberRecord, Report } from "../model/report.js";
 import { count, duration, listed, onSide, shareOfRuns, shortName } from "../model/wording.js";
 import { signoffHeadline } from "./signoff-sentences.js";
 
-export type Context = Pick<Report, "sides" | "culprits" | "restPasses" | "keptGood">;
+export type Context = Pick<Report, "sides" | "culprits" | "restPasses" | "keptGood" | "leftAsBuilt">;
 
 /** What "the rest passes" leaves out. */
 export const keptGoodClause = ({ keptGood, sides }: Context): string =>
@@ -37,7 +37,7 @@ export function findingLines(
   { members, failure, inseparable, tests, flaky, cause }: CulpritRecord,
   context: Context,
 ): string[] {
-  const { sides, culprits, restPasses, keptGood } = context;
+  const { sides, culprits, restPasses, keptGood, leftAsBuilt } = context;
   const bad = onSide(sides.bad);
   const linkOnly = members.every(({ kind }) => kind === "link");
   const subject =
@@ -52,12 +52,12 @@ export function findingLines(
             : "this file";
   const rest =
     culprits.length === 1 && restPasses
-      ? ` Passes with ${keptGood ? "every other suspect" : members.some(isNarrowed) ? "every other file" : "everything else"} ${bad}${keptGoodClause(context)}.`
+      ? ` Passes with ${keptGood ? "every other suspect" : members.some(isNarrowed) ? "every other file" : "everything else"}${leftAsBuilt ? " that the test uses" : ""} ${bad}${keptGoodClause(context)}.`
       : "";
   const ending = unique([tests ? undefined : failure?.ending, failure?.signal].filter(Boolean)).join(", after ");
   const loops = [...groupBy(cause?.parallelLoops ?? [], ({ file }) => file)];
   return [
-    `Fails with only ${subject} ${bad}${ending ? ` (${ending})` : ""}.${rest}`,
+    `Fails with only ${subject}${leftAsBuilt ? ", of all that the test uses," : ""} ${bad}${ending ? ` (${ending})` : ""}.${rest}`,
     flaky && `It comes and goes: builds that hold it failed in ${shareOfRuns(flaky.failures, flaky.runs)}.`,
     ...members.flatMap(siteLines),
     tests && `Breaks ${count(tests.length, "test")}: ${listed(tests, 12)}`,
@@ -124,13 +124,21 @@ export function keptFilesLine({ failure }: CulpritRecord): string | undefined {
   );
 }
 
-/** The narrowest way out that was seen to work, and the text to paste for it. */
+export interface WayOut {
+  sentence: string;
+  /** To paste. */
+  text?: string;
+}
+
+export const workaroundOf = ({ workaround }: Cause): WayOut | undefined =>
+  workaround && { sentence: `Workaround, tested: put this ${workaround.where}`, text: workaround.text };
+
+/** The narrowest way out that was seen to work. */
 export function wayOut(
   { members, cause }: CulpritRecord,
   { sides, culprits, restPasses, keptGood }: Context,
-): { sentence: string; text?: string } | undefined {
-  if (cause?.workaround)
-    return { sentence: `Workaround, tested: put this ${cause.workaround.where}`, text: cause.workaround.text };
+): WayOut | undefined {
+  if (cause?.workaround) return workaroundOf(cause);
   if (culprits.length > 1 || !restPasses || keptGood) return undefined;
   const files = unique(members.flatMap(({ file }) => file ?? []));
   const steps = [

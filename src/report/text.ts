@@ -1,6 +1,6 @@
 import { pinName } from "../model/pin.js";
 import { isRecord, isUndecided } from "../model/record.js";
-import type { CulpritRecord, Report } from "../model/report.js";
+import type { Cause, CulpritRecord, Report } from "../model/report.js";
 import { count, onSide, printable } from "../model/wording.js";
 import { markedLine, mendLines, otherEvidence, verdictLine } from "./cause-sentences.js";
 import {
@@ -13,7 +13,9 @@ import {
   keptFilesLine,
   keptGoodClause,
   lastOutput,
+  type WayOut,
   wayOut,
+  workaroundOf,
 } from "./sentences.js";
 import { pinHow, signoffLines } from "./signoff-sentences.js";
 
@@ -37,7 +39,7 @@ export function reportText(report: Report, paint: Paint): string {
     const narrowed = culprits.some(({ members }) => members.some(isNarrowed));
     blocks.push(
       printable(
-        `Passes with ${report.keptGood ? "every suspect" : "everything"} but ${narrowed ? "the files of " : ""}these ${count(culprits.length, "culprit")} ${onSide(sides.bad)}${keptGoodClause(report)}.`,
+        `Passes with ${report.keptGood ? "every suspect" : "everything"}${report.leftAsBuilt ? " that the test uses" : ""} but ${narrowed ? "the files of " : ""}these ${count(culprits.length, "culprit")} ${onSide(sides.bad)}${keptGoodClause(report)}.`,
       ),
     );
   }
@@ -57,6 +59,15 @@ export function reportText(report: Report, paint: Paint): string {
   return `${blocks.filter(Boolean).join("\n\n")}\n`;
 }
 
+const wayLines = (way: WayOut | undefined): string[] =>
+  way ? [way.sentence, ...(way.text === undefined ? [] : [indented(way.text, "    ")])] : [];
+
+/** What a user can act on while the search goes on. */
+export function verdictText(cause: Cause): string {
+  const more = [markedLine(cause) ?? [], wayLines(workaroundOf(cause))].flat();
+  return [verdictLine(cause), ...more.map((line) => indented(line))].join("\n");
+}
+
 export function culpritText(culprit: CulpritRecord, context: Context, paint: Paint): string {
   const { id, cause, failure } = culprit;
   const [way, output, kept] = [wayOut(culprit, context), lastOutput(culprit), keptFilesLine(culprit)];
@@ -71,7 +82,7 @@ export function culpritText(culprit: CulpritRecord, context: Context, paint: Pai
     ...(cause
       ? [...(otherEvidence(cause).length > 0 ? ["Checks:"] : []), ...otherEvidence(cause).map((line) => `  - ${line}`)]
       : []),
-    ...(way ? [way.sentence, ...(way.text === undefined ? [] : [indented(way.text, "    ")])] : []),
+    ...wayLines(way),
     ...(failure ? [`Log of the failing run: ${failure.log}`] : []),
     ...(kept ? [kept] : []),
   ];

@@ -35,6 +35,8 @@ const findingSchema = z.object({
     whole: z.boolean().optional(),
     keepLto: z.boolean().optional(),
     everyProgram: z.boolean().optional(),
+    usesBuilt: z.boolean().optional(),
+    running: z.array(z.string()).readonly().optional(),
     postdated: z.boolean().optional(),
     tests: z.array(z.string()).readonly().optional(),
     textBraces: z.array(z.int()).readonly().optional(),
