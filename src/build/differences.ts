@@ -1,13 +1,15 @@
 // Finds what differs between the sides. All else is dropped before any run.
 import pLimit from "p-limit";
-import type { Builder } from "./builder.js";
-import type { LinkGraph } from "./link/graph.js";
-import { allEnded } from "../model/collections.js";
+import { allEnded, present } from "../model/collections.js";
 import { digest } from "../model/digest.js";
+import type { Emit } from "../model/events.js";
 import { type LinkStep, optionsOf } from "../model/link-step.js";
 import { GOOD_MIX } from "../model/mix.js";
-import type { Side, Unit } from "../model/unit.js";
+import { type Side, SIDES, type Unit } from "../model/unit.js";
 import { spelling } from "../toolchain/dialect.js";
+import type { Builder } from "./builder.js";
+import type { Compiled } from "./compiled.js";
+import type { LinkGraph } from "./link/graph.js";
 
 /** Enough to keep every core busy. A compile that waits its turn holds its whole command in memory. */
 const UNITS_AT_ONCE = 512;
@@ -20,29 +22,38 @@ export interface Differences {
   link: boolean;
 }
 
-export async function compareUnits(
+/** The good side is compiled first, so that it can be tested meanwhile. */
+export function compileSides(
   { compiler }: Builder,
   units: readonly Unit[],
-  onDone: (done: number) => void = () => {},
-): Promise<Omit<Differences, "link">> {
-  let done = 0;
-  const counted = async <T>(task: Promise<T>): Promise<T> => {
-    const result = await task;
-    onDone(++done);
-    return result;
-  };
+  emit: Emit = () => {},
+): Record<Side, Promise<Compiled[]>> {
+  const [started, total] = [performance.now(), 2 * units.length];
   const limit = pLimit(UNITS_AT_ONCE);
-  const pairs = await allEnded(
-    units.map((unit) =>
-      limit(async () => {
-        const [good, bad] = [counted(compiler.object(unit, "good")), counted(compiler.object(unit, "bad"))];
-        await allEnded([good, bad]);
-        return { unit, good: await good, bad: await bad };
-      }),
-    ),
-  );
+  let done = 0;
+  const objectOf = async (unit: Unit, side: Side): Promise<Compiled> => {
+    const object = await compiler.object(unit, side);
+    const secondsLeft = (((performance.now() - started) / 1000) * (total - ++done)) / done;
+    emit({ type: "working", text: "compiling", done, total, secondsLeft });
+    return object;
+  };
+  // If the bad flags are refused, that ends the other compiles at once.
+  for (const unit of units.slice(0, 1)) for (const side of SIDES) compiler.object(unit, side).catch(() => {});
+  const [good, bad] = SIDES.map((side) => allEnded(units.map((unit) => limit(() => objectOf(unit, side)))));
+  return { good: present(good), bad: present(bad) };
+}
+
+export async function compareUnits(
+  builder: Builder,
+  units: readonly Unit[],
+  sides = compileSides(builder, units),
+): Promise<Omit<Differences, "link">> {
+  const [goods, bads] = await allEnded([sides.good, sides.bad]);
+  const pairs = units.map((unit, at) => ({ unit, good: present(goods?.[at]), bad: present(bads?.[at]) }));
   return {
-    units: pairs.filter(({ good, bad }) => good.fingerprint !== bad.fingerprint).map(({ unit }) => unit),
+    units: pairs
+      .filter(({ good, bad }) => good !== bad && good.fingerprint !== bad.fingerprint)
+      .map(({ unit }) => unit),
     modules: pairs.flatMap(({ good, bad }) =>
       [...good.modules].filter(([name, { hash }]) => bad.modules.get(name)?.hash !== hash).map(([name]) => name),
     ),

@@ -3,9 +3,10 @@ import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import pLimit from "p-limit";
 import { Builder } from "../build/builder.js";
+import { BuiltObjects } from "../build/built-objects.js";
 import { CompileRunner } from "../build/compile-runner.js";
 import { Compiler } from "../build/compiler.js";
-import { compareUnits, linkDiffers } from "../build/differences.js";
+import { compareUnits, compileSides, type Differences, linkDiffers } from "../build/differences.js";
 import { bareProgram, linkagesOf } from "../build/link/bare-program.js";
 import { LinkGraph } from "../build/link/graph.js";
 import { LinkInference } from "../build/link/inference.js";
@@ -16,14 +17,14 @@ import { unsearchedIn } from "../build/link/unsearched.js";
 import { Plan } from "../build/plan.js";
 import { isExcluded } from "../build/suspects.js";
 import type { Options } from "../config/schema.js";
-import { present, remember, unique } from "../model/collections.js";
+import { allEnded, present, remember, unique } from "../model/collections.js";
 import { digest } from "../model/digest.js";
-import { BuildError } from "../model/errors.js";
+import { BuildError, unlessRefused } from "../model/errors.js";
 import type { Emit } from "../model/events.js";
 import { GOOD_MIX } from "../model/mix.js";
 import type { Stats } from "../model/report.js";
-import type { Side, Unit } from "../model/unit.js";
-import { count, figure } from "../model/wording.js";
+import type { Side } from "../model/unit.js";
+import { currencyOf } from "../project/load.js";
 import type { Project } from "../project/project.js";
 import type { Ask } from "../project/systems/build-system.js";
 import { foldersOfTree } from "../project/tree.js";
@@ -45,6 +46,8 @@ import { type Gap, gapsOf, gapsOfTest } from "./gaps.js";
 import { type Mode, nextMode, type Possible, Restart } from "./mode.js";
 import { Readings } from "./readings.js";
 import { Session } from "./session.js";
+import { narrow, secondsAtStake } from "./shortcuts.js";
+import { summaryOf } from "./summary.js";
 import { setUpTest, type TestSetup } from "./test-setup.js";
 
 const ASKING_SECONDS = 120;
@@ -62,6 +65,10 @@ export class SessionFactory {
   private setup?: Promise<TestSetup>;
   private runner?: Runner;
   private latest?: Session;
+  /** The user's own objects, once a mode has asked for them. */
+  built?: BuiltObjects;
+  private idleSymbols?: ReadonlySet<string>;
+  private hasChosenTests = false;
   readonly replayCheck: ReplayCheck;
   private readonly readings: Readings;
   /** The folders of the user's tree. */
@@ -78,12 +85,13 @@ export class SessionFactory {
     private readonly started: number,
     journal?: Journal,
   ) {
-    const limit = pLimit(options.jobs ?? availableParallelism());
+    const jobs = options.jobs ?? availableParallelism();
     const states = new FileStates();
     this.tree = foldersOfTree(project, this.cwd, work.path);
     this.tools = new ToolRunner(work, this.tree);
-    this.compileRunner = new CompileRunner(work, toolchains, this.tools, states, limit);
-    this.linker = new Linker(work.scratch, this.tools, states, limit, signal);
+    this.compileRunner = new CompileRunner(work, toolchains, this.tools, states, pLimit(jobs));
+    // A link must not wait behind the compiles of the other side.
+    this.linker = new Linker(work.scratch, this.tools, states, pLimit(jobs), signal);
     this.replayCheck = new ReplayCheck(this.linker, toolchains);
     this.readings = new Readings(options.test);
     this.history = new History(options.maxRuns, journal);
@@ -105,13 +113,31 @@ export class SessionFactory {
     };
   }
 
-  builder({ whole = false, keepLto = false, pins = [], takenOut = [], asBuilt = false }: Mode): Builder {
-    const { options, toolchains, cwd, project } = this;
-    return remember(this.builders, digest(whole, keepLto, pins, takenOut, asBuilt), () => {
-      const units = (whole && project.wholeUnits) || project.units;
-      const plan = new Plan(units, asBuilt ? {} : options, toolchains, cwd, { keepLto, pins, takenOut });
-      return new Builder(plan, new Compiler(plan, this.compileRunner, this.signal), this.linker, this.work.scratch);
-    });
+  builder({
+    whole = false,
+    keepLto = false,
+    pins = [],
+    takenOut = [],
+    asBuilt = false,
+    usesBuilt = false,
+    running,
+  }: Mode): Builder {
+    const { options, toolchains, cwd, project, built } = this;
+    const shortcuts = usesBuilt && built ? { built, running: running && new Set(running) } : undefined;
+    return remember(
+      this.builders,
+      digest(whole, keepLto, pins, takenOut, asBuilt, shortcuts !== undefined, shortcuts && running),
+      () => {
+        const units = (whole && project.wholeUnits) || project.units;
+        const plan = new Plan(units, asBuilt ? {} : options, toolchains, cwd, { keepLto, pins, takenOut });
+        return new Builder(
+          plan,
+          new Compiler(plan, this.compileRunner, this.signal, shortcuts),
+          this.linker,
+          this.work.scratch,
+        );
+      },
+    );
   }
 
   testSetup(): Promise<TestSetup> {
@@ -140,36 +166,108 @@ export class SessionFactory {
     return scopeOf(graph, test, options.target, this.cwd, mode.everyProgram);
   }
 
-  /** Builds both sides. */
-  async open(mode: Mode): Promise<Session> {
-    const { options, work, history, emit } = this;
-    const setup = await this.testSetup();
-    const { sandbox } = setup;
-    this.runner ??= new Runner(sandbox, work, options, this.cwd, this.signal);
+  /** Builds both sides. The good build's first run starts as soon as it can, if `runsEarly`. */
+  async open(mode: Mode, runsEarly = false): Promise<Session> {
+    const { options, history, emit } = this;
+    const setup = await this.prepare(mode);
     const [builder, test] = [this.builder(mode), setup.newTest(mode)];
     const known = this.scopeInBuild(test, mode);
-    await this.compile(builder, known?.graph.units ?? builder.plan.units);
-
-    emit({ type: "working", text: "linking" });
+    const units = known?.graph.units ?? builder.plan.units;
+    const idle = await builder.compiler.idleAmong(units);
+    const used = units.filter((unit) => !idle.has(unit));
+    const sides = compileSides(builder, used, emit);
+    const compiled = compareUnits(builder, used, sides);
+    if (!known) await compiled;
     const scope = known ?? (await onSide("good", this.inferScope(test, mode)));
     const { graph } = scope;
-    await onSide("good", builder.build(GOOD_MIX, graph));
-    const differences = {
-      ...(await compareUnits(builder, graph.units)),
-      link: await onSide("bad", linkDiffers(builder, graph)),
-    };
-    const layouts = new Layouts(builder, scope, differences, test, {
-      sandbox,
-      postdated: mode.postdated,
-      folder: work.scratch.folder(),
+    const linked = sides.good.then(() => onSide("good", builder.build(GOOD_MIX, graph)));
+    const pending = allEnded<unknown>([compiled, linked]).then(async (): Promise<Differences> => {
+      emit({ type: "working", text: "linking" });
+      const { units: differing, modules } = await compiled;
+      const inScope = new Set(graph.units);
+      return {
+        units: differing.filter((unit) => inScope.has(unit)),
+        modules,
+        link: await onSide("bad", linkDiffers(builder, graph)),
+      };
     });
-    const trials = new Trials(test, layouts, this.runner, history, new MixKeys(builder, graph, test, mode), options);
+    const trials = this.trialsOf(builder, scope, pending, test, mode, setup);
+    // Whatever goes wrong in that run is told when the search asks for it.
+    const early = runsEarly && known ? linked.then(() => trials.good.succeeds()).catch(() => false) : undefined;
+    const differences = await pending.finally(() => early);
+
     const gaps = await this.gapsIn(builder, graph, known !== undefined, setup);
-    const session = new Session(options, mode, builder, scope, differences, trials, history, emit, gaps);
+    const unused = { units: [...idle], symbols: mode.running && this.idleSymbols };
+    const session = new Session(
+      options,
+      mode,
+      builder,
+      scope,
+      differences,
+      trials,
+      history,
+      emit,
+      gaps,
+      new Set(),
+      unused,
+    );
     await onSide("bad", builder.build(session.everythingBad, graph));
     emit({ type: "done", text: summaryOf(session) });
     for (const { text } of gaps.filter(({ isDoubt }) => isDoubt)) emit({ type: "warning", text });
     return (this.latest = session);
+  }
+
+  /** The mode in which only the units that the test uses are compiled, if that can be seen and is worth it. */
+  async narrowed(mode: Mode): Promise<Mode> {
+    if (!mode.usesBuilt || mode.running || mode.isWide || mode.keepLto) return mode;
+    const setup = await this.prepare(mode);
+    const asBuilt = { ...mode, running: [] };
+    const [builder, test] = [this.builder(asBuilt), setup.newTest(asBuilt)];
+    const scope = this.scopeInBuild(test, asBuilt);
+    const seconds = scope && (await secondsAtStake(builder, scope.graph.units));
+    if (!scope || seconds === undefined) return mode;
+    const differences = { units: [], modules: [], link: false };
+    const trials = this.trialsOf(builder, scope, Promise.resolve(differences), test, asBuilt, setup);
+    const session = new Session(this.options, asBuilt, builder, scope, differences, trials, this.history, this.emit);
+    const found = await unlessRefused(narrow(session, seconds, !this.hasChosenTests && !mode.tests));
+    if (!found)
+      this.emit({ type: "done", text: "your objects do not link on the good side, so every unit is searched" });
+    this.idleSymbols = found?.idleSymbols;
+    if (!found || found.mode.tests === mode.tests) return found?.mode ?? { ...mode, isWide: true };
+    this.hasChosenTests = true;
+    return this.narrowed(found.mode);
+  }
+
+  private async prepare({ usesBuilt }: Mode): Promise<TestSetup> {
+    const setup = await this.testSetup();
+    this.runner ??= new Runner(setup.sandbox, this.work, this.options, this.cwd, this.signal);
+    // Outside a view, a test that builds could write the objects again.
+    if (usesBuilt && (setup.sandbox.kind === "view" || !setup.newTest().mayBuild))
+      this.built ??= new BuiltObjects(await currencyOf(this.project, this.ask));
+    return setup;
+  }
+
+  private trialsOf(
+    builder: Builder,
+    scope: Scope,
+    differences: Promise<Differences>,
+    test: Test,
+    mode: Mode,
+    { sandbox }: TestSetup,
+  ): Trials {
+    const layouts = new Layouts(builder, scope, differences, test, {
+      sandbox,
+      postdated: mode.postdated,
+      folder: this.work.scratch.folder(),
+    });
+    return new Trials(
+      test,
+      layouts,
+      present(this.runner),
+      this.history,
+      new MixKeys(builder, scope.graph, test, mode),
+      this.options,
+    );
   }
 
   /** Builds nothing: every run is of the programs in `scope` as they lie. `good` gives a test that has learnt from a good build. */
@@ -201,9 +299,9 @@ export class SessionFactory {
       let session: Session | undefined;
       let result: T | Restart;
       try {
-        result = await work(
-          (session = await this.readings.open(mode, (each) => this.open(each), await this.testSetup())),
-        );
+        mode = await this.narrowed(mode);
+        const open = (each: Mode): Promise<Session> => this.open(each, each.usesBuilt);
+        result = await work((session = await this.readings.open(mode, open, await this.testSetup())));
       } catch (error) {
         const restart = this.fallback(session?.mode ?? mode, session, error);
         if (!restart) throw error;
@@ -239,6 +337,7 @@ export class SessionFactory {
   /** The next mode to try after an error, or after a "clean" bad build. */
   fallback(mode: Mode, session: Session | undefined, failure: unknown): Restart | undefined {
     const possible: Possible = {
+      withoutBuilt: this.builder(mode).compiler.hasTakenBuilt,
       whole: this.project.wholeUnits !== undefined,
       keepLto: this.builder(mode).plan.usesLto,
       everyProgram: Boolean(session?.scope.spared.length),
@@ -281,14 +380,6 @@ export class SessionFactory {
     );
   }
 
-  private async compile(builder: Builder, units: readonly Unit[]): Promise<void> {
-    const [started, total] = [performance.now(), 2 * units.length];
-    await compareUnits(builder, units, (done) => {
-      const secondsLeft = (((performance.now() - started) / 1000) * (total - done)) / done;
-      this.emit({ type: "working", text: "compiling", done, total, secondsLeft });
-    });
-  }
-
   private async inferScope(test: Test, mode: Mode): Promise<Scope> {
     const builder = this.builder(mode);
     const linkages = await linkagesOf(this.builder({ ...mode, keepLto: false }));
@@ -303,11 +394,4 @@ function onSide<T>(side: Side, link: Promise<T>): Promise<T> {
       ? new BuildError(`on the ${side} side, ${error.message}`, error.hint, error.detail)
       : error;
   });
-}
-
-function summaryOf({ scope, differences, mode, keptGood, plan: { sides } }: Session): string {
-  const differing = differences.units.length;
-  const link = differences.link ? `; ${differing > 0 ? "so does the link" : "the link does"}` : "";
-  const tests = mode.tests ? ` in ${mode.tests.length === 1 ? "that test" : "those tests"}` : "";
-  return `${count(scope.graph.units.length, "unit")}${tests}, ${keptGood ? `${figure(keptGood)} kept good, ` : ""}${count(differing, "differs", "differ")} between ${sides.good.name} and ${sides.bad.name}${mode.pins?.length ? " with the pins" : ""}${link}`;
 }

@@ -2,6 +2,7 @@
 // again in one that is closer to the build's own.
 import type { PlanSettings } from "../build/plan.js";
 import { BuildError, Inconclusive, InputError, MixMissed, Outage } from "../model/errors.js";
+import type { UnitId } from "../model/unit.js";
 import type { Reading } from "../trial/judges/braces.js";
 
 export interface Mode extends PlanSettings {
@@ -17,10 +18,18 @@ export interface Mode extends PlanSettings {
   textBraces?: Reading;
   /** Both sides are the build's own commands. */
   asBuilt?: boolean;
+  /** An object of the user's that is up to date stands for the side whose command made it. */
+  usesBuilt?: boolean;
+  /** The units that the test was seen to use. Any other that is up to date stays as it was built. */
+  running?: readonly UnitId[];
+  /** How often later traces have added to those. */
+  additions?: number;
+  /** Every unit is searched, since leaving some as built has not worked. */
+  isWide?: boolean;
 }
 
 /** Which of the changes would make a difference to this search. */
-export type Possible = Readonly<Record<Exclude<Change, "tests">, boolean>>;
+export type Possible = Readonly<Record<Exclude<Change, "tests"> | "withoutBuilt", boolean>>;
 
 /** Asks for a new session in another mode. */
 export class Restart {
@@ -35,7 +44,7 @@ const WHY = {
   keepLto: "no failure without link-time optimisation; building with it",
   everyProgram: "the test may run programs that it does not name; mixing them all",
   postdated: "a build tool in the test may go by file times; dating the mixed files ahead",
-  tests: "these tests behave differently by themselves; running the whole suite",
+  tests: "the search does not work with only those tests; running the whole suite",
 } as const;
 
 type Change = keyof typeof WHY;
@@ -52,6 +61,20 @@ function changesFor(failure: unknown): Change[] {
 /** `failure` is an error of the build or the test, or "clean" when the bad build passes. */
 export function nextMode(mode: Mode, possible: Possible, failure: unknown): Restart | undefined {
   const change = changesFor(failure).find((key) => (key === "tests" ? mode.tests : possible[key] && !mode[key]));
+  const hasShortcuts = mode.running !== undefined || possible.withoutBuilt;
+  if (hasShortcuts && failure === "clean") return withoutBuilt(mode, "no failure with the objects that you built");
+  if (hasShortcuts && !change) {
+    if (failure instanceof BuildError) return withoutBuilt(mode, "a side does not build with your objects");
+    if (failure instanceof Inconclusive) return withoutBuilt(mode, "no answer with the objects that you built");
+    if (mode.running && changesFor(failure).length > 0)
+      return widened(mode, "the test does not work with units left as built");
+  }
   if (!change) return undefined;
-  return new Restart({ ...mode, [change]: change === "tests" ? undefined : true }, WHY[change]);
+  return new Restart({ ...mode, running: undefined, [change]: change === "tests" ? undefined : true }, WHY[change]);
 }
+
+export const widened = (mode: Mode, why: string): Restart =>
+  new Restart({ ...mode, running: undefined, isWide: true }, `${why}; searching every unit`);
+
+export const withoutBuilt = (mode: Mode, why: string): Restart =>
+  new Restart({ ...mode, running: undefined, usesBuilt: undefined }, `${why}; compiling and searching every unit`);

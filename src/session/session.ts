@@ -9,6 +9,7 @@ import type { Emit } from "../model/events.js";
 import { badMix, type Mix } from "../model/mix.js";
 import { shownPath } from "../model/paths.js";
 import { type Disregard, disregarding, outcomeOf, type Purpose, type Run, type Verdict } from "../model/run.js";
+import type { Unit } from "../model/unit.js";
 import type { Helper } from "../system/c-helper.js";
 import type { GoodEnd } from "../trial/good-runs.js";
 import type { History } from "../trial/history.js";
@@ -25,6 +26,14 @@ const DISREGARDED: Record<Disregard, string> = {
   exits:
     "The bad build hangs or crashes, and no culprit of the other failures does. So that was searched by itself, and comes first.",
 };
+
+/** What the test was seen not to use. */
+export interface Unused {
+  /** These stay as they were built, on both sides. */
+  units: readonly Unit[];
+  /** Functions, without their suffixes. One may still run where it is inlined. */
+  symbols?: ReadonlySet<string>;
+}
 
 /** Both sides built in one mode. Everything that locates or diagnoses takes this, and nothing else of the machinery. */
 export class Session {
@@ -44,6 +53,7 @@ export class Session {
     readonly gaps: Gap[] = [],
     /** What a reader must know to weigh the answer. */
     readonly notes = new Set<string>(),
+    readonly unused: Unused = { units: [] },
     private readonly disregard?: Disregard,
   ) {
     this.plan = builder.plan;
@@ -70,8 +80,8 @@ export class Session {
 
   /** The same session, in which these failures count as passes. */
   disregarding(what: Disregard | undefined): Session {
-    const { options, mode, builder, scope, differences, trials, history, emit, gaps, notes } = this;
-    return new Session(options, mode, builder, scope, differences, trials, history, emit, gaps, notes, what);
+    const { options, mode, builder, scope, differences, trials, history, emit, gaps, notes, unused } = this;
+    return new Session(options, mode, builder, scope, differences, trials, history, emit, gaps, notes, unused, what);
   }
 
   /** Whether the test exits with 0 on the good build. `establish` goes on from that run. */
@@ -126,6 +136,12 @@ export class Session {
     const run = disregarding(this.disregard, observation.run);
     if (run.isDisregarded && this.disregard) this.note(DISREGARDED[this.disregard]);
     return { ...observation, run };
+  }
+
+  /** Before the good build has run. It is stopped after `seconds`. */
+  watch<T>(mix: Mix, instrument: Instrument<T>, purpose: Purpose, seconds: number): Promise<Observation<T>> {
+    this.working(`${purpose.step}: ${purpose.mix}`);
+    return this.trials.watch(mix, instrument, purpose, seconds);
   }
 
   /** The files of a mix, for a command that hands them on. */

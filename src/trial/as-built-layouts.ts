@@ -42,8 +42,8 @@ export class AsBuiltLayouts implements Placing {
     return Promise.resolve({ replacing, program: program && { ...program, built: stub }, tripwire });
   }
 
-  verify({ overwritten }: Execution): void {
-    if (overwritten.length > 0) throw new Rebuilt(overwritten);
+  verify({ overwritten }: Execution): Promise<void> {
+    return overwritten.length > 0 ? Promise.reject(new Rebuilt(overwritten)) : Promise.resolve();
   }
 
   forgetOld(): void {}

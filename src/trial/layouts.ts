@@ -7,7 +7,7 @@ import type { Differences } from "../build/differences.js";
 import { pathOf, type Scope } from "../build/link/scope.js";
 import { present } from "../model/collections.js";
 import { MixMissed } from "../model/errors.js";
-import { inputsOf, type LinkStep } from "../model/link-step.js";
+import type { LinkStep } from "../model/link-step.js";
 import { GOOD_MIX, type Mix } from "../model/mix.js";
 import { shownPath } from "../model/paths.js";
 import type { Unit } from "../model/unit.js";
@@ -40,7 +40,8 @@ export class Layouts {
   constructor(
     private readonly builder: Builder,
     private readonly scope: Scope,
-    private readonly differences: Differences,
+    /** The good build can run before these are known. */
+    private readonly differences: Promise<Differences>,
     private readonly test: Test,
     { sandbox, postdated, folder }: { sandbox: Sandbox; postdated?: boolean; folder: string },
   ) {
@@ -60,7 +61,10 @@ export class Layouts {
     const { outputs } = await builder.build(mix, scope.graph);
     const builtOf = (step: LinkStep): string => present(outputs.get(step)).path;
     const replacing = new Map<string, string>();
-    for (const unit of this.objects) replacing.set(unit.object, (await builder.objectOf(mix, unit)).path);
+    for (const unit of this.objects) {
+      const { path } = await builder.objectOf(mix, unit);
+      if (path !== unit.object) replacing.set(unit.object, path);
+    }
     for (const step of this.steps) for (const location of step.locations) replacing.set(location, builtOf(step));
     for (const location of scope.spared.flatMap(({ locations }) => locations)) replacing.set(location, this.stub);
     return {
@@ -75,11 +79,11 @@ export class Layouts {
   /** The good build, with a stub for each file that holds differing code. Nothing if the test cannot miss those. */
   async withStubs(): Promise<Layout | undefined> {
     const { scope, test } = this;
-    const { units: differing, link: linkDiffers } = this.differences;
+    const { units: differing, link: linkDiffers } = await this.differences;
     const hasLibraries = this.steps.some(({ kind }) => kind === "library");
     if ((differing.length === 0 && !linkDiffers) || (test.isProgram && !hasLibraries)) return undefined;
     const layout = await this.of(GOOD_MIX);
-    const changed = this.steps.filter((step) => linkDiffers || this.differingIn(step).length > 0);
+    const changed = this.steps.filter((step) => linkDiffers || this.within(step, differing).length > 0);
     const locations = [
       ...changed.flatMap((step) => step.locations),
       ...differing.filter((unit) => this.objects.has(unit)).map(({ object }) => object),
@@ -95,13 +99,14 @@ export class Layouts {
   }
 
   /** Throws if what ran was not the mix. */
-  verify({ tripped, overwritten, log }: Execution): void {
+  async verify({ tripped, overwritten, log }: Execution): Promise<void> {
     if (tripped) throw new MixMissed("stub", "the test runs a program that was not mixed", `The run's log is ${log}`);
     if (overwritten.length === 0) return;
-    const { units: differing, link: linkDiffers } = this.differences;
+    const { units: differing, link: linkDiffers } = await this.differences;
     // A build tool that links again takes the mixed objects, but its own flags.
     const survives = (step: LinkStep): boolean =>
-      !linkDiffers && this.differingIn(step).every((unit) => this.modified !== undefined && this.objects.has(unit));
+      !linkDiffers &&
+      this.within(step, differing).every((unit) => this.modified !== undefined && this.objects.has(unit));
     const holdsMix = new Set([
       ...differing.map(({ object }) => object),
       ...this.steps
@@ -122,15 +127,8 @@ export class Layouts {
     this.builder.forgetOld();
   }
 
-  /** Without those that reach it only through a shared library. */
-  private differingIn(step: LinkStep): Unit[] {
-    const { graph } = this.scope;
-    const within = new Set([step]);
-    for (const each of within) {
-      for (const part of inputsOf(each).flatMap((input) => graph.step(input) ?? []))
-        if (part.kind !== "library") within.add(part);
-    }
-    const units = new Set([...within].flatMap(inputsOf).flatMap((input) => graph.unitsOf(input)));
-    return this.differences.units.filter((unit) => units.has(unit));
+  private within(step: LinkStep, some: readonly Unit[]): Unit[] {
+    const units = new Set(this.scope.graph.unitsIn(step));
+    return some.filter((unit) => units.has(unit));
   }
 }

@@ -12,6 +12,7 @@ import { GoodRuns } from "./good-runs.js";
 import type { History } from "./history.js";
 import type { Instrument, Observation } from "./instruments/instrument.js";
 import { journaledExecution, journaledObservation } from "./journaled.js";
+import { SuiteTest } from "./judges/suite.js";
 import { endingOf, type Execution, lastLines, type Test } from "./judges/test.js";
 import type { Placing } from "./layouts.js";
 import type { MixKeys } from "./mix-key.js";
@@ -84,6 +85,31 @@ export class Trials {
         .find((line) => /error|undefined|cannot/i.test(line));
       observation = { run: { verdict: "skip", ending: error.message, detail, seconds: 0, log } };
     }
+    history.add(purpose, observation.run);
+    return observation as Observation<T>;
+  }
+
+  /** A run before the good build is known, so that only a suite can give a verdict. It is stopped after `seconds`. */
+  async watch<T>(mix: Mix, instrument: Instrument<T>, purpose: Purpose, seconds: number): Promise<Observation<T>> {
+    const { history, test, options } = this;
+    history.claim();
+    const key = history.journal ? (await this.keys.of(mix)) + instrument.id : "";
+    const observation = await journaledObservation(history.journal, key, async () => {
+      const limit = Math.min(
+        seconds,
+        options.timeout === undefined ? Infinity : (test.timeLimit?.(options.timeout) ?? options.timeout),
+      );
+      const job = { ...this.limits, label: purpose.mix, instrument, mix, seconds: limit };
+      const execution = await this.runner.execute(test, await this.layouts.of(mix), job);
+      const { seen, problem, log } = execution;
+      const judgement =
+        test instanceof SuiteTest ? test.judge(execution) : { verdict: "skip" as const, ending: endingOf(execution) };
+      return {
+        run: { termination: terminationOf(execution), ...judgement, seconds: execution.seconds, log },
+        seen,
+        problem,
+      };
+    });
     history.add(purpose, observation.run);
     return observation as Observation<T>;
   }
@@ -186,7 +212,7 @@ export class Trials {
         testSeconds: job.seconds,
         mix,
       });
-      layouts.verify(run);
+      await layouts.verify(run);
       return run;
     } finally {
       this.mixesInUse--;
