@@ -11,17 +11,22 @@ const ASYNCHRONOUS =
 export class Neighbours {
   private constructor(private readonly linkages: ReadonlyMap<Unit, Linkage | undefined>) {}
 
-  static async of({ scope, builder }: Session): Promise<Neighbours> {
+  static async of({ scope, builder, unused }: Session): Promise<Neighbours> {
+    const idle = new Set(unused.units);
     const linkage = async (unit: Unit): Promise<[Unit, Linkage | undefined]> => [
       unit,
       linkageOf(readFileSync((await builder.compiler.object(unit, "good")).path)),
     ];
     return new Neighbours(
-      new Map(await allEnded(scope.graph.units.filter(({ language }) => language !== "assembly").map(linkage))),
+      new Map(
+        await allEnded(
+          scope.graph.units.filter((unit) => unit.language !== "assembly" && !idle.has(unit)).map(linkage),
+        ),
+      ),
     );
   }
 
-  /** Every unit of the program that has a source to check. */
+  /** Every unit that the test may use, and that has a source to check. */
   get units(): Unit[] {
     return [...this.linkages.keys()];
   }

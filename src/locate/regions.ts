@@ -57,7 +57,8 @@ export async function findRegions(
 ): Promise<{ culprit: Culprit; region?: GuiltyRegion }[]> {
   const { cwd } = session.plan;
   const base = withDebugInformation(culprit.mix, unitsOf(culprit));
-  const regions = await regionsToSearch(session, base, session.passesFor(culprit));
+  // It is known to pass with one thread, so one run shows that this comes to the same.
+  const regions = await regionsToSearch(session, base, 1);
   if (regions.length === 0) return [{ culprit }];
 
   const space: Space<LocatedRegion> = { items: regions, mix: (parallel) => withParallel(base, parallel) };

@@ -21,6 +21,11 @@ import type { Instrument } from "../trial/instruments/instrument.js";
 /** No search fails this often in a row unless the machine, and not the mix, has changed. */
 const SUSPICIOUS_STREAK = 24;
 
+/** A level below the files runs its good end only if no other mix shows that it can pass. */
+const RUNS_WITHOUT_A_PASS = 3;
+/** After so many failures and no pass, a group needs no repeats. */
+const FAILURES_TO_TRUST = 6;
+
 export interface Level<Item> {
   name: string;
   space: Space<Item>;
@@ -28,6 +33,8 @@ export interface Level<Item> {
   hints?: Hints<Item>;
   /** Its ends are the two whole builds. */
   isTop?: boolean;
+  /** It builds the good side in a way of its own, which may itself fail. */
+  isOwnBuild?: boolean;
   /** Its first run takes backtraces. */
   observesFirst?: boolean;
   /** Called with the first run that fails with nothing preloaded. */
@@ -41,6 +48,9 @@ interface Trial<Item> {
   /** Present if the run took backtraces. */
   crashes?: Crash[];
 }
+
+/** The message is how that run ended. */
+export class OwnGoodEndFails extends Error {}
 
 /** A verdict that the search has built on no longer stands. */
 class StartOver extends Error {}
@@ -73,7 +83,14 @@ export class SpaceSearch<Item> {
   /** Searches inside a culprit, whose failure may be known to be flaky. */
   runWithin(culprit: Culprit): Promise<SearchResult<Item>> {
     const needed = this.session.passesFor(culprit);
-    return this.run({ prior: culprit.counts, repeatBadEnd: (passes) => passes < needed });
+    const { counts: prior, members, isThreaded } = culprit;
+    return this.run({
+      prior,
+      repeatBadEnd: (passes) => passes < needed,
+      // The halves of a group pass.
+      expectsFailure: prior.passes === 0 && members.length === 1,
+      trusted: !isThreaded && prior.passes === 0 && prior.fails >= FAILURES_TO_TRUST,
+    });
   }
 
   async run(more: SearchOptions): Promise<SearchResult<Item>> {
@@ -96,19 +113,19 @@ export class SpaceSearch<Item> {
     if (result.outcome === "good end fails") throw goodBuildFailure(this.failureOf([]));
     if (result.outcome === "unfinished" && this.plainFailures.length === 0) return { ...result, smallest: undefined };
     // With no pass since the good run, a test that has begun to fail by itself would look the same.
-    if (result.outcome === "found" && !result.unfinished && !this.trials.some(({ run }) => run.verdict === "pass"))
-      await this.checkGoodEnd();
+    const isAnswer =
+      (result.outcome === "found" && !result.unfinished) || (result.outcome === "untestable" && !this.level.isTop);
+    if (isAnswer && !this.hasPassed && more.closes !== false) await this.checkGoodEnd();
     return result;
-  }
-
-  /** A level below the files has a way of building of its own, whose good end must pass too. */
-  async goodEnd(): Promise<Run> {
-    return (await this.trial([])).run;
   }
 
   /** The run in which exactly these items were bad and failed. */
   failureOf(bad: readonly Item[]): Run {
     return present(this.plainFailures.findLast((trial) => sameItems(trial.bad, bad))).run;
+  }
+
+  private get hasPassed(): boolean {
+    return this.trials.some(({ run }) => run.verdict === "pass");
   }
 
   private get failures(): Trial<Item>[] {
@@ -129,6 +146,8 @@ export class SpaceSearch<Item> {
     const recent = this.trials.slice(-SUSPICIOUS_STREAK);
     if (recent.length === SUSPICIOUS_STREAK && recent.every(({ run }) => run.verdict === "fail"))
       await this.checkGoodEnd();
+
+    if (!level.isTop && this.trials.length === RUNS_WITHOUT_A_PASS && !this.hasPassed) await this.checkGoodEnd();
 
     const isFirst = this.started++ === 0;
     const { run } = await (level.observesFirst && isFirst ? this.firstTrial(bad, signal) : this.trial(bad, signal));
@@ -162,8 +181,9 @@ export class SpaceSearch<Item> {
   }
 
   private async checkGoodEnd(): Promise<void> {
-    const run = await this.goodEnd();
-    if (run.verdict !== "pass") throw goodBuildFailure(run);
+    const { run } = await this.trial([]);
+    if (run.verdict === "pass") return;
+    throw this.level.isOwnBuild && !this.hasPassed ? new OwnGoodEndFails(run.ending) : goodBuildFailure(run);
   }
 
   private async trial(

@@ -7,7 +7,7 @@ import type { Run } from "../../model/run.js";
 import { listed } from "../../model/wording.js";
 import type { Session } from "../../session/session.js";
 import { withoutSuffix } from "../../toolchain/symbol-names.js";
-import { SpaceSearch } from "../search-space.js";
+import { OwnGoodEndFails, SpaceSearch } from "../search-space.js";
 import { type FunctionItem, itemName } from "./mixer.js";
 
 export interface FunctionGroup {
@@ -28,7 +28,7 @@ const PROBLEMS = {
   "not monotone": "one bad function hides another's fault",
 } as const;
 
-/** Checks both ends of one way of mixing, and then searches it. */
+/** Searches one way of mixing. */
 export async function searchFunctions(
   session: Session,
   culprit: Culprit,
@@ -36,13 +36,17 @@ export async function searchFunctions(
 ): Promise<FunctionResult> {
   const crashed = unique((culprit.crash?.frames ?? []).map(({ symbol }) => withoutSuffix(symbol)));
   const likely = crashed.flatMap((symbol) => space.items.filter(({ key }) => withoutSuffix(key) === symbol));
-  const hints = { likely: () => Promise.resolve(likely) };
-  const searcher = new SpaceSearch(session, { name: "function", space, nameOf: itemName, hints });
+  const isIdle = ({ mixer, key }: FunctionItem): boolean =>
+    mixer.symbolsOf(key).every((symbol) => session.unused.symbols?.has(withoutSuffix(symbol)));
+  const hints = { unlikely: new Set(space.items.filter(isIdle)), likely: () => Promise.resolve(likely) };
+  const searcher = new SpaceSearch(session, { name: "function", space, nameOf: itemName, hints, isOwnBuild: true });
   if (space.items.length === 0) return { problem: PROBLEMS.clean, hidden: true };
-  const good = await searcher.goodEnd();
-  if (good.verdict !== "pass")
-    return { problem: `built for mixing functions, the good side does not pass (${good.ending})` };
-  const result = await searcher.runWithin(culprit);
+  const result = await searcher.runWithin(culprit).catch((error: unknown) => {
+    if (error instanceof OwnGoodEndFails) return error;
+    throw error;
+  });
+  if (result instanceof OwnGoodEndFails)
+    return { problem: `built for mixing functions, the good side does not pass (${result.message})` };
   if (result.outcome === "unfinished") {
     const smallest =
       result.smallest && ` The smallest mix seen to fail has ${listed(result.smallest.map(itemName), 12)} bad.`;

@@ -16,6 +16,8 @@ export interface Mixer {
   /** The items that are not the same on both sides. */
   differing: readonly FunctionItem[];
   all: readonly FunctionItem[];
+  /** Of the item with this key. */
+  symbolsOf(key: string): readonly string[];
   recipe(bad: readonly string[]): Recipe;
   memberOf(item: FunctionItem): Promise<Member>;
 }

@@ -52,6 +52,10 @@ export class ObjectMixer implements Mixer {
     return { kind: "splice", isolation: this.isolation, bad };
   }
 
+  symbolsOf(key: string): readonly string[] {
+    return this.pair.clusterOf(key)?.keys ?? [key];
+  }
+
   itemOf(key: string): FunctionItem | undefined {
     return this.itemsByCluster.get(this.pair.clusterOf(key));
   }

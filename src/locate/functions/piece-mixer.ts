@@ -25,6 +25,7 @@ export async function pieceMixer(builder: Builder, unit: Unit): Promise<Mixer> {
     unit,
     differing: [],
     all: [],
+    symbolsOf: (key) => [`${key}_`],
     recipe: (bad) => ({ kind: "pieces", bad }),
     memberOf: async ({ key, names }) => {
       const compiled = present(pieces.find(({ piece }) => piece.name === key));
