@@ -18,8 +18,7 @@ const KEEPING_NULL_TESTS = optionsFrom("-fno-delete-null-pointer-checks -fno-bui
 
 export async function relevanceOf(
   subject: Subject,
-  { mistake, message }: CheckReport,
-  isAboutMemory: boolean,
+  { mistake, message, by }: CheckReport,
   known: Details,
 ): Promise<Relevance> {
   const { remedy, hasOtherCode } = known;
@@ -38,14 +37,14 @@ export async function relevanceOf(
     return matters ? "tied" : { unrelated: "-fwrapv changes the result on neither side" };
   }
   if (hasOtherCode) return { unrelated: "the failure comes with other code than the check saw" };
-  if (isAboutMemory) return "tied";
+  if (by === "memory" || (mistake === "misaligned" && crashes)) return "tied";
   if (/upper bound of 1$|type '.*\[1(:1)?\]'/.test(message))
     return { unrelated: "old code declares such an array with one element, and means any size" };
   if (mistake === "null-pointer") {
     if (await cures(KEEPING_NULL_TESTS)) return "tied";
     return crashes ? "possible" : { unrelated: "it also fails if the compiler keeps every test for null" };
   }
-  if (mistake === "misaligned" && !crashes && !(await cures(subject.diagnosis?.withoutVectors ?? [])))
+  if (mistake === "misaligned" && !(await cures(subject.diagnosis?.withoutVectors ?? [])))
     return { unrelated: "it also fails without vector instructions" };
   if (remedy?.mistakes && !crashes) return { unrelated: `${spelled(remedy.options)} excuses another kind of mistake` };
   return "possible";

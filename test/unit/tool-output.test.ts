@@ -32,6 +32,7 @@ describe("what checks and compilers say", () => {
             message: isAsan ? "heap-use-after-free" : "load of address 0x…",
             isFinding: true,
             mistake: isAsan ? "use-after-free" : "undefined-behaviour",
+            by: isAsan ? "memory" : "operations",
             positions: isAsan ? [a, { ...b, column: 3 }] : [{ ...a, column: 7 }, b],
           })),
         );
@@ -47,7 +48,7 @@ describe("what checks and compilers say", () => {
         ];
         for (const text of texts)
           expect(checkReports(text)).to.deep.equal([
-            { message: "too far", isFinding: true, mistake: "undefined-behaviour", positions: [at] },
+            { message: "too far", isFinding: true, mistake: "undefined-behaviour", by: "language", positions: [at] },
           ]);
       }),
     ));

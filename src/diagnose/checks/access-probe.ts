@@ -13,7 +13,8 @@ const MOST_CALLERS = 12;
 
 export const accessProbe: Check = {
   id: "access probe",
-  applies: isOpen("type-punning"),
+  applies: (subject, known) =>
+    !known.evidence.some(({ check }) => check === accessProbe.id) && isOpen("type-punning")(subject, known),
   async run(subject, { remedy }) {
     const withTypes = subject.lead.unit.language !== "fortran" && remedy?.mistakes?.includes("type-punning") === true;
     const built = await allEnded(subject.units.map((unit) => withHooks(subject, unit, withTypes)));
@@ -62,4 +63,10 @@ export const accessProbe: Check = {
         : clean("source", `The access probe finds no ${sought.filter(Boolean).join(", and no ")}.`),
     ];
   },
+};
+
+/** Before the sanitizers, where the cure points to what only the probe sees. */
+export const accessProbeFirst: Check = {
+  ...accessProbe,
+  applies: (subject, known) => known.remedy?.checkedBy === accessProbe.id && isOpen("type-punning")(subject, known),
 };

@@ -47,7 +47,7 @@ export const otherSanitizer: Check = {
     );
     const [check] = other?.toolchain.family.diagnosis?.checks(subject.lead.unit.language) ?? [];
     return other && check
-      ? [await sanitize(subject, { ...check, name: `${nameOf(other)}'s ${check.name}` }, known, other)]
+      ? [await sanitize(subject, [{ ...check, name: `${nameOf(other)}'s ${check.name}` }], known, other)]
       : [];
   },
 };

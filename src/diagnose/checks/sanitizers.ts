@@ -4,13 +4,13 @@ import { readFileSync } from "node:fs";
 import { basename } from "node:path";
 import type { PlannedCompile } from "../../build/plan.js";
 import { isSameFile } from "../../locate/extent.js";
-import { present } from "../../model/collections.js";
+import { allEnded, present } from "../../model/collections.js";
 import type { Details } from "../../model/evidence.js";
 import type { Change, Mix } from "../../model/mix.js";
 import { columnOf, type Position } from "../../model/position.js";
 import type { Run } from "../../model/run.js";
 import type { Unit } from "../../model/unit.js";
-import { excerpt } from "../../model/wording.js";
+import { excerpt, listed } from "../../model/wording.js";
 import type { CheckReport } from "../../toolchain/diagnosis/check-reports.js";
 import type { RuntimeCheck } from "../../toolchain/diagnosis/diagnosis.js";
 import { runnable } from "../../toolchain/diagnosis/needs.js";
@@ -36,9 +36,22 @@ export const sanitizers: Check = {
       ? undefined
       : `No run-time checks are known for ${basename(subject.commands.good.driver[0] ?? "")}.`,
   async run(subject, known) {
+    const all = checksOf(subject);
+    const plain = all.filter(({ editIr }) => !editIr);
+    const builds = [plain, ...all.filter(({ editIr }) => editIr).map((check) => [check])].filter(
+      ({ length }) => length > 0,
+    );
     const results: Result[] = [];
-    for (const check of checksOf(subject))
-      if (!results.at(-1)?.proof) results.push(await sanitize(subject, check, known));
+    for (const together of builds) {
+      if (results.at(-1)?.proof) break;
+      const result = await sanitize(subject, together, known);
+      if (result.proof || together.length === 1) results.push(result);
+      else if (result.result === "clean")
+        results.push(...together.map(({ name }) => clean("source", `${name} finds nothing.`)));
+      // One may have kept another from running.
+      else
+        for (const check of together) if (!results.at(-1)?.proof) results.push(await sanitize(subject, [check], known));
+    }
     return results;
   },
 };
@@ -49,31 +62,52 @@ export const bounds: Check = {
   applies: (_, { evidence }) => !gave(evidence, "thread stacks", "found"),
   async run(subject, known) {
     const check = checksOf(subject).find((each) => each.bounds);
-    return check ? [await sanitize(subject, check, known)] : [];
+    return check ? [await sanitize(subject, [check], known)] : [];
   },
 };
 
-/** It goes on after a report, since the first may be harmless. */
+/**
+ * Several checks fit in one build. One that ends at its first report is needed for a clean result, since a test may hide
+ * the reports. One that goes on is needed if the first may be harmless.
+ */
 export async function sanitize(
   subject: Subject,
-  wanted: RuntimeCheck,
+  wanted: readonly RuntimeCheck[],
   known: Details,
   other?: PlannedCompile,
 ): Promise<Result> {
-  const check = await runnable(wanted, subject.commands.good, subject.session.plan.toolchains);
-  if (typeof check === "string") return noAnswer("source", check);
-  const { options, goingOn = [] } = check;
-  const result = await resultOfBuild(subject, { ...check, options: [...options, ...goingOn] }, known, other);
-  // A test that hides the reports would look clean, so one that ends at the first must agree.
-  return result.result === "clean" && goingOn.length > 0 ? resultOfBuild(subject, check, known, other) : result;
+  const found = await allEnded(
+    wanted.map((check) => runnable(check, subject.commands.good, subject.session.plan.toolchains)),
+  );
+  const lacking = found.find((check) => typeof check === "string");
+  if (lacking) return noAnswer("source", lacking);
+  const checks = found.filter((check) => typeof check === "object");
+  const resultIf = (goesOn: boolean): Promise<Result> => resultOfBuild(subject, checks, goesOn, known, other);
+  if (checks.every(({ goingOn }) => !goingOn)) return resultIf(false);
+  const expectsReports = known.remedy?.checkedBy === "other sanitizer" && !other;
+  const first = await resultIf(expectsReports);
+  if (first.proof || (first.result === "clean") !== expectsReports) return first;
+  const second = await resultIf(!expectsReports);
+  // Of several in one build, some report only on stderr, which the test may hide.
+  return second.result === "clean" && first.result !== "clean" && checks.length > 1 ? first : second;
 }
 
 async function resultOfBuild(
   subject: Subject,
-  check: RuntimeCheck,
+  checks: readonly RuntimeCheck[],
+  goesOn: boolean,
   known: Details,
   other?: PlannedCompile,
 ): Promise<Result> {
+  const check: RuntimeCheck = {
+    name: listed(checks.map(({ name }) => name)),
+    options: [
+      ...checks.flatMap(({ options }) => options),
+      ...checks.flatMap(({ goingOn = [] }) => (goesOn ? goingOn : [])),
+    ],
+    linkOptions: checks.flatMap(({ linkOptions }) => linkOptions).reverse(),
+    editIr: checks[0]?.editIr,
+  };
   const changes = new Map<Unit, Change>();
   for (const unit of subject.units) {
     const change = await changeFor(subject, unit, check, other && { driver: other.driver });
@@ -88,17 +122,20 @@ async function resultOfBuild(
       step: "check",
       mix: `with ${check.name}`,
     });
-    if (--left <= 0 || seen.length > 0 || run.verdict !== "pass") return resultOf(subject, check, known, run, seen);
+    if (--left <= 0 || seen.length > 0 || run.verdict !== "pass") return resultOf(subject, checks, known, run, seen);
   }
 }
 
-/** Of several, that which is nearest above the line whose code the cure changes most. */
+/** Of several overflows, that which is nearest above the line whose code the cure changes most. */
 async function likeliestOf(
   subject: Subject,
   reports: readonly CheckReport[],
   { cure }: Details,
 ): Promise<CheckReport | undefined> {
-  const [changed] = reports.length > 1 && cure ? await changedLines(subject, "bad", cure) : [];
+  const [changed] =
+    reports.length > 1 && reports[0]?.mistake === "signed-overflow" && cure
+      ? await changedLines(subject, "bad", cure)
+      : [];
   const distance = ({ positions }: CheckReport): number => {
     const at = subject.files.first(positions);
     return at && at.file === changed?.file && at.line <= changed.line
@@ -110,26 +147,29 @@ async function likeliestOf(
 
 async function resultOf(
   subject: Subject,
-  { name, memory = false }: RuntimeCheck,
+  checks: readonly RuntimeCheck[],
   known: Details,
   run: Run,
   reports: readonly CheckReport[],
 ): Promise<Result> {
+  const name = listed(checks.map((check) => check.name));
+  const nameOf = ({ by }: CheckReport): string =>
+    checks.find(({ memory, bounds }) => by === (memory ? "memory" : bounds ? "language" : "operations"))?.name ?? name;
   const findings = reports.filter(({ isFinding }) => isFinding);
   const said = (report: CheckReport, where: string): string =>
-    `${name} reports ${where}: ${excerpt(report.message, 160)}`;
+    `${nameOf(report)} reports ${where}: ${excerpt(report.message, 160)}`;
   const told = (report: CheckReport): string =>
     said(report, `at ${subject.placeOf(subject.files.first(report.positions) ?? present(report.positions[0]))}`);
   const relevances = new Map<CheckReport, Relevance>();
-  const own = findings.filter((each) => isOfCulprit(subject, each, memory));
+  const own = findings.filter((each) => isOfCulprit(subject, each));
   const isExcused = ({ mistake }: CheckReport): boolean => known.remedy?.mistakes?.includes(mistake) === true;
   for (const report of own.some(isExcused) ? own.filter(isExcused) : own)
-    relevances.set(report, await relevanceOf(subject, report, memory, known));
+    relevances.set(report, await relevanceOf(subject, report, known));
   for (const wanted of ["tied", "possible"]) {
     const report = await likeliestOf(
       subject,
       own.filter((each) => relevances.get(each) === wanted),
-      memory ? {} : known,
+      known,
     );
     if (report)
       return proof("source", `${told(report)}.`, {
@@ -160,13 +200,13 @@ async function resultOf(
 }
 
 /** The innermost line of the members' own files decides whose report it is. For memory, so does the line that owns it. */
-export function isOfCulprit(subject: Subject, { positions }: CheckReport, isAboutMemory: boolean): boolean {
+export function isOfCulprit(subject: Subject, { positions, by }: CheckReport): boolean {
   const { members } = subject.culprit;
   const own = positions.filter(({ file }) =>
     members.some(({ unit, site }) => isSameFile(file, unit.source) || isSameFile(file, site.header ?? "")),
   );
   const hasHelpers = members.some(({ site }) => site.inlined);
-  return (isAboutMemory || hasHelpers ? own : own.slice(0, 1)).some((each) => subject.holds(each));
+  return (by === "memory" || hasHelpers ? own : own.slice(0, 1)).some((each) => subject.holds(each));
 }
 
 /** The access, but for a dangling pointer the variable's declaration. */

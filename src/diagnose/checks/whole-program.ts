@@ -65,7 +65,7 @@ export const wholeProgramSanitizer: Check = {
       mix: "with ASan on every file",
     });
     const findings = seen.filter(({ isFinding }) => isFinding);
-    const own = findings.find((report) => isOfCulprit(subject, report, true));
+    const own = findings.find((report) => isOfCulprit(subject, report));
     let said: string | undefined;
     for (const report of own ? [own] : findings.slice(0, MOST_CONFIRMED)) {
       const [at, use] = [lineToMend(subject, report), files.first(report.positions)];

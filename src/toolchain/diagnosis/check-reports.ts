@@ -8,6 +8,8 @@ export interface CheckReport {
   /** It names a mistake in the program. A sanitizer also reports its own troubles, and crashes that it may have caused. */
   isFinding: boolean;
   mistake: Mistake;
+  /** Who made it: a sanitizer of memory, UBSan, or a check of Fortran's or D's own. */
+  by: "memory" | "operations" | "language";
   /** Innermost first: those of the access, then those of the memory's owner. */
   positions: Position[];
   /** The local variable that the access hit, and the start of its function. */
@@ -76,6 +78,7 @@ export function checkReports(text: string): CheckReport[] {
       return {
         message: withoutAddresses(message.trim()),
         isFinding: !sanitized || SANITIZER_FINDING.test(message),
+        by: sanitized ? "memory" : /:\d+: runtime error: /.test(report) ? "operations" : "language",
         mistake: KINDS.find(([pattern]) => pattern.test(message))?.[1] ?? "undefined-behaviour",
         positions: report.split("\n").flatMap((text) => positionIn(text) ?? []),
         ...(local && { local }),

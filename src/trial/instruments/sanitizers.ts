@@ -23,7 +23,7 @@ export const sanitizerReports: Instrument<CheckReport[]> = {
   read({ written, output }) {
     const own = checkReports(written);
     const unread = written.trim() !== "" && own.length === 0;
-    // The checks of Fortran and D report only on stderr.
+    // The checks of Fortran and D report only on stderr, and so does GCC's UBSan beside ASan.
     return [
       ...own,
       ...checkReports(output),
@@ -33,6 +33,7 @@ export const sanitizerReports: Instrument<CheckReport[]> = {
               message: `"${excerpt(written.replace(/\s+/g, " "))}"`,
               isFinding: false,
               mistake: "undefined-behaviour" as const,
+              by: "memory" as const,
               positions: [],
             },
           ]
