@@ -1,9 +1,11 @@
 // The first run of a pass that makes the culprit fail, and the loop that it changed.
 
+import type { Compiled } from "../../build/compiled.js";
 import { isCodeOf } from "../../locate/extent.js";
-import { present, unique } from "../../model/collections.js";
+import { allEnded, present, unique } from "../../model/collections.js";
 import { OutOfRuns } from "../../model/errors.js";
 import type { Verdict } from "../../model/run.js";
+import type { Option } from "../../model/unit.js";
 import { count, listed } from "../../model/wording.js";
 import { firstFailing } from "../../search/first-failing.js";
 import type { Limit, Pass, PassMethod } from "../../toolchain/diagnosis/diagnosis.js";
@@ -12,7 +14,7 @@ import { type Check, fact, noAnswer, type Result } from "../check.js";
 import { irChange } from "../ir-change.js";
 import type { Subject } from "../subject.js";
 import { gave } from "../verdict.js";
-import { repeatability } from "./repeatability.js";
+import { functionBytes, repeatability } from "./repeatability.js";
 
 const MOST_KEPT_ON = 4;
 
@@ -25,14 +27,36 @@ export const guiltyPass: Check = {
       recipe?.kind !== "splice" || recipe.isolation === "exact" || !commands.bad.toolchain.family.twins?.ir;
     return hasOwnPasses && !session.plan.keepLto && !gave(evidence, repeatability.id, "found");
   },
-  run: async (subject, { earlier }) =>
+  run: async (subject, { earlier, cure }) =>
     subject.diagnosis
-      ? findPass(subject, subject.diagnosis.passes, earlier.findLast(({ pass }) => pass)?.pass?.name)
+      ? findPass(subject, subject.diagnosis.passes, cure, earlier.findLast(({ pass }) => pass)?.pass?.name)
       : [],
 };
 
+/** The first of the stops at which the cure makes a difference to the culprit's code. It costs compiles, and no run. */
+async function firstCured(
+  subject: Subject,
+  stops: readonly number[],
+  limit: Limit,
+  cure: readonly Option[],
+): Promise<number> {
+  const differs = async (at: number): Promise<Verdict> => {
+    const added = limit(present(stops[at]));
+    const [bad, cured] = await allEnded([added, [...cure, ...added]].map((options) => subject.compile(options)));
+    const codeOf = ({ path }: Compiled): string =>
+      [...functionBytes(path)].filter(([symbol]) => isCodeOf(symbol, subject.lead)).join();
+    return bad && cured && codeOf(bad) === codeOf(cured) ? "pass" : "fail";
+  };
+  return (await firstFailing(0, stops.length - 1, differs)).failing;
+}
+
 /** `likely` names a pass to try before any search. */
-async function findPass(subject: Subject, method: PassMethod, likely?: string): Promise<Result[]> {
+async function findPass(
+  subject: Subject,
+  method: PassMethod,
+  cure: readonly Option[] | undefined,
+  likely?: string,
+): Promise<Result[]> {
   const passes = await dispensable(
     subject,
     method,
@@ -45,25 +69,29 @@ async function findPass(subject: Subject, method: PassMethod, likely?: string): 
       ? Promise.resolve("fail")
       : subject.withLead("pass", `${most} of ${count(passes.length, "pass run")}`, { added: limit(most) });
 
-  const none = await probe(0);
-  if (none === "fail") return [fact("It fails with every optional pass off too.")];
-  if (none === "skip")
-    return [
-      noAnswer(undefined, "No pass is named: with its passes off, the file does not build or the test cannot tell."),
-    ];
-
   // The runs on other functions seldom matter, so they are searched only if the step before the guilty one still fails.
   const stops = unique([
     0,
     ...passes.filter(({ on }) => on === undefined || isCodeOf(on, subject.lead)).map(({ number }) => number),
     passes.length,
   ]);
-  const guess = stops.findIndex((number) => likely !== undefined && passes[number - 1]?.name === likely);
+  const named = stops.findIndex((number) => likely !== undefined && passes[number - 1]?.name === likely);
+  const guess = named > 0 ? named : cure ? await firstCured(subject, stops, limit, cure) : 1;
   const probeAt = (at: number): Promise<Verdict> => probe(present(stops[at]));
-  const coarse =
-    guess > 0 && (await probeAt(guess)) === "fail" && (await probeAt(guess - 1)) === "pass"
-      ? { passing: guess - 1, failing: guess }
-      : await firstFailing(0, stops.length - 1, probeAt);
+  const atGuess = guess > 1 ? await probeAt(guess) : "skip";
+  const before = atGuess === "fail" ? await probeAt(guess - 1) : "skip";
+  // With no pass seen yet, the passes may not matter at all.
+  const none = atGuess === "pass" || before === "pass" ? "pass" : await probe(0);
+  if (none === "fail") return [fact("It fails with every optional pass off too.")];
+  if (none === "skip")
+    return [
+      noAnswer(undefined, "No pass is named: with its passes off, the file does not build or the test cannot tell."),
+    ];
+  const coarse = await firstFailing(
+    atGuess === "pass" ? guess : before === "pass" ? guess - 1 : 0,
+    before === "fail" ? guess - 1 : atGuess === "fail" ? guess : stops.length - 1,
+    probeAt,
+  );
   const [low, high] = [present(stops[coarse.passing]), present(stops[coarse.failing])];
   const { passing, failing } =
     (await probe(high - 1)) === "pass" ? { passing: high - 1, failing: high } : await firstFailing(low, high, probe);

@@ -17,7 +17,7 @@ export const repeatability: Check = {
       lead: { unit },
     } = subject;
     const [first, second] = [
-      await session.builder.compiler.object(unit, "bad"),
+      await session.builder.compiler.variant(unit, "bad", {}),
       await subject.compile([], { attempt: 2 }),
     ];
     if (!second || second.fingerprint === first.fingerprint) return [];
@@ -32,7 +32,7 @@ export const repeatability: Check = {
 };
 
 /** In the order of the file. */
-function functionBytes(path: string): Map<string, string> {
+export function functionBytes(path: string): Map<string, string> {
   const functions = ifElf(readFileSync(path), (file) =>
     file
       .symbols()

@@ -13,7 +13,7 @@ export const trigger: Check = {
   id: "trigger",
   applies: ({ isWhole, commands: { good, bad } }, known) =>
     !known.trigger && isWhole && good.driver.join() === bad.driver.join(),
-  async run(subject) {
+  async run(subject, { cure = [], pass }) {
     const [from, to] = [levelOf(subject.commands.good.options), levelOf(subject.commands.bad.options)];
     // Below -O1 most switches do nothing.
     const floor: Option[] =
@@ -23,7 +23,16 @@ export const trigger: Check = {
     const atFloor = floor.length > 0 ? await verdictOf([]) : "pass";
     if (atFloor !== "pass") return atFloor === "fail" ? [fact("It fails from -O1 on.")] : [];
 
-    const found = await fewest(await accepted(subject, (await switchesOf(subject, floor)).triggers, "good"), verdictOf);
+    const triggers = await accepted(subject, (await switchesOf(subject, floor)).triggers, "good");
+    // The cure's opposite, or the switch of the guilty pass, often spares the search.
+    const names = [
+      ...cure.map((option) => spelling(option).replace(/^-[fm](no-)?|=.*/g, "")),
+      pass?.name.replace(/^e(?=vrp|sra)|\d+$/g, ""),
+    ];
+    const likely = triggers.filter((option) =>
+      names.some((name) => name && spelling(option).replace(/=.*/, "").endsWith(name)),
+    );
+    const found = (await fewest(likely, verdictOf)) ?? (await fewest(triggers, verdictOf));
     if (!found)
       return to && spelling(to) !== spelling(from ?? [])
         ? [fact(`Only ${spelling(to)} itself brings it about, and no single options do.`)]
