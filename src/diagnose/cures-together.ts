@@ -8,17 +8,17 @@ import type { Session } from "../session/session.js";
 const curesOf = (culprits: readonly Culprit[]): Option[] =>
   culprits.flatMap(({ evidence = [] }) => detailsOf(evidence).cure ?? []);
 
-/** Each cure was tested with only its culprit bad. This tests them as the user would ship them, with everything bad. */
-export async function tryCuresTogether(session: Session, culprits: readonly Culprit[]): Promise<void> {
+/** Each cure was tested with only its culprit bad. This tests them as the user would ship them, with everything bad. True if that passed. */
+export async function tryCuresTogether(session: Session, culprits: readonly Culprit[]): Promise<boolean> {
   const { everythingBad } = session;
   const [first, ...others] = culprits;
-  if (!first || culprits.some((culprit) => curesOf([culprit]).length === 0)) return;
+  if (!first || culprits.some((culprit) => curesOf([culprit]).length === 0)) return false;
   if (
     others.length === 0 &&
     unitsOf(first).length === everythingBad.objects.size &&
     first.mix.link === everythingBad.link
   )
-    return;
+    return false;
 
   const cured = unique(culprits.flatMap(unitsOf)).map((unit): [Unit, Recipe] => [
     unit,
@@ -32,10 +32,11 @@ export async function tryCuresTogether(session: Session, culprits: readonly Culp
     ...withRecipes(everythingBad, cured),
     linkOptions: curesOf(culprits.filter(({ members }) => members.length === 0)),
   };
-  const purpose = { step: "cure", mix: "everything bad, with the cures" };
+  const purpose = { step: "cure", mix: "everything bad, with the cures", isFresh: true };
   const { verdict, ending } = await session.run(mix, purpose, session.passesFor(...culprits));
   if (verdict !== "pass")
     session.note(
       `Each cure makes its own culprit pass, but with everything bad and all cures in place the test does not (${ending}).`,
     );
+  return verdict === "pass";
 }

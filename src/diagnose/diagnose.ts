@@ -10,7 +10,7 @@ import type { Unit } from "../model/unit.js";
 import { count, listed } from "../model/wording.js";
 import type { Session } from "../session/session.js";
 import { type Check, fact, type Known, noAnswer, type Result } from "./check.js";
-import { OF_ONE_THREAD, OF_OPTIMISATION, OF_THREADS } from "./checks/index.js";
+import { OF_ONE_THREAD, OF_OPTIMISATION, OF_THE_COMPILER, OF_THREADS } from "./checks/index.js";
 import { explainLink } from "./checks/link.js";
 import { ONE_THREAD, Subject } from "./subject.js";
 import { directivesIn, synchronisingUnits } from "./synchronisation.js";
@@ -29,22 +29,25 @@ export function limitRuns({ options, history }: Session, { counts }: Culprit): (
   return history.limit(runs, `The search for its cause stopped after ${count(runs, "run")}. --cause-runs raises that.`);
 }
 
+interface Context {
+  /** What is known of the other culprits. */
+  earlier: readonly Details[];
+  /** The mix of the culprit's whole files, if no other culprit lies in them. */
+  files?: Mix;
+  /** Called once the verdict is proved, if the search for the pass and the trigger is still to come. */
+  onProof: (culprit: Culprit) => Promise<void>;
+}
+
 /**
  * Finds why a culprit fails. After each check it yields all that is known, which is several culprits if one function
- * holds several guilty loops. `earlier` is what is known of the other culprits. `files` is the mix of the culprit's
- * whole files, if no other culprit lies in them.
+ * holds several guilty loops.
  */
-export async function* diagnose(
-  session: Session,
-  culprit: Culprit,
-  earlier: readonly Details[],
-  files?: Mix,
-): AsyncGenerator<Culprit[], void> {
+export async function* diagnose(session: Session, culprit: Culprit, context: Context): AsyncGenerator<Culprit[], void> {
   const lift = limitRuns(session, culprit);
   let known: Culprit[] = [{ ...culprit, evidence: culprit.evidence ?? [] }];
   try {
     yield known;
-    for await (known of investigate(session, culprit, earlier, files)) yield known;
+    for await (known of investigate(session, culprit, context)) yield known;
   } catch (error) {
     if (!(error instanceof OutOfRuns)) throw error;
     yield known.map((each) => withEvidence(each, "budget", [noAnswer(undefined, error.message)]));
@@ -56,15 +59,13 @@ export async function* diagnose(
 async function* investigate(
   session: Session,
   culprit: Culprit,
-  earlier: readonly Details[],
-  files?: Mix,
+  { earlier, files, onProof }: Context,
 ): AsyncGenerator<Culprit[], void> {
   if (culprit.members.length === 0) {
     if (!culprit.evidence) yield [withEvidence(culprit, "link", await explainLink(session, culprit))];
     return;
   }
   const base = files ?? (await exactMix(session, culprit));
-  let checks = OF_OPTIMISATION;
   if (culprit.isThreaded) {
     const purpose = { step: "check", mix: "with one thread" };
     const { verdict } = await session.run({ ...culprit.mix, runEnv: ONE_THREAD }, purpose, session.passesFor(culprit));
@@ -73,12 +74,15 @@ async function* investigate(
     ]);
     yield [culprit];
     if (verdict === "pass") return yield* investigateThreads(session, culprit, base);
-    checks = OF_ONE_THREAD;
   }
   const subject = await Subject.open(session, culprit, base);
-  for await (culprit of runChecks(subject, checks, culprit, earlier)) yield [culprit];
-  if (checks === OF_OPTIMISATION || isProved(culprit.evidence ?? [])) return;
+  if (culprit.isThreaded) {
+    for await (culprit of runChecks(subject, OF_ONE_THREAD, culprit, earlier)) yield [culprit];
+    if (isProved(culprit.evidence ?? [])) return;
+  }
   for await (culprit of runChecks(subject, OF_OPTIMISATION, culprit, earlier)) yield [culprit];
+  if (isProved(culprit.evidence ?? [])) await onProof(culprit);
+  for await (culprit of runChecks(subject, OF_THE_COMPILER, culprit, earlier)) yield [culprit];
 }
 
 const WITH_ONE_THREAD: Record<Verdict, string> = {

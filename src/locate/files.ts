@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { unitsOfFrames } from "../build/frame-units.js";
 import { present } from "../model/collections.js";
 import { nameOfCulprit } from "../model/culprit.js";
 import { Inconclusive } from "../model/errors.js";
@@ -11,7 +12,7 @@ import { type Answer, inconclusive } from "./answer.js";
 import { withCrashes } from "./crashes.js";
 import { worstFirst } from "./file-culprits.js";
 import { type FileItem, fileSpace, LINK } from "./file-space.js";
-import { unitsOfFrames, unreachedUnits } from "./guesses.js";
+import { unreachedUnits } from "./guesses.js";
 import { withoutMixFaults } from "./mix-faults.js";
 import { cleanNotes, searchNotes, unfinishedNote } from "./notes.js";
 import { SpaceSearch } from "./search-space.js";
@@ -19,8 +20,20 @@ import { SpaceSearch } from "./search-space.js";
 /** A passing bad build is repeated until it rules out this failure rate. A slow test gets fewer runs. */
 const CLEAN = { rate: 0.1, leastRuns: 3, seconds: 120 };
 
+/** What the caller will do itself. */
+export interface Later {
+  /** It runs each culprit again. */
+  repeatsLater?: boolean;
+  /** It ends with a run that shows the test can still pass. */
+  closesLater?: boolean;
+}
+
 /** `lastChance` is false when another way of building would be tried after a passing bad build. */
-export async function findFiles(session: Session, lastChance: boolean, repeatsLater = false): Promise<Answer> {
+export async function findFiles(
+  session: Session,
+  lastChance: boolean,
+  { repeatsLater, closesLater }: Later = {},
+): Promise<Answer> {
   const { options, builder, differences, history, test, emit } = session;
   const space = fileSpace(differences);
   const nameOf = (item: FileItem): string => (item === LINK ? "the link line" : session.shown(item.source));
@@ -32,7 +45,7 @@ export async function findFiles(session: Session, lastChance: boolean, repeatsLa
   const runsBefore = history.records.length;
   const onFailure = ({ ending }: Run): void => emit({ type: "done", text: `${passes}, bad build fails (${ending})` });
   const hints: Hints<FileItem> = {
-    unlikely: await unreachedUnits(builder, session.scope.graph),
+    unlikely: session.mode.running ? undefined : await unreachedUnits(builder, session.scope.graph),
     likely: () =>
       unitsOfFrames(builder, differences.units, searcher.observed?.crashes?.flatMap(({ frames }) => frames) ?? []),
   };
@@ -51,7 +64,7 @@ export async function findFiles(session: Session, lastChance: boolean, repeatsLa
     history.runsLeft > 1 &&
     runs < passesToRuleOut(CLEAN.rate, options.confidence) &&
     (runs < CLEAN.leastRuns || performance.now() - started < CLEAN.seconds * 1000);
-  const result = await searcher.run({ repeatBadEnd, repeatsLater });
+  const result = await searcher.run({ repeatBadEnd, repeatsLater, closes: !closesLater });
   switch (result.outcome) {
     case "clean": {
       emit({ type: "done", text: `${passes}, and so does the bad build` });

@@ -5,14 +5,9 @@ import { Graph } from "@dagrejs/graphlib";
 import type { Builder } from "../build/builder.js";
 import type { LinkGraph } from "../build/link/graph.js";
 import { ENTRY_POINTS } from "../build/link/pick-objects.js";
-import { ifElf } from "../elf/file.js";
 import { linkageOf } from "../elf/linkage.js";
-import { isFunction } from "../elf/twins/twin.js";
-import { unique } from "../model/collections.js";
 import { inputsOf, type LinkStep } from "../model/link-step.js";
-import type { Frame } from "../model/position.js";
 import type { Unit } from "../model/unit.js";
-import { withoutSuffix } from "../toolchain/symbol-names.js";
 
 const badObject = async ({ compiler }: Builder, unit: Unit): Promise<Buffer> =>
   readFileSync((await compiler.object(unit, "bad")).path);
@@ -41,18 +36,4 @@ export async function unreachedUnits(builder: Builder, graph: LinkGraph): Promis
   }
   for (const node of reached) for (const next of uses.successors(node) ?? []) reached.add(next);
   return new Set(graph.units.filter(({ id }) => !reached.has(id)));
-}
-
-/** The units that hold the frames, in the frames' order. */
-export async function unitsOfFrames(
-  builder: Builder,
-  units: readonly Unit[],
-  frames: readonly Frame[],
-): Promise<Unit[]> {
-  const holders = new Map(frames.map(({ symbol }): [string, Unit[]] => [withoutSuffix(symbol), []]));
-  for (const unit of frames.length > 0 ? units : []) {
-    for (const { name } of ifElf(await badObject(builder, unit), (file) => file.symbols().filter(isFunction)) ?? [])
-      holders.get(withoutSuffix(name))?.push(unit);
-  }
-  return unique([...holders.values()].flat());
 }

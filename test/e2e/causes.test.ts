@@ -25,9 +25,22 @@ describe("the cause", () => {
     sh("gcc -O3 *.c -o program -lm && ./program", root);
   });
 
+  itWith(["gcc"], "rests on UBSan's report also when the test hides stderr", () => {
+    const { report } = search([...TO_CAUSE, "--test", "{} 2>/dev/null"], copyOf("samples/c-mixer"));
+    expect(report.culprits[0].cause).to.deep.include({ mistake: "misaligned", at: { file: "mix.c", line: 8 } });
+  });
+
+  itWith(["gcc"], "is told with its line and a workaround before the pass is sought", () => {
+    const { stderr } = search(TO_CAUSE, copyOf("samples/c-mixer"));
+    const [before] = stderr.split(/\d+ of \d+ pass runs/, 1);
+    expect(before).to.match(/The fault is in your code[^]*--> mix.c:8[^]*Workaround, tested[^]*-fvect-cost-model/);
+    expect(before).to.not.equal(stderr);
+  });
+
   itWith(["gcc", "clang"], "is the compiler for sample c-gcc-bug, although -fwrapv cures it", () => {
-    const [{ cause }] = search([...LEVELS, "--depth", "cause"], copyOf("samples/c-gcc-bug")).report.culprits;
-    expect(cause).to.include({ fault: "compiler", cure: "-fwrapv", pass: "ivcanon" });
+    const { report, stderr } = search([...LEVELS, "--depth", "cause"], copyOf("samples/c-gcc-bug"));
+    expect(report.culprits[0].cause).to.include({ fault: "compiler", cure: "-fwrapv", pass: "ivcanon" });
+    expect(stderr, "a hint is not told early").to.not.match(/Whose fault|The fault is/);
   });
 
   itWith(["gcc", "cmake", "ninja"], "is one flag of -ffast-math for sample cmake-stats", () => {

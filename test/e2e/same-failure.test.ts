@@ -9,7 +9,7 @@ const DIGITS = 'printf("%.9f\\n", 1 + 1e-8 * a() + 1e-8 * c());';
 describe("a good build whose output changes during the search", () => {
   for (const [depth, runs] of [
     ["file", 4],
-    ["function", 10],
+    ["function", 7],
     ["cause", 16],
   ]) {
     itWith(["gcc"], `is named by its line at --depth ${depth}, and nobody is accused`, () => {

@@ -31,7 +31,8 @@ async function snapshots(testOf, { more = {}, ...setting } = {}) {
   const session = fakeSession(["a"], testOf, { diagnosis, ...setting });
   const culprit = Object.freeze(culpritOf(session, ["a"], more));
   const all = [];
-  for await (const [known] of diagnose(session, culprit, [], culprit.mix)) all.push(known.evidence);
+  for await (const [known] of diagnose(session, culprit, { earlier: [], files: culprit.mix, onProof: async () => {} }))
+    all.push(known.evidence);
   const evidence = all.at(-1);
   return {
     all,
@@ -42,17 +43,19 @@ async function snapshots(testOf, { more = {}, ...setting } = {}) {
   };
 }
 
-const report = (file, message, isFinding = true) => [{ message, isFinding, positions: [{ file, line: 7 }] }];
+const report = (file, message, isFinding = true) => [
+  { message, isFinding, by: "operations", positions: [{ file, line: 7 }] },
+];
 
 describe("the search for a cause", () => {
   it("finds the cure and the trigger, which decide nothing", async () => {
     expect(await snapshots(test())).to.deep.include({ fault: "unknown", cure: [["-fno-two"]], trigger: [["-ftwo"]] });
   });
 
-  it("takes a sanitizer's report in the culprit for proof, and runs no other", async () => {
+  it("takes a sanitizer's report in the culprit for proof, from one build for all", async () => {
     const { fault, text, session } = await snapshots(test({ "-fsanitize=undefined": report("a.c", "overflow") }));
     expect([fault, text.includes("UBSan reports at a.c:7: overflow.")]).to.deep.equal(["source", true]);
-    expect(transcript(session).join()).to.not.include("ASan");
+    expect(transcript(session).filter((line) => /San/.test(line))).to.have.length(1);
   });
 
   it("takes a report elsewhere, or the sanitizer's own trouble, for none", async () => {

@@ -16,7 +16,8 @@ export function bisect(options: Options, control: Control = {}): Promise<Report>
     const writeReports = reportWriter(sessions.options.report);
     const bisection = new Bisection(sessions);
     try {
-      await bisection.findFiles();
+      const { exhaustive, depth } = sessions.options;
+      await bisection.findFiles(exhaustive ? {} : { usesBuilt: true }, undefined, { closesLater: depth !== "file" });
       await bisection.deepen();
     } catch (error) {
       if (signal.aborted) {

@@ -2,6 +2,7 @@ import { tryCuresTogether } from "../../diagnose/cures-together.js";
 import { diagnose } from "../../diagnose/diagnose.js";
 import type { Answer } from "../../locate/answer.js";
 import { failureRates } from "../../locate/failure-rates.js";
+import type { Later } from "../../locate/files.js";
 import { findFunctions } from "../../locate/functions/find-functions.js";
 import { withoutMixFaults } from "../../locate/mix-faults.js";
 import { repeated, requireGoodBuildToPass } from "../../locate/repeats.js";
@@ -12,6 +13,7 @@ import { detailsOf, type Evidence } from "../../model/evidence.js";
 import { DEFAULT_CONFIDENCE } from "../../model/odds.js";
 import type { CulpritRecord, Report, SuiteSummary } from "../../model/report.js";
 import { listed } from "../../model/wording.js";
+import { verdictText } from "../../report/text.js";
 import type { SessionFactory } from "../../session/factory.js";
 import { notSearchedIn } from "../../session/gaps.js";
 import type { Mode } from "../../session/mode.js";
@@ -24,12 +26,15 @@ import { buildNotes, stoppedNote } from "./notes.js";
 import { saveFinding } from "./save-finding.js";
 
 const REPEATS = { afterASurprise: 4, beforeTheCause: 2 };
+/** After so many failures and no pass, one pass of an experiment is enough at the default confidence. */
+const FAILURES_BEFORE_THE_CAUSE = 4;
 
 /** One search, from the files down to the causes. At any moment it can report what it knows. */
 export class Bisection {
   /** An error ended a level below the files. The same command may get further once that is mended. */
   isCutShort = false;
   private files?: FileSearch;
+  private mustClose = false;
   /** For each guilty group of files, what has been made of it so far. */
   private branches: Culprit[][] = [];
 
@@ -47,9 +52,10 @@ export class Bisection {
     return present(this.files).answer;
   }
 
-  /** With `repeatsLater`, the runs that rule out a chance failure are left to `deepen`. */
-  async findFiles(mode: Mode = {}, suite?: SuiteSummary, repeatsLater = false): Promise<void> {
-    this.files = await searchFiles(this.sessions, mode, suite, repeatsLater);
+  /** `later` names the runs that are left to `deepen`. */
+  async findFiles(mode: Mode = {}, suite?: SuiteSummary, later?: Later): Promise<void> {
+    this.files = await searchFiles(this.sessions, mode, suite, later);
+    this.mustClose = later?.closesLater === true && this.answer.culprits.length > 0;
     this.branches = this.answer.culprits.map((culprit) => [culprit]);
   }
 
@@ -60,8 +66,9 @@ export class Bisection {
     const runsBefore = session.history.records.length;
     try {
       if (depth !== "file") await this.findFunctions(session);
-      if (depth === "cause") await this.findCauses(session, answer, known);
-      if (session.history.records.length > runsBefore) await requireGoodBuildToPass(session);
+      const hasClosed = depth === "cause" && (await this.findCauses(session, answer, known));
+      if (!hasClosed && (this.mustClose || session.history.records.length > runsBefore))
+        await requireGoodBuildToPass(session);
     } catch (error) {
       if (this.sessions.signal.aborted || error instanceof StaleJournal) throw error;
       if (error instanceof FlakyGoodBuild) {
@@ -93,13 +100,16 @@ export class Bisection {
       records.push(
         saveFinding(sessions, session, culprit, { ...context, culprit: await recordOfCulprit(culprit, ids, sessions) }),
       );
-    const edited = sessions.compileRunner.hashes.changed.map((path) => session.shown(path));
+    const edited = [...sessions.compileRunner.hashes.changed, ...(sessions.built?.changed ?? [])].map((path) =>
+      session.shown(path),
+    );
     const isFlaky = culprits.some(({ counts }) => counts.passes > 0);
     return {
       version: 1,
       ...answer,
       culprits: records,
       keptGood: session.keptGood,
+      leftAsBuilt: session.unused.units.length || undefined,
       confidence: isFlaky || answer.ruledOut ? (session.options.confidence ?? DEFAULT_CONFIDENCE) : undefined,
       ...context,
       suite,
@@ -139,11 +149,12 @@ export class Bisection {
     }
   }
 
+  /** True if it has ended with a run that passed, and so shown that the test still can. */
   private async findCauses(
     session: Session,
     answer: Answer,
     ofFiles: ReadonlyMap<Culprit, readonly Evidence[]>,
-  ): Promise<void> {
+  ): Promise<boolean> {
     const all = this.culprits;
     for (const [at, branch] of this.branches.entries()) {
       const parts = branch.map((culprit) => [culprit]);
@@ -153,22 +164,28 @@ export class Bisection {
           (other) => other === culprit || !unitsOf(other).some((unit) => unitsOf(culprit).includes(unit)),
         );
         const own = session.disregarding(culprit.disregard);
-        const again = await repeated(own, culprit, REPEATS.beforeTheCause);
+        const again = await repeated(
+          own,
+          culprit,
+          Math.min(REPEATS.beforeTheCause, FAILURES_BEFORE_THE_CAUSE - culprit.counts.fails),
+        );
         const files = isAlone ? answer.culprits[at] : undefined;
         const earlier = this.culprits.map(({ evidence = [] }) => detailsOf(evidence));
-        for await (const known of diagnose(
-          own,
-          { ...again, evidence: files && ofFiles.get(files) },
-          earlier,
-          files?.mix,
-        )) {
+        const context = { earlier, files: files?.mix, onProof: (proved: Culprit) => this.announceVerdict(proved) };
+        for await (const known of diagnose(own, { ...again, evidence: files && ofFiles.get(files) }, context)) {
           parts[place] = known;
           this.branches[at] = parts.flat();
         }
         this.announce("cause", present(parts[place]).map(causeInBrief), runsBefore);
       }
     }
-    if (answer.restPasses) await tryCuresTogether(session, this.culprits);
+    return answer.restPasses === true && (await tryCuresTogether(session, this.culprits));
+  }
+
+  private async announceVerdict(culprit: Culprit): Promise<void> {
+    const { sessions } = this;
+    const { cause } = await recordOfCulprit(culprit, new CulpritIds(sessions.project), sessions);
+    sessions.emit({ type: "done", text: verdictText(present(cause)) });
   }
 
   private announce(level: string, answers: readonly string[], runsBefore: number): void {

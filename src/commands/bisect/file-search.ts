@@ -1,13 +1,17 @@
 import { type Answer, inconclusive } from "../../locate/answer.js";
 import { failureRates } from "../../locate/failure-rates.js";
-import { findFiles } from "../../locate/files.js";
+import { findFiles, type Later } from "../../locate/files.js";
+import { unique } from "../../model/collections.js";
+import { nameOfCulprit, unitsOf } from "../../model/culprit.js";
 import { FlakyGoodBuild, Inconclusive, OutOfRuns } from "../../model/errors.js";
+import { badMix } from "../../model/mix.js";
 import type { SuiteSummary } from "../../model/report.js";
 import { count, listed } from "../../model/wording.js";
 import { traceTest } from "../../session/audit.js";
 import type { SessionFactory } from "../../session/factory.js";
 import { type Mode, Restart } from "../../session/mode.js";
 import type { Session } from "../../session/session.js";
+import { type Claim, GOOD_CLAIM, isIdleBad, withoutStaleObjects, withUnitsMissed } from "../../session/shortcuts.js";
 import { SuiteTest } from "../../trial/judges/suite.js";
 
 export interface FileSearch {
@@ -23,7 +27,7 @@ export async function searchFiles(
   sessions: SessionFactory,
   start: Mode,
   suite?: SuiteSummary,
-  repeatsLater = false,
+  later?: Later,
 ): Promise<FileSearch> {
   if (!start.pins?.length) await sessions.builder(start).plan.requireDifference();
   return sessions.restarting(start, async (session): Promise<FileSearch | Restart> => {
@@ -31,21 +35,46 @@ export async function searchFiles(
     try {
       if (!suite?.regressing.length) {
         suite = await survey(session);
-        if (suite?.regressing.length && suite.regressing.length + suite.leftOut.length < suite.tests)
-          return new Restart({ ...mode, tests: suite.regressing });
+        const { regressing = [], leftOut = [], tests = 0 } = suite ?? {};
+        if (regressing.length > 0 && regressing.length + leftOut.length < (mode.tests?.length ?? tests))
+          return new Restart({ ...mode, tests: regressing });
       }
+      if (mode.running) await session.establish();
+      const wider = await withUnitsMissed(session, [GOOD_CLAIM]);
+      if (wider) return wider;
       const ifClean = sessions.fallback(mode, session, "clean");
-      const answer = await findFiles(session, !ifClean, repeatsLater);
+      const answer = await findFiles(session, !ifClean, later);
+      if (answer.outcome === "found") return (await widerAfter(session, answer)) ?? { session, answer, suite };
       if (answer.outcome !== "clean") return { session, answer, suite };
       if (ifClean) return ifClean;
       const isDoubted = sessions.hasDoubts(session, await traceTest(session));
       return { session, suite, answer: isDoubted ? inconclusive(DOUBTED) : answer };
     } catch (error) {
-      if (error instanceof FlakyGoodBuild) return { session, suite, answer: await failureRates(session, error) };
+      if (error instanceof FlakyGoodBuild && !mode.running)
+        return { session, suite, answer: await failureRates(session, error) };
       if (!(error instanceof Inconclusive || error instanceof OutOfRuns)) throw error;
       return sessions.fallback(mode, session, error) ?? { session, suite, answer: inconclusive(error.message) };
     }
   });
+}
+
+/** The answer stands only if no shortcut has shaped it. */
+async function widerAfter(session: Session, { culprits, restPasses }: Answer): Promise<Restart | undefined> {
+  const guilty = unique(culprits.flatMap(unitsOf));
+  const rest = badMix(
+    session.differences.units.filter((unit) => !guilty.includes(unit)),
+    "good",
+  );
+  const alone = ((await isIdleBad(session)) ? [] : culprits).map((culprit): Claim => ({
+    mix: culprit.mix,
+    side: "good",
+    name: `${nameOfCulprit(culprit, session.plan.cwd)} bad`,
+  }));
+  const claims: Claim[] = [
+    ...alone,
+    ...(restPasses ? [{ mix: rest, side: "bad", name: "the rest bad" } as const] : []),
+  ];
+  return (await withoutStaleObjects(session, guilty)) ?? withUnitsMissed(session, claims);
 }
 
 /** Runs the build's own tests once on each side. */

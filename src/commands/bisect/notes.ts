@@ -6,6 +6,7 @@ import { shownPath } from "../../model/paths.js";
 import type { Unit } from "../../model/unit.js";
 import { count, excerpt, listed } from "../../model/wording.js";
 import type { Session } from "../../session/session.js";
+import { idleNote } from "../../session/shortcuts.js";
 import type { Sandbox } from "../../trial/sandbox/sandbox.js";
 import type { FileSearch } from "./file-search.js";
 
@@ -34,6 +35,7 @@ export function buildNotes({ session, answer, suite }: FileSearch, sandbox: Sand
   const { leftOut = [], skipped = [] } = suite ?? {};
   return [
     ...gapNotes(session),
+    session.unused.units.length > 0 && idleNote(session),
     found && mode.keepLto && NEEDS_LTO,
     found && mode.whole && NEEDS_WHOLE,
     leftOut.length > 0 &&

@@ -115,7 +115,7 @@ async function searchFiles(
   await bisection.findFiles(
     { pins, takenOut, postdated, tests: suite?.regressing.length ? suite.regressing : undefined },
     suite,
-    depth === "cause",
+    { repeatsLater: depth === "cause" },
   );
   const { answer, session, culprits } = bisection;
   if (answer.outcome !== "found")

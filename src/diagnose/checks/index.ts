@@ -2,7 +2,7 @@
 // or runs out of its budget, keeps what matters most.
 
 import type { Check } from "../check.js";
-import { accessProbe } from "./access-probe.js";
+import { accessProbe, accessProbeFirst } from "./access-probe.js";
 import { annotation } from "./annotation.js";
 import { assertions, caughtCheck } from "./assertions.js";
 import { attributes } from "./attributes.js";
@@ -53,10 +53,11 @@ export const OF_OPTIMISATION: readonly Check[] = [
   cure,
   assertions,
   otherCode,
-  sanitizers,
-  stackLimit,
   caughtCheck,
   lifetime,
+  accessProbeFirst,
+  sanitizers,
+  stackLimit,
   accessProbe,
   warnings,
   unsetVariables,
@@ -70,6 +71,10 @@ export const OF_OPTIMISATION: readonly Check[] = [
   linkTimeTypes,
   wholeProgramSanitizer,
   valgrind,
+];
+
+/** These follow. They explain a verdict that is proved, and look at the compiler if none is. */
+export const OF_THE_COMPILER: readonly Check[] = [
   guiltyPass,
   cureByPass,
   otherCompilers,
@@ -89,10 +94,10 @@ export const OF_THREADS: readonly Check[] = [
   parallelLoopList,
   threadStacks,
   reductions,
-  privateCopies,
   backwards,
   bounds,
   threadSanitizer,
+  privateCopies,
   rounding,
   varies,
   oneThreadInSource,
