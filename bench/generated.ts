@@ -8,7 +8,7 @@ const SIDE_FLAGS = { good: "-O1", bad: "-O2 -DBAD" };
 export const SIDE_OPTIONS = ["--good", SIDE_FLAGS.good, "--bad", SIDE_FLAGS.bad];
 
 /** The arguments are the percentage of guilty runs that fail, the unit that crashes, and groups such as 3 or 17+40. */
-const main = (units: readonly number[]): string => `#include <stdlib.h>
+const main = (units: readonly number[], step: number): string => `#include <stdlib.h>
 #include <sys/random.h>
 ${units.map((unit) => `int u${unit}(int);`).join("\n")}
 static int (*const units[])(int) = {${units.map((unit) => `u${unit}`).join()}};
@@ -16,7 +16,7 @@ int main(int count, char **words) {
   static int bad[${units.length}];
   int guilty = 0;
   unsigned dice;
-  for (int i = 0; i < ${units.length}; i++) bad[i] = units[i](i == atoi(words[2]));
+  for (int i = 0; i < ${units.length}; i += ${step}) bad[i] = units[i](i == atoi(words[2]));
   for (int i = 3; i < count; i++) {
     int all = 1;
     for (char *at = words[i]; *at;) all &= bad[strtol(at, &at, 10)];
@@ -50,12 +50,12 @@ int u${unit}(int crashes) {
 }
 `;
 
-/** Writes the sources with a database beside them in `src`, and the Ninja builds `good` and `bad`. Builds nothing. */
-export function generate(name: string, size: number, functions = 0): string {
+/** Writes the sources with a database beside them in `src`, and the Ninja builds `good` and `bad`. Builds nothing. Every `step`th unit runs. */
+export function generate(name: string, size: number, functions = 0, step = 1): string {
   const root = emptyFolder(name);
   const units = [...Array(size).keys()];
   const sources = new Map([
-    ["main.c", main(units)],
+    ["main.c", main(units, step)],
     ...units.map((unit) => [`u${unit}.c`, unitSource(unit, functions)] as const),
   ]);
   const files = [...sources.keys()];
@@ -67,7 +67,7 @@ export function generate(name: string, size: number, functions = 0): string {
   for (const [side, flags] of Object.entries(SIDE_FLAGS)) {
     const rules = [
       `rule cc\n  command = gcc ${flags} -c $in -o $out`,
-      "rule link\n  command = gcc $in -o $out",
+      "rule link\n  command = gcc @$out.rsp -o $out\n  rspfile = $out.rsp\n  rspfile_content = $in",
       ...files.map((file) => `build ${file}.o: cc ../src/${file}`),
       `build program: link ${files.map((file) => `${file}.o`).join(" ")}`,
     ];

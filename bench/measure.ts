@@ -14,10 +14,14 @@ export interface Measured<Answer> {
   megabytes: number;
 }
 
-/** Runs the command, to the depth of files. */
-export function optbisect<Answer = Report>(args: readonly string[], cwd: string, workDir: string): Measured<Answer> {
+export function optbisect<Answer = Report>(
+  args: readonly string[],
+  cwd: string,
+  workDir: string,
+  depth = "file",
+): Measured<Answer> {
   const started = performance.now();
-  const words = ["--import", USAGE_AT_EXIT, COMMAND, ...args, "--depth", "file", "--json", "--work-dir", workDir];
+  const words = ["--import", USAGE_AT_EXIT, COMMAND, ...args, "--depth", depth, "--json", "--work-dir", workDir];
   const { stdout, stderr } = spawnSync(process.execPath, words, { cwd, encoding: "utf8", maxBuffer: 2 ** 30 });
   const seconds = (performance.now() - started) / 1000;
   if (stdout === "") throw new Error(stderr);
