@@ -1,7 +1,10 @@
-import { type Dirent, readdirSync, readFileSync, type Stats, statSync } from "node:fs";
+import { createHash } from "node:crypto";
+import { closeSync, type Dirent, openSync, readdirSync, readFileSync, readSync, type Stats, statSync } from "node:fs";
 import { remember } from "../model/collections.js";
 import { digestBytes } from "../model/digest.js";
 import { InputError } from "../model/errors.js";
+
+const CHUNK_BYTES = 2 ** 22;
 
 interface Seen {
   hash: string;
@@ -30,7 +33,14 @@ export function entriesOf(folder: string): Dirent[] {
 }
 
 export function hashFile(path: string): string {
-  return isFile(path) ? digestBytes(readFileSync(path)) : "missing";
+  const status = statusOf(path);
+  if (!status?.isFile()) return "missing";
+  if (status.size <= CHUNK_BYTES) return digestBytes(readFileSync(path));
+  const [file, chunk] = [openSync(path, "r"), Buffer.alloc(CHUNK_BYTES)];
+  const hash = createHash("sha256");
+  for (let length; (length = readSync(file, chunk)) > 0;) hash.update(chunk.subarray(0, length));
+  closeSync(file);
+  return hash.digest("hex");
 }
 
 /** The user's files as one search sees them. Each is read once. */

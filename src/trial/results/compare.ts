@@ -1,0 +1,56 @@
+// Sums up how a run's results differ from the good build's.
+
+import type { Difference } from "../../model/difference.js";
+import type { Reference, Results } from "./results.js";
+import { type Pair, type Place, relativeSize } from "./walk.js";
+
+export interface Tolerances {
+  relative?: number;
+  absolute?: number;
+}
+
+export interface Mismatch {
+  name: string;
+  place: Place;
+  /** Present if only numbers differ. This is then the largest, and `differing` counts those of its output. */
+  numbers?: { difference: Difference; differing: number; values?: number };
+}
+
+/** Sees each pair that lies outside the tolerances, and says whether it counts. */
+export type Observer = (reference: Reference, pair: Pair) => boolean;
+
+export const differenceOf = (name: string, pair: Pair): Difference => ({
+  relative: relativeSize(pair),
+  absolute: Math.abs(pair.actual - pair.expected),
+  at: `${name}:${pair.place().at}`,
+});
+
+/** Nothing if the results are equal within the tolerances. */
+export function compare(
+  references: readonly Reference[],
+  results: Results,
+  { relative, absolute }: Tolerances,
+  observe: Observer = () => true,
+): Mismatch | undefined {
+  const isExact = relative === undefined && absolute === undefined;
+  let [largest, largestSize]: [Mismatch | undefined, number] = [undefined, -1];
+  for (const reference of references) {
+    const { name, values } = reference;
+    const walk = reference.walk(results);
+    let [own, differing]: [Pair | undefined, number] = [undefined, 0];
+    let step = walk.next();
+    for (; !step.done; step = walk.next()) {
+      const pair = step.value;
+      const size = relativeSize(pair);
+      const isNear = size <= (relative ?? 0) || Math.abs(pair.actual - pair.expected) <= (absolute ?? 0);
+      if ((isNear && !isExact) || !observe(reference, pair)) continue;
+      differing++;
+      if (size > largestSize) [own, largestSize] = [pair, size];
+    }
+    if (step.value) return { name, place: step.value };
+    if (!own) continue;
+    const numbers = largestSize > 0 ? { difference: differenceOf(name, own), differing, values } : undefined;
+    largest = { name, place: own.place(), numbers };
+  }
+  return largest;
+}
