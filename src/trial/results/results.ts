@@ -1,0 +1,92 @@
+// All the outputs of one run, each read in its own format and compared with the good build's.
+
+import { present } from "../../model/collections.js";
+import { digest } from "../../model/digest.js";
+import { Dataset, toolFor } from "./dataset.js";
+import type { Output } from "./output.js";
+import { type TextRules, walkText } from "./text.js";
+import { BinaryFile } from "./values.js";
+import type { Place, Walk } from "./walk.js";
+
+export const STDOUT = "stdout";
+
+export interface Rules extends TextRules {
+  /** The bytes of each value in a binary output. */
+  width?: 4 | 8;
+}
+
+interface Result {
+  output: Output;
+  /** A tool's message if it could not be read. */
+  dataset?: Dataset | string;
+}
+
+export type Results = ReadonlyMap<string, Result>;
+
+export async function readResults(outputs: ReadonlyMap<string, Output>, signal: AbortSignal): Promise<Results> {
+  const results = new Map<string, Result>();
+  for (const [name, output] of outputs) {
+    const { source } = output;
+    const tool = typeof source === "string" ? toolFor(name, output) : undefined;
+    results.set(name, { output, dataset: tool && (await Dataset.read(tool, String(source), signal)) });
+  }
+  return results;
+}
+
+const hashOf = ({ output, dataset }: Result): string => (dataset instanceof Dataset ? dataset.hash : output.hash);
+
+export const hashOfAll = (results: Results): string => digest([...results.values()].map(hashOf));
+
+const wholeFile = (problem: string): Place => ({ at: "the start", words: "the start", problem });
+
+/** One output of the good build. */
+export class Reference {
+  private readonly binary?: BinaryFile;
+
+  constructor(
+    readonly name: string,
+    private readonly result: Result,
+    private readonly rules: Rules,
+  ) {
+    const { output, dataset } = result;
+    if (rules.width && !dataset && !output.isPlainText) this.binary = new BinaryFile(output, rules.width);
+  }
+
+  /** Those of a text are not counted. */
+  get values(): number | undefined {
+    const { dataset } = this.result;
+    return dataset instanceof Dataset ? dataset.values : this.binary?.values;
+  }
+
+  /** A warning, if the values seem to be of another type than `--binary` says. */
+  get doubt(): string | undefined {
+    const doubt = this.binary?.doubt;
+    return (
+      doubt &&
+      `--binary may not fit ${this.name}: ${doubt}. If it holds another type, or has integers between its values, each size given for it is wrong. Write one type to a record, or print the values.`
+    );
+  }
+
+  *walk(results: Results): Walk {
+    const [expected, actual] = [this.result, results.get(this.name)];
+    if (!actual) return wholeFile("The run did not write it.");
+    if (hashOf(expected) === hashOf(actual)) return undefined;
+    if (expected.dataset instanceof Dataset) {
+      const { dataset = "It is no longer a NetCDF or HDF5 file." } = actual;
+      return typeof dataset === "string" ? wholeFile(dataset) : yield* expected.dataset.walk(dataset);
+    }
+    return yield* this.binary?.walk(actual.output) ?? walkText(expected.output, actual.output, this.rules);
+  }
+}
+
+/** Beside a compared file, stdout is a log, and stays text. */
+export function referencesOf(results: Results, rules: Rules, hasFiles: boolean): Reference[] {
+  return [...results.keys()].map(
+    (name) =>
+      new Reference(
+        name,
+        present(results.get(name)),
+        name === STDOUT && hasFiles ? { ...rules, width: undefined } : rules,
+      ),
+  );
+}
