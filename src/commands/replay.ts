@@ -27,8 +27,8 @@ export function replay(id: string, workDir: string | undefined, control: Control
       outcome,
       reason,
     });
-    const failed = (what: string, { ending, detail, log }: Run): string =>
-      `${what} (${ending}).${detail ? `\nFirst difference, at ${detail}` : ""}\nThe run's log is ${log}`;
+    const failed = (what: string, { ending, detail, difference, log }: Run): string =>
+      `${what} (${ending}).${detail ? `\n${difference ? "Largest" : "First"} difference, at ${detail}` : ""}\nThe run's log is ${log}`;
     const names = listed(units.map(({ source }) => session.shown(source)));
     try {
       await session.establish();

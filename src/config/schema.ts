@@ -15,6 +15,8 @@ import {
 
 const [SIDES, TEST, BUILD, SEARCH, OUTPUT] = ["The two sides", "The test", "The build", "The search", "Output"];
 
+const DEPTH = choice("file", "function", "cause");
+
 // prettier-ignore
 export const optionsSchema = z.strictObject({
   input: text.optional().describe("The compile_commands.json or build folder"),
@@ -35,6 +37,9 @@ export const optionsSchema = z.strictObject({
   tolerance: option(atLeastZero, TEST, "relative", "Numbers in the output may differ by this share"),
   absTolerance: option(atLeastZero, TEST, "n", "Numbers in the output may differ by this amount"),
   ignore: option(list(regex), TEST, "regex", "Drop matching lines before comparing"),
+  mask: option(list(regex), TEST, "regex", "Blank matching text before comparing; the rest of its line still counts"),
+  binary: option(choice("real4", "real8"), TEST, "real4|real8", "The values in a compared file of Fortran unformatted records, or a plain stream"),
+  compareWith: option(text.regex(/^(?=[^]*\{good\})(?=[^]*\{bad\})/, "must hold {good} and {bad}, as 'cmp {good} {bad}' does"), TEST, "command", "Your own comparison of {good} and {bad}, two copies of each compared file. Exit 0 means equal"),
   failMatch: option(regex, TEST, "regex", "Only a failure whose output matches counts; others cannot tell"),
   timeout: option(positive.max(2_000_000, "must be at most 2000000"), TEST, "seconds", "A longer run fails as a hang (default: derived from the good run)"),
   testJobs: option(whole, TEST, "n", "Test runs at once, each in its own view (default: 1)"),
@@ -48,7 +53,7 @@ export const optionsSchema = z.strictObject({
   workDir: option(text, BUILD, "folder", "Where objects and logs go (default: under the user's cache folder)"),
   cacheSize: option(positive, BUILD, "megabytes", "The oldest objects are removed past this size (default: 5000)"),
 
-  depth: option(choice("file", "function", "cause"), SEARCH, "file|function|cause", "Where to stop (default: cause)"),
+  depth: option(DEPTH, SEARCH, "file|function|cause", "Where to stop (default: cause)"),
   functionMethod: option(choice("auto", "object", "split"), SEARCH, "auto|object|split", "Mix functions by editing objects, or by splitting Fortran source (default: auto)"),
   strategy: option(choice("auto", "bisect", "ddmin"), SEARCH, "auto|bisect|ddmin", "Binary search, delta debugging, or each when it fits (default: auto)"),
   exhaustive: option(toggle, SEARCH, undefined, "Compile and search every unit, and use none of the objects that you have built"),
@@ -77,7 +82,15 @@ export const signoffSchema = optionsSchema.extend({
 
 export type SignoffOptions = z.infer<typeof signoffSchema>;
 
+export const driftOptionsSchema = optionsSchema.extend({
+  depth: option(DEPTH, SEARCH, "file|function|cause", "Where to stop (default: function)"),
+  top: option(whole, "Drift", "n", "How many of the largest to name (default: 5)"),
+});
+
+export type DriftOptions = z.infer<typeof driftOptionsSchema>;
+
 export const configSchema = signoffSchema.extend({
+  top: driftOptionsSchema.shape.top,
   $schema: z.string().optional(),
   version: z
     .literal(1, "must be 1; a later version needs a newer optbisect")
@@ -85,7 +98,10 @@ export const configSchema = signoffSchema.extend({
     .describe("The format of this file"),
 });
 
+export type Config = z.infer<typeof configSchema>;
+
 /** The options of a search: the keys of `optbisect.config.json`. */
 export type Options = z.infer<typeof optionsSchema>;
 
-export const searchOptionsIn = (options: SignoffOptions): Options => z.object(optionsSchema.shape).parse(options);
+export const searchOptionsIn = (options: SignoffOptions | DriftOptions): Options =>
+  z.object(optionsSchema.shape).parse(options);

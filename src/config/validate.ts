@@ -17,7 +17,9 @@ export function validate<Schema extends z.ZodObject>(
     }
     const [key] = issue.path;
     if (key === undefined) return ["it must hold one JSON object"];
-    return [`${nameOf(String(key))} ${issue.message}, not ${JSON.stringify(issue.input)}`];
+    return [
+      `${nameOf(String(key))} ${issue.message}, not ${typeof issue.input === "number" ? issue.input : JSON.stringify(issue.input)}`,
+    ];
   });
   throw new InputError(where + problems.join("; "), "Correct it; `optbisect --help` lists every option.");
 }

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { differenceSchema, driftSchema } from "./difference.js";
 import { ChangedGoodBuild, FlakyGoodBuild } from "./errors.js";
 import type { RunRecord } from "./report.js";
 import type { Side } from "./unit.js";
@@ -20,7 +21,7 @@ export const runSchema = z.object({
   ending: z.string(),
   /** Absent if the mix did not build. */
   termination: terminationSchema.optional(),
-  /** The first difference from the good build's output, or why there is no verdict. */
+  /** A difference from the good build's output, or why there is no verdict. */
   detail: z.string().optional(),
   /** Of a failing run: the last lines that the test printed. */
   output: z.string().optional(),
@@ -30,8 +31,12 @@ export const runSchema = z.object({
   change: z.string().optional(),
   /** It failed, in a way that does not count here. */
   isDisregarded: z.boolean().optional(),
-  /** If the output differs only in its numbers: the largest relative difference. */
+  /** If the output differs only in its numbers: the largest difference that the tolerances do not allow. */
+  difference: differenceSchema.optional(),
+  /** Its relative size, if the run also ended as the good build does. */
   deviation: z.number().optional(),
+  /** Present with `deviation`, if the run `measures` its sizes. */
+  drift: driftSchema.optional(),
   /** Equal for two runs that ended alike and printed the same. */
   signature: z.string().optional(),
   /** Of a suite, the tests that fail here and pass in the good build. */
@@ -56,6 +61,8 @@ export interface Purpose extends Pick<RunRecord, "step" | "mix" | "items" | "bad
   mayConfirm?: boolean;
   /** No earlier search's run may stand in for it. */
   isFresh?: boolean;
+  /** For `drift`. With "rounding" it is the good build in another rounding mode, against which later sizes are judged. */
+  measures?: "sizes" | "rounding";
 }
 
 export const GOOD_BUILD: Purpose = { step: "good build", mix: "everything good", side: "good" };

@@ -16,7 +16,7 @@ import { withWatchdog } from "../system/descendants.js";
 import { ToolRunner } from "../toolchain/tool-runner.js";
 import { Toolchains } from "../toolchain/toolchains.js";
 import { SessionFactory } from "./factory.js";
-import { openJournal } from "./journal.js";
+import { type JournalKind, openJournal } from "./journal.js";
 
 /** How a caller follows and stops a job. */
 export interface Control {
@@ -27,12 +27,12 @@ export interface Control {
   onInterrupted?: (known: Report) => void;
 }
 
-/** Reads the project, does the job, and cleans up however that ends. A `resumable` job keeps a journal. */
+/** Reads the project, does the job, and cleans up however that ends. With a `kind`, it keeps a journal. */
 export async function runJob<T>(
   given: Options,
   control: Control,
   job: (sessions: SessionFactory) => Promise<T>,
-  resumable = false,
+  kind?: JournalKind,
 ): Promise<T> {
   const started = performance.now();
   const options = validate(optionsSchema, given, (key) => `"${key}"`);
@@ -65,7 +65,7 @@ export async function runJob<T>(
     const project = await loadProject(input, toolchains);
     recover(project.root);
     requireUnlocked(project.root);
-    const journal = resumable ? openJournal(options, project, work, emit) : undefined;
+    const journal = kind && openJournal(kind, options, project, work, emit);
     const opened = (sessions = new SessionFactory(options, project, toolchains, work, emit, signal, started, journal));
     return await withWatchdog(() => job(opened));
   } finally {

@@ -24,8 +24,16 @@ const INCIDENTAL: readonly string[] = [
   "strategy",
 ];
 
+export type JournalKind = "search" | "drift";
+
 /** The journal of an interrupted search with the same options, or else a new one. */
-export function openJournal(options: Options, project: Project, work: WorkFolder, emit: Emit): Journal {
+export function openJournal(
+  kind: JournalKind,
+  options: Options,
+  project: Project,
+  work: WorkFolder,
+  emit: Emit,
+): Journal {
   const relevant = Object.entries(options)
     .filter(([key]) => !INCIDENTAL.includes(key))
     .sort();
@@ -35,7 +43,7 @@ export function openJournal(options: Options, project: Project, work: WorkFolder
   const onResume = (): void => emit({ type: "done", text: "resuming an interrupted search; --fresh would start over" });
   return new Journal(
     work.journals,
-    digest(realpathSync("."), project.root, relevant, threads).slice(0, 24),
+    digest(realpathSync("."), project.root, relevant, threads, ...(kind === "search" ? [] : [kind])).slice(0, 24),
     options.fresh ?? false,
     onResume,
   );

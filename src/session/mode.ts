@@ -1,6 +1,7 @@
 // A search starts in the way that is quickest and says most. When that way loses the failure or the mix, it starts
 // again in one that is closer to the build's own.
 import type { PlanSettings } from "../build/plan.js";
+import type { Options } from "../config/schema.js";
 import { BuildError, Inconclusive, InputError, MixMissed, Outage } from "../model/errors.js";
 import type { UnitId } from "../model/unit.js";
 import type { Reading } from "../trial/judges/braces.js";
@@ -27,6 +28,8 @@ export interface Mode extends PlanSettings {
   /** Every unit is searched, since leaving some as built has not worked. */
   isWide?: boolean;
 }
+
+export const firstMode = ({ exhaustive }: Options): Mode => (exhaustive ? {} : { usesBuilt: true });
 
 /** Which of the changes would make a difference to this search. */
 export type Possible = Readonly<Record<Exclude<Change, "tests"> | "withoutBuilt", boolean>>;

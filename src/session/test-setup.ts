@@ -65,7 +65,9 @@ export async function setUpTest(
     throw error;
   }
   const newTest = ({ tests, textBraces = present(readingsOf(options.test)[0]) }: Mode = {}): Test =>
-    suite ? new SuiteTest(suite, options.timeout, tests) : chooseTest(options, textBraces);
+    suite
+      ? new SuiteTest(suite, options.timeout, tests)
+      : chooseTest(options, textBraces, { cwd, scratch: work.scratch, signal, view });
 
   if (attempt.view) return { sandbox: attempt.view, newTest, cleanUp, uncovered: attempt.uncovered };
   if ((options.testJobs ?? 1) > 1 && (options.inPlace || options.compareFile?.length)) {

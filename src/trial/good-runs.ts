@@ -1,8 +1,7 @@
 import { FlakyGoodBuild, Inconclusive, InputError } from "../model/errors.js";
-import { derivedTimeout, endingOf, type Execution, lastWords, type Test } from "./judges/test.js";
+import { derivedTimeout, endingOf, type Execution, lastWords, NOT_RUN, type Test } from "./judges/test.js";
 import type { Limits, Runner } from "./runner.js";
 
-const SHELL_CANNOT_RUN = [126, 127];
 /** A good build that fails this often in a row is broken, and not flaky. A slow test gets two. */
 const GOOD_FAILURES = { runs: 5, seconds: 10 };
 
@@ -85,7 +84,7 @@ export class GoodRuns {
   private async secondChance(failed: Execution): Promise<Execution> {
     const { test } = this;
     const said = lastWords(failed);
-    if (SHELL_CANNOT_RUN.includes(failed.status)) {
+    if (NOT_RUN.includes(failed.status)) {
       throw new InputError(
         `the test cannot be run: ${test.description}`,
         "It runs in a shell in the current folder, and {} is the mixed program.",

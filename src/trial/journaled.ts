@@ -1,12 +1,16 @@
 // The forms in which the journal keeps runs.
 
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { z } from "zod";
 import { runSchema, type Termination } from "../model/run.js";
 import type { Journal } from "../store/journal.js";
+import type { Scratch } from "../store/scratch.js";
 import type { Observation } from "./instruments/instrument.js";
 import type { Execution } from "./judges/test.js";
+import { Output } from "./results/output.js";
 
-const MOST_STORED_BYTES = 2 ** 27;
+const MOST_STORED_BYTES = 2 ** 23;
 
 const storedSchema = z.object({
   status: z.number(),
@@ -14,6 +18,8 @@ const storedSchema = z.object({
   seconds: z.number(),
   stdout: z.string().optional(),
   files: z.array(z.tuple([z.string(), z.string()])),
+  /** The run's own, whose name may be in the files. */
+  folder: z.string().optional(),
   matched: z.boolean(),
   tail: z.string(),
   log: z.string(),
@@ -23,12 +29,18 @@ const storedSchema = z.object({
 export async function journaledExecution(
   journal: Journal | undefined,
   key: string,
+  scratch: Scratch,
   execute: () => Promise<Execution>,
 ): Promise<Execution> {
   const old = journal?.take(key, storedSchema);
   if (old) {
     const bytes = (text: string): Buffer => Buffer.from(text, "base64");
-    const files = new Map(old.files.map(([name, text]) => [name, bytes(text)]));
+    const restored = (text: string): Output => {
+      const path = join(scratch.folder(), "result");
+      writeFileSync(path, bytes(text));
+      return new Output(path, old.folder);
+    };
+    const files = new Map(old.files.map(([name, text]) => [name, restored(text)]));
     return {
       ...old,
       stdout: old.stdout === undefined ? undefined : bytes(old.stdout),
@@ -38,9 +50,10 @@ export async function journaledExecution(
     };
   }
   const run = await execute();
-  if ([...run.files.values()].reduce((sum, { length }) => sum + length, 0) < MOST_STORED_BYTES) {
-    const files = [...run.files].map(([name, bytes]) => [name, bytes.toString("base64")]);
-    journal?.add(key, storedSchema.parse({ ...run, stdout: run.stdout?.toString("base64"), files }));
+  if ([...run.files.values()].reduce((sum, { size }) => sum + size, 0) < MOST_STORED_BYTES) {
+    const files = [...run.files].map(([name, { source }]) => [name, readFileSync(source).toString("base64")]);
+    const folder = [...run.files.values()][0]?.folder;
+    journal?.add(key, storedSchema.parse({ ...run, stdout: run.stdout?.toString("base64"), files, folder }));
   }
   return run;
 }

@@ -1,4 +1,4 @@
-import { mkdirSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { constants, copyFileSync, lstatSync, mkdirSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { join as shellLine } from "shlex";
@@ -6,10 +6,11 @@ import type { Options } from "../config/schema.js";
 import { present, remember, unique } from "../model/collections.js";
 import { InputError, orToolError, Outage, ToolError } from "../model/errors.js";
 import type { Mix } from "../model/mix.js";
+import { isInside } from "../model/paths.js";
 import type { Env } from "../model/unit.js";
 import { times } from "../model/wording.js";
 import { requireRoom } from "../store/disk-room.js";
-import { hashFile, statusOf } from "../store/file-hashes.js";
+import { hashFile } from "../store/file-hashes.js";
 import { keptHelper } from "../store/kept-helper.js";
 import type { WorkFolder } from "../store/work-folder.js";
 import type { Helper } from "../system/c-helper.js";
@@ -22,9 +23,9 @@ import { onlyParallel } from "./instruments/regions.js";
 import type { Execution, Test } from "./judges/test.js";
 import { keepFiles } from "./kept-files.js";
 import { launch, launcherWords, LaunchFault } from "./launcher.js";
-import type { Entered, Layout, Sandbox } from "./sandbox/sandbox.js";
+import { Output } from "./results/output.js";
+import { type Entered, type Layout, placeFile, type Sandbox } from "./sandbox/sandbox.js";
 
-const MOST_COMPARED_FILE_MEGABYTES = 1024;
 const LAUNCH_ATTEMPTS = 4;
 
 const MOST_TRACE_BYTES = 32 * 2 ** 20;
@@ -49,7 +50,7 @@ export interface Job extends Limits {
   /** Of one test, where `seconds` is for a whole suite. */
   testSeconds?: number;
   /** Says whether to keep the files that the run has written. */
-  keeps?: (run: Execution) => boolean;
+  keeps?: (run: Execution) => boolean | Promise<boolean>;
   /** Cancels this run alone. */
   signal?: AbortSignal;
 }
@@ -65,7 +66,7 @@ export class Runner {
   constructor(
     /** It changes if the test cannot work in the first. */
     public sandbox: Sandbox,
-    private readonly work: WorkFolder,
+    readonly work: WorkFolder,
     { launcher, failMatch }: Options,
     private readonly cwd: string,
     private readonly signal: AbortSignal,
@@ -137,7 +138,7 @@ export class Runner {
       const steady = (bytes: Buffer): Buffer => withoutFolder(bytes, entered.folder);
       const files = test.files.flatMap((file) => {
         const path = entered.written(resolve(cwd, file));
-        return path === undefined ? [] : [[file, steady(readWritten(path, file))] as const];
+        return path === undefined ? [] : [[file, this.taken(path, entered)] as const];
       });
       const overwritten = [...replacing.keys(), ...lying.keys()].filter((location) => {
         const now = entered.written(location);
@@ -171,7 +172,7 @@ export class Runner {
         overwritten,
         tripped: tripwire !== undefined && entered.written(tripwire) !== undefined,
       };
-      const written = job.keeps?.(execution) ? entered.allWritten?.() : undefined;
+      const written = (await job.keeps?.(execution)) ? entered.allWritten?.() : undefined;
       return {
         ...execution,
         kept: written && keepFiles(written, log.replace(/\.log$/, "-files"), cwd, this.work.scratch.path),
@@ -179,6 +180,14 @@ export class Runner {
     } finally {
       entered.leave();
     }
+  }
+
+  /** A file outside the run's own folder will be written again by the next run. */
+  private taken(path: string, { folder }: Entered): Output {
+    const kept = join(this.work.scratch.folder(), "result");
+    if (isInside(path, folder) && !lstatSync(path).isSymbolicLink()) placeFile(path, kept);
+    else copyFileSync(path, kept, constants.COPYFILE_FICLONE);
+    return new Output(kept, folder);
   }
 
   private async environment(
@@ -241,16 +250,6 @@ async function readTraces(
   const files = new Map(mixed.map(([location, built]) => [basename(location), built]));
   const seen = await orToolError(Promise.resolve(instrument.read({ ...run, written, files })));
   return seen instanceof ToolError ? { problem: seen.message } : { seen };
-}
-
-function readWritten(path: string, name: string): Buffer {
-  if ((statusOf(path)?.size ?? 0) > MOST_COMPARED_FILE_MEGABYTES * 2 ** 20) {
-    throw new InputError(
-      `${name} is larger than ${MOST_COMPARED_FILE_MEGABYTES} MB, the most that can be compared`,
-      "Let the test print a digest of it.",
-    );
-  }
-  return readFileSync(path);
 }
 
 /** A program that prints its own path would otherwise differ in every run. */

@@ -2,7 +2,8 @@ import { appendFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
 import type { Options } from "../config/schema.js";
-import { digest, digestBytes } from "../model/digest.js";
+import { remember } from "../model/collections.js";
+import { digest } from "../model/digest.js";
 import { BuildError, MixMissed } from "../model/errors.js";
 import { GOOD_MIX, type Mix } from "../model/mix.js";
 import { GOOD_BUILD, type Purpose, type Verdict } from "../model/run.js";
@@ -13,7 +14,7 @@ import type { History } from "./history.js";
 import type { Instrument, Observation } from "./instruments/instrument.js";
 import { journaledExecution, journaledObservation } from "./journaled.js";
 import { SuiteTest } from "./judges/suite.js";
-import { endingOf, type Execution, lastLines, type Test } from "./judges/test.js";
+import { discardFiles, endingOf, type Execution, type Judgement, lastLines, type Test } from "./judges/test.js";
 import type { Placing } from "./layouts.js";
 import type { MixKeys } from "./mix-key.js";
 import { Remembered } from "./remembered.js";
@@ -66,7 +67,7 @@ export class Trials {
     let observation: Observation<unknown>;
     try {
       const journal = purpose.isFresh ? undefined : history.journal;
-      const key = journal ? (await this.keys.of(mix)) + (instrument?.id ?? "") : "";
+      const key = journal ? (await this.keys.of(mix)) + (instrument?.id ?? "") + (purpose.measures ?? "") : "";
       history.claim();
       let isNew = false;
       observation = await journaledObservation(journal, key, async () => {
@@ -104,6 +105,7 @@ export class Trials {
       const { seen, problem, log } = execution;
       const judgement =
         test instanceof SuiteTest ? test.judge(execution) : { verdict: "skip" as const, ending: endingOf(execution) };
+      discardFiles(execution);
       return {
         run: { termination: terminationOf(execution), ...judgement, seconds: execution.seconds, log },
         seen,
@@ -130,30 +132,35 @@ export class Trials {
     if (noticed !== undefined) return noticed;
     const label = "stubs in place of all that differs";
     const run = await this.runner.execute(test, stubs, { ...this.limits, label });
-    const judgement = test.judge(run);
+    const judgement = await test.judge(run);
+    discardFiles(run);
     history.add({ step: "decoys", mix: label }, { ...judgement, seconds: run.seconds });
     history.journal?.add(key, run.tripped || judgement.verdict !== "pass");
     return run.tripped || judgement.verdict !== "pass";
   }
 
-  private async judged(mix: Mix, job: Job, { mayConfirm, side }: Purpose): Promise<Observation<unknown>> {
+  private async judged(mix: Mix, job: Job, { mayConfirm, side, measures }: Purpose): Promise<Observation<unknown>> {
     const { timeout, failMatch } = this.options;
     const slowdown = job.instrument?.slowdown;
+    const judgements = new Map<string, Judgement | Promise<Judgement>>();
+    const judge = async (run: Execution): Promise<Judgement> =>
+      remember(judgements, run.log, () => this.test.judge(run, measures));
     const limit = (factor: number): Job => ({
       ...this.limits,
       ...job,
-      keeps: (run) => mayConfirm === true && this.test.judge(run).verdict === "fail",
+      keeps: async (run) => mayConfirm === true && (await judge(run)).verdict === "fail",
       seconds: this.limits.seconds && factor * this.limits.seconds,
     });
     let execution = await this.execute(mix, limit(slowdown ?? 1));
     // A derived limit is a guess, and a busy machine can exceed it. So the first hang must outlast a longer one.
     if (execution.stopped === "timeout" && timeout === undefined && !this.hangsAreKnown && !job.instrument) {
+      discardFiles(execution);
       execution = await this.execute(mix, limit(2));
       if (execution.stopped === "timeout") this.hangsAreKnown = true;
       else this.limits.seconds = Math.max(this.limits.seconds ?? 0, 2 * execution.seconds);
     }
-    const { status, stdout, files, matched, seconds, log, seen, problem } = execution;
-    let judgement = this.test.judge(execution);
+    const { matched, seconds, log, seen, problem } = execution;
+    let judgement = await judge(execution);
     if (
       judgement.verdict === "fail" &&
       failMatch !== undefined &&
@@ -165,14 +172,15 @@ export class Trials {
       log,
       `\n# ${judgement.verdict}: ${judgement.ending}\n${judgement.detail ? `# ${judgement.detail}\n` : ""}`,
     );
-    const signature = stdout && digest(status, digestBytes(stdout), [...files.values()].map(digestBytes)).slice(0, 16);
     const shown = judgement.verdict === "fail" && {
       output: lastLines(judgement.output ?? execution.tail),
       files: execution.kept,
-      change: side === "good" ? this.test.changeIn?.(execution) : undefined,
+      change: side === "good" ? await this.test.changeIn?.(execution) : undefined,
     };
+    // The test reads those again for each later run.
+    if (measures !== "rounding") discardFiles(execution);
     return {
-      run: { termination: terminationOf(execution), ...judgement, ...shown, signature, seconds, log },
+      run: { termination: terminationOf(execution), ...judgement, ...shown, seconds, log },
       seen,
       problem,
     };
@@ -184,7 +192,7 @@ export class Trials {
     const key = history.journal ? digest("good", await this.keys.of(GOOD_MIX)) : "";
     history.journal?.requireSame(digest("libraries", key), await this.keys.ofLibraries());
     let isNew = false;
-    const run = await journaledExecution(history.journal, key, () => {
+    const run = await journaledExecution(history.journal, key, this.runner.work.scratch, () => {
       isNew = true;
       return this.execute(GOOD_MIX, {
         ...limits,

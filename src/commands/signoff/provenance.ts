@@ -28,7 +28,7 @@ import { filesOfTests, hashAnywhere, hashLarge, isOfTools } from "./recorded-fil
 
 /** The options that decide what is built and tested. */
 const RECORDED =
-  "input good bad goodCompiler badCompiler goodEnv badEnv only exclude allUnits test compare compareFile tolerance absTolerance ignore failMatch timeout target link linkFlags".split(
+  "input good bad goodCompiler badCompiler goodEnv badEnv only exclude allUnits test compare compareFile tolerance absTolerance ignore mask binary compareWith failMatch timeout target link linkFlags".split(
     " ",
   );
 

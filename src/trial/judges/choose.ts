@@ -2,13 +2,16 @@ import { flagOf } from "../../config/option-types.js";
 import type { Options } from "../../config/schema.js";
 import { InputError } from "../../model/errors.js";
 import type { Reading } from "./braces.js";
+import type { Surroundings } from "./compare-with.js";
 import { ExitTest } from "./exit-status.js";
 import { OutputTest } from "./output.js";
 import type { Test } from "./test.js";
 
-const OUTPUT_OPTIONS = ["compareFile", "tolerance", "absTolerance", "ignore"] as const;
+const OUTPUT_OPTIONS = ["compareFile", "tolerance", "absTolerance", "ignore", "mask", "binary", "compareWith"] as const;
 
-export function chooseTest(options: Options, reading: Reading): Test {
+const WIDTHS = { real4: 4, real8: 8 } as const;
+
+export function chooseTest(options: Options, reading: Reading, surroundings: Surroundings): Test {
   const forOutput = outputOptionOf(options);
   if (options.compare === "exit" && forOutput) {
     throw new InputError(
@@ -18,11 +21,15 @@ export function chooseTest(options: Options, reading: Reading): Test {
   }
   const compare = options.compare ?? (options.test === undefined || forOutput ? "output" : "exit");
   if (compare === "exit") return new ExitTest(options.test, reading);
-  return new OutputTest(options.test, reading, options.compareFile ?? [], {
+  const comparison = {
     ignore: (options.ignore ?? []).map((pattern) => new RegExp(pattern)),
+    mask: (options.mask ?? []).map((pattern) => new RegExp(pattern, "g")),
+    width: options.binary && WIDTHS[options.binary],
     relative: options.tolerance,
     absolute: options.absTolerance,
-  });
+    command: options.compareWith,
+  };
+  return new OutputTest(options.test, reading, options.compareFile ?? [], comparison, surroundings);
 }
 
 /** Whether nothing that the user said rules out the build's own tests. */

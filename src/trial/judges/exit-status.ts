@@ -40,7 +40,7 @@ export class ExitTest implements Test {
     return good.status === 0 && !good.stopped ? undefined : endingOf(good);
   }
 
-  judge(run: Execution): Judgement {
+  judge(run: Execution): Judgement | Promise<Judgement> {
     const verdict = this.cannotTell(run) ? "skip" : run.status === 0 && !run.stopped ? "pass" : "fail";
     return { verdict, ending: endingOf(run) };
   }

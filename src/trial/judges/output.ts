@@ -1,26 +1,47 @@
-import { quote } from "shlex";
 import { present } from "../../model/collections.js";
+import { digest } from "../../model/digest.js";
 import { FlakyGoodBuild, Inconclusive, InputError } from "../../model/errors.js";
+import type { Purpose } from "../../model/run.js";
 import { count, excerpt } from "../../model/wording.js";
 import { signalName } from "../../system/supervise.js";
 import { MOST_COMPARED_MEGABYTES } from "../capture.js";
+import { compare, type Tolerances } from "../results/compare.js";
+import { DriftTally } from "../results/drift-tally.js";
+import { Output } from "../results/output.js";
+import {
+  hashOfAll,
+  readResults,
+  type Reference,
+  referencesOf,
+  type Results,
+  type Rules,
+  STDOUT,
+} from "../results/results.js";
+import { beyondPrinting, type Rounded } from "../results/rounding-test.js";
 import type { Reading } from "./braces.js";
-import { type Comparison, type Difference, firstDifference, largestDeviation } from "./compare-output.js";
+import { compareWith, type Surroundings } from "./compare-with.js";
 import { ExitTest } from "./exit-status.js";
-import { endingOf, type Execution, type Judgement, lastWords } from "./test.js";
+import { howToDrop, mismatchText } from "./mismatch-text.js";
+import { discardFiles, endingOf, type Execution, type Judgement, lastWords, NOT_RUN } from "./test.js";
 
-const NOT_RUN = [126, 127];
+export interface Comparison extends Rules, Tolerances {
+  /** The user's own, for the files, or for stdout if there are none. */
+  command?: string;
+}
 
 /** Judges a run by its exit status, stdout and files against those of the good build. */
 export class OutputTest extends ExitTest {
   override readonly keepsStdout: boolean = true;
-  private reference?: Execution;
+  private good?: Execution;
+  private references: readonly Reference[] = [];
+  private readonly rounded: Rounded = { runs: [], moved: 0 };
 
   constructor(
     shellCommand: string | undefined,
     reading: Reading,
     override readonly files: readonly string[],
     private readonly comparison: Comparison,
+    private readonly surroundings: Surroundings,
   ) {
     super(shellCommand, reading);
   }
@@ -29,7 +50,7 @@ export class OutputTest extends ExitTest {
     if (good.stopped === "output") {
       throw new InputError(
         `the good build prints more than ${MOST_COMPARED_MEGABYTES} MB, the most that can be compared`,
-        'Compare a digest of it: --compare output --test "{} | cksum".',
+        'Send it to a file, which may have any size: --test "{} > out" --compare-file out.',
       );
     }
     const broken = good.stopped || signalName(good.status) || this.cannotTell(good) || NOT_RUN.includes(good.status);
@@ -44,104 +65,113 @@ export class OutputTest extends ExitTest {
         `--compare-file names a file that each run writes. The run's log is ${good.log}`,
       );
     }
-    this.reference = good;
+    await this.takeAsRight(good);
     const second = await again();
     if (second.status !== good.status || second.stopped) {
-      if (second.status === 0 && !second.stopped) this.reference = second;
+      if (second.status === 0 && !second.stopped) await this.takeAsRight(second);
       throw new FlakyGoodBuild(
         `The good build ended with ${endingOf(good)} in one run and ${endingOf(second)} in the next.`,
       );
     }
-    const { where, difference } = this.compare(second) ?? {};
-    if (difference) {
-      throw new Inconclusive(
-        `The good build's output differs between two runs, at ${describe(where, difference, "first", "second")}\n` +
-          dropIt(difference),
-      );
-    }
-    if (good.status === 0) return [];
+    const change = await this.changeIn(second, "second");
+    if (change) throw new Inconclusive(`The good build's output differs between two runs, at ${change}`);
+    discardFiles(second);
+    const doubts = this.references.flatMap(({ doubt }) => doubt ?? []);
+    if (good.status === 0) return doubts;
     const said = lastWords(good);
     return [
+      ...doubts,
       `The good build itself ends with ${endingOf(good)}${said ? ` ("${said}")` : ""}. That was taken as the right result.`,
     ];
   }
 
-  override judge(run: Execution): Judgement {
-    const reference = present(this.reference);
+  override async judge(run: Execution, measures?: Purpose["measures"]): Promise<Judgement> {
     if (this.cannotTell(run)) return { verdict: "skip", ending: endingOf(run) };
-    const { where, difference } = (!run.stopped && this.compare(run)) || {};
-    const detail = difference && describe(where, difference, "good", "bad");
-    if (run.stopped || signalName(run.status)) return { verdict: "fail", ending: endingOf(run) };
-    if (run.status !== reference.status) return { verdict: "fail", ending: endingOf(run), detail };
-    return detail
-      ? { verdict: "fail", ending: "output differs", detail, deviation: this.deviationOf(run) }
-      : { verdict: "pass", ending: "same output" };
+    const results = await this.resultsOf(run);
+    const signature = run.stdout && digest(run.status, hashOfAll(results)).slice(0, 16);
+    if (run.stopped || signalName(run.status)) return { verdict: "fail", ending: endingOf(run), signature };
+    const endsAlike = run.status === present(this.good).status;
+    if (measures === "rounding" && endsAlike) return this.learnRounding(results);
+
+    const tally = measures && new DriftTally(this.references, this.rounded);
+    const mismatch = compare(this.references, results, this.comparison, tally?.observe);
+    const own = await this.byCommand(run);
+    const detail = own?.detail ?? (mismatch && mismatchText(mismatch, "good", "bad"));
+    const difference = own ? undefined : mismatch?.numbers?.difference;
+    if (!endsAlike) return { verdict: "fail", ending: endingOf(run), detail, difference, signature };
+    if (own) return { ...own, signature };
+    if (!mismatch) return { verdict: "pass", ending: "same output", signature };
+    const sizes = difference && { difference, deviation: difference.relative, drift: tally?.result };
+    return { verdict: "fail", ending: "output differs", detail, signature, ...sizes };
   }
 
-  changeIn(run: Execution): string | undefined {
-    const { where, difference } = (!run.stopped && run.status === this.reference?.status && this.compare(run)) || {};
-    return difference && `${describe(where, difference, "first", "now")}\n${dropIt(difference)}`;
+  async changeIn(run: Execution, label = "now"): Promise<string | undefined> {
+    if (run.stopped || run.status !== this.good?.status) return undefined;
+    const mismatch = compare(this.references, await this.resultsOf(run), this.comparison);
+    if (mismatch) return `${mismatchText(mismatch, "first", label)}\n${howToDrop(mismatch)}`;
+    return (await this.byCommand(run))?.detail;
   }
 
   /** What the good build printed, to show how little or much a passing run proves. */
   get printed(): string {
-    const text =
-      this.reference?.stdout
-        ?.subarray(0, 2 ** 20)
-        .toString()
-        .trimEnd() ?? "";
+    const stdout = new Output(this.good?.stdout ?? Buffer.alloc(0));
+    if (stdout.isBinary) return `${count(stdout.size, "byte")} of binary data`;
+    const text = stdout.read(0).toString().trimEnd();
     const [first = ""] = text.trimStart().split("\n", 1);
     return text ? `${count(text.split("\n").length, "line")}, starting "${excerpt(first, 60)}"` : "nothing on stdout";
   }
 
-  private outputsOf(run: Execution): (readonly [where: string, expected?: Buffer, actual?: Buffer])[] {
-    const reference = present(this.reference);
-    return [
-      ["stdout", reference.stdout, run.stdout],
-      ...this.files.map((file) => [file, reference.files.get(file), run.files.get(file)] as const),
-    ];
+  private async takeAsRight(good: Execution): Promise<void> {
+    const results = await this.resultsOf(good);
+    for (const [name, { dataset }] of results) {
+      if (typeof dataset === "string")
+        throw new InputError(
+          `the good build's ${name} cannot be compared`,
+          "Give your own comparison with --compare-with.",
+          dataset,
+        );
+    }
+    [this.good, this.references] = [good, referencesOf(results, this.comparison, this.files.length > 0)];
   }
 
-  private deviationOf(run: Execution): number | undefined {
-    const deviations = this.outputsOf(run).map(
-      ([, expected, actual]) => (expected && actual && largestDeviation(expected, actual, this.comparison)) ?? NaN,
-    );
-    return Math.max(...deviations) || undefined;
+  /** The run is of the good build under another rounding mode. */
+  private learnRounding(results: Results): Judgement {
+    let moved = 0;
+    const mismatch = compare(this.references, results, this.comparison, (_, pair) => {
+      moved += Number(beyondPrinting(pair) > 0);
+      return beyondPrinting(pair) > 0;
+    });
+    const detail = mismatch && mismatchText(mismatch, "good", "rounded");
+    if (mismatch && !mismatch.numbers) return { verdict: "fail", ending: "output differs", detail };
+    this.rounded.runs.push(results);
+    this.rounded.moved = Math.max(this.rounded.moved, moved);
+    const difference = mismatch?.numbers?.difference;
+    return difference
+      ? { verdict: "fail", ending: "output differs", detail, difference, deviation: difference.relative }
+      : { verdict: "pass", ending: "same output" };
   }
 
-  private compare(run: Execution): { where: string; difference: Difference } | undefined {
-    for (const [where, expected = Buffer.alloc(0), actual] of this.outputsOf(run)) {
-      const difference = actual
-        ? firstDifference(expected, actual, this.comparison)
-        : { line: 1, expected: "(a file)" };
-      if (difference) return { where, difference };
+  private outputsOf({ stdout, files }: Execution): Map<string, Output> {
+    return new Map([[STDOUT, new Output(stdout ?? Buffer.alloc(0))], ...files]);
+  }
+
+  private get namesForCommand(): readonly string[] {
+    return this.comparison.command === undefined ? [] : this.files.length > 0 ? this.files : [STDOUT];
+  }
+
+  private resultsOf(run: Execution): Promise<Results> {
+    const outputs = [...this.outputsOf(run)].filter(([name]) => !this.namesForCommand.includes(name));
+    return readResults(new Map(outputs), this.surroundings.signal);
+  }
+
+  private async byCommand(run: Execution): Promise<Judgement | undefined> {
+    for (const name of this.namesForCommand) {
+      const [good, bad] = [present(this.good), run].map((each) => this.outputsOf(each).get(name));
+      if (!good || !bad)
+        return { verdict: "fail", ending: "output differs", detail: `${name}, which the run did not write.` };
+      const judgement = await compareWith(present(this.comparison.command), name, { good, bad }, this.surroundings);
+      if (judgement) return judgement;
     }
     return undefined;
   }
-}
-
-function describe(
-  where: string | undefined,
-  { line, expected, actual }: Difference,
-  ...labels: [string, string]
-): string {
-  const width = Math.max(...labels.map(({ length }) => length)) + 1;
-  // A long line is shown from just before the place where it differs.
-  const from = Math.max(0, [...(expected ?? "")].findIndex((character, at) => character !== actual?.[at]) - 60);
-  const shown = (text?: string): string =>
-    text === undefined ? "(nothing)" : (from > 0 ? "…" : "") + excerpt(text.slice(from));
-  const rows = [expected, actual].map((text, at) => `  ${`${labels[at]}:`.padEnd(width)} ${shown(text)}`);
-  return [`line ${line} of ${where}:`, ...rows].join("\n");
-}
-
-const dropIt = (difference: Difference): string =>
-  `If that line does not matter, drop it with --ignore ${quote(patternFor(difference))}`;
-
-/** A pattern for the line: its words before the first number, or else its shape. */
-function patternFor({ expected = "", actual = "" }: Difference): string {
-  const escaped = (text: string): string => text.replace(/[.*+?^${}()|[\]\\]/g, "\\$&");
-  const line = (expected || actual).trimEnd();
-  const shared = [...line].findIndex((character, at) => character !== actual[at]);
-  const start = /^\D*/.exec(line.slice(0, shared < 0 ? undefined : shared))?.[0] ?? "";
-  return /\w\w/.test(start) ? `^${escaped(start.trimEnd())}` : `^${escaped(line).replace(/\d+/g, "\\d+")}$`;
 }

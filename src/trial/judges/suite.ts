@@ -125,7 +125,7 @@ export class SuiteTest implements Test {
     return stopped
       ? undefined
       : this.suite.failures(
-          this.files.map((file) => files.get(file)?.toString()),
+          this.files.map((file) => files.get(file)?.read(0, Infinity).toString()),
           status,
           tail,
         );

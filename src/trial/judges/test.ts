@@ -1,12 +1,15 @@
-import type { Run } from "../../model/run.js";
+import { dirname } from "node:path";
+import type { Purpose, Run } from "../../model/run.js";
 import { duration, excerpt } from "../../model/wording.js";
+import { removeTree } from "../../store/remove-tree.js";
 import { describeStatus, type Exit } from "../../system/supervise.js";
 import { type Captured, MOST_COMPARED_MEGABYTES } from "../capture.js";
+import { isBinary, type Output } from "../results/output.js";
 
 /** All that was seen of one run, before it is judged. */
 export interface Execution extends Exit, Captured {
-  /** Of the files that the test asked for, those that this run wrote. */
-  files: ReadonlyMap<string, Buffer>;
+  /** Of the files that the test asked for, those that this run wrote. Each has a folder to itself. */
+  files: ReadonlyMap<string, Output>;
   log: string;
   /** The mixed files that the test replaced with others. */
   overwritten: readonly string[];
@@ -21,7 +24,17 @@ export interface Execution extends Exit, Captured {
 
 export type Judgement = Pick<
   Run,
-  "verdict" | "ending" | "termination" | "detail" | "output" | "deviation" | "tests" | "ignored"
+  | "verdict"
+  | "ending"
+  | "termination"
+  | "detail"
+  | "output"
+  | "deviation"
+  | "difference"
+  | "drift"
+  | "signature"
+  | "tests"
+  | "ignored"
 >;
 
 /** A way to tell a passing program from a failing one. */
@@ -48,12 +61,24 @@ export interface Test {
   failureCount?(run: Execution): number;
   /** Learns from a good run what passing looks like. `again` is another run of it. Returns notes for the report. */
   learn?(good: Execution, again: () => Promise<Execution>): Promise<string[]>;
-  judge(run: Execution): Judgement;
+  judge(run: Execution, measures?: Purpose["measures"]): Judgement | Promise<Judgement>;
   /** Where a later run of the good build prints something else, and what to do about it. */
-  changeIn?(run: Execution): string | undefined;
+  changeIn?(run: Execution): Promise<string | undefined>;
 }
 
 export const CANNOT_TELL = 125;
+/** A shell could not start the command. */
+export const NOT_RUN = [126, 127];
+
+export function discardFiles({ files }: Execution): void {
+  for (const { source } of files.values()) if (typeof source === "string") removeTree(dirname(source));
+}
+
+const BINARY_DATA = "(binary data)";
+
+/** The decoding has put U+FFFD for each byte that is no UTF-8. */
+const readable = (line: string): string =>
+  isBinary(line.replaceAll("\ufffd", "\xff").replace(/[^\0-\xff]/g, "x")) ? BINARY_DATA : line;
 
 export function endingOf({ stopped, seconds, status }: Execution): string {
   if (stopped === "timeout") return `hang, stopped after ${duration(seconds)}`;
@@ -61,7 +86,7 @@ export function endingOf({ stopped, seconds, status }: Execution): string {
 }
 
 export function lastWords({ tail }: Execution): string | undefined {
-  return excerpt(tail.trimEnd().split("\n").at(-1) ?? "", 160) || undefined;
+  return excerpt(readable(tail.trimEnd().split("\n").at(-1) ?? ""), 160) || undefined;
 }
 
 const LAST_LINES = 10;
@@ -72,7 +97,9 @@ export function lastLines(output: string): string | undefined {
     .trimEnd()
     .split("\n")
     .filter((line) => !/^#\d+ +0x\w+ in |^\tat \S+$/.test(line))
-    .slice(-LAST_LINES);
+    .slice(-LAST_LINES)
+    .map(readable)
+    .filter((line, at, all) => line !== BINARY_DATA || all[at - 1] !== line);
   return lines.map((line) => (line.length > 200 ? `${line.slice(0, 200)}…` : line.trimEnd())).join("\n") || undefined;
 }
 

@@ -1,0 +1,68 @@
+// The user's own comparison of two copies of a result.
+
+import { constants, copyFileSync, mkdirSync, writeFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { InputError } from "../../model/errors.js";
+import { removeTree } from "../../store/remove-tree.js";
+import type { Scratch } from "../../store/scratch.js";
+import { fillTemplate } from "../../system/shell.js";
+import { describeStatus, supervise } from "../../system/supervise.js";
+import type { Output } from "../results/output.js";
+import type { Sandbox } from "../sandbox/sandbox.js";
+import { CANNOT_TELL, type Judgement, lastLines, NOT_RUN } from "./test.js";
+
+const MOST_SAID_BYTES = 4096;
+
+/** Where a judge runs its tools. */
+export interface Surroundings {
+  cwd: string;
+  scratch: Scratch;
+  signal: AbortSignal;
+  /** Keeps a command from writing in the user's tree. */
+  view?: Sandbox;
+}
+
+/** Nothing if the command finds them equal. */
+export async function compareWith(
+  command: string,
+  name: string,
+  outputs: Record<"good" | "bad", Output>,
+  { cwd, scratch, signal, view }: Surroundings,
+): Promise<Judgement | undefined> {
+  const folder = scratch.folder();
+  // The command may change its files, and may go by their endings.
+  const copyOf = (side: "good" | "bad"): string[] => {
+    const [path, { source }] = [join(folder, side, basename(name)), outputs[side]];
+    mkdirSync(dirname(path));
+    if (typeof source === "string") copyFileSync(source, path, constants.COPYFILE_FICLONE);
+    else writeFileSync(path, source);
+    return [path];
+  };
+  const entered = await view?.enter({ replacing: new Map() }, []);
+  try {
+    const line = fillTemplate(command, { good: copyOf("good"), bad: copyOf("bad") });
+    let said = "";
+    const onOutput = (chunk: Buffer): boolean => Boolean((said = (said + chunk.toString()).slice(-MOST_SAID_BYTES)));
+    const { status } = await supervise([...(entered?.prefix ?? []), "sh", "-c", line], {
+      cwd,
+      env: {},
+      signal,
+      onOutput,
+    });
+    const lines = lastLines(said.replaceAll(`${folder}/`, ""));
+    if (NOT_RUN.includes(status))
+      throw new InputError(
+        `--compare-with cannot be run: ${command}`,
+        "It runs in a shell in the current folder.",
+        lines,
+      );
+    if (status === 0) return undefined;
+    const detail = `${name}, where --compare-with ends with ${describeStatus(status)}${lines ? `:\n${lines.replace(/^/gm, "  | ")}` : "."}`;
+    return status === CANNOT_TELL
+      ? { verdict: "skip", ending: `--compare-with cannot tell`, detail }
+      : { verdict: "fail", ending: "output differs", detail };
+  } finally {
+    entered?.leave();
+    removeTree(folder);
+  }
+}
