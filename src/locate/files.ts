@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { unitsOfFrames } from "../build/frame-units.js";
 import { present } from "../model/collections.js";
-import { nameOfCulprit } from "../model/culprit.js";
+import { largestFirst, nameOfCulprit } from "../model/culprit.js";
 import { Inconclusive } from "../model/errors.js";
 import { passesToRuleOut, rateRuledOut } from "../model/odds.js";
 import type { Run } from "../model/run.js";
@@ -10,8 +10,9 @@ import type { Hints } from "../search/search.js";
 import type { Session } from "../session/session.js";
 import { type Answer, inconclusive } from "./answer.js";
 import { withCrashes } from "./crashes.js";
+import { watchForDrift } from "./digits-only.js";
 import { worstFirst } from "./file-culprits.js";
-import { type FileItem, fileSpace, LINK } from "./file-space.js";
+import { type FileItem, fileSpace, nameOfFile } from "./file-space.js";
 import { unreachedUnits } from "./guesses.js";
 import { withoutMixFaults } from "./mix-faults.js";
 import { cleanNotes, searchNotes, unfinishedNote } from "./notes.js";
@@ -36,7 +37,7 @@ export async function findFiles(
 ): Promise<Answer> {
   const { options, builder, differences, history, test, emit } = session;
   const space = fileSpace(differences);
-  const nameOf = (item: FileItem): string => (item === LINK ? "the link line" : session.shown(item.source));
+  const nameOf = (item: FileItem): string => nameOfFile(session, item);
   const note = (texts: readonly string[]): void => texts.forEach((text) => session.note(text));
 
   session.working("testing the good build");
@@ -53,6 +54,7 @@ export async function findFiles(
   const searcher: SpaceSearch<FileItem> = new SpaceSearch(session, {
     ...level,
     onFailure,
+    onRun: watchForDrift(session),
     isTop: true,
     observesFirst: await runsHere(session),
   });
@@ -96,7 +98,7 @@ export async function findFiles(
   }
 
   note([...good.notes, ...searchNotes(result, nameOf, options)]);
-  const found = await worstFirst(session, level, searcher, result);
+  const found = largestFirst(await worstFirst(session, level, searcher, result));
   const culprits = await withoutMixFaults(session, await withCrashes(session, found, searcher.observed), "file");
   const text = listed(
     culprits.map((culprit) => nameOfCulprit(culprit, session.plan.cwd)),

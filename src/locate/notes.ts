@@ -20,7 +20,7 @@ export function unfinishedNote(reason: string, smallest: readonly string[] | und
 export function searchNotes<Item>(
   result: Found<Item>,
   nameOf: (item: Item) => string,
-  { first, confidence }: Options,
+  { first, confidence, tolerance, absTolerance }: Options,
 ): string[] {
   const { unfinished, restPasses, setAside, monotone, closingPasses } = result;
   return [
@@ -33,6 +33,9 @@ export function searchNotes<Item>(
     restPasses &&
       closingPasses &&
       `The failure comes and goes. The rest passed ${times(closingPasses)}. ${ruledOutNote("That", closingPasses, confidence)}`,
+    restPasses &&
+      Boolean(tolerance || absTolerance) &&
+      "Under a tolerance, differences can cancel, so another file may exceed it by itself. `optbisect drift` looks for that.",
     setAside.length > 0 && `The test cannot tell when ${listed(setAside.map(nameOf))} is bad, so that stayed good.`,
     !monotone &&
       "One bad file can hide another's fault here, so delta debugging was used, and a hidden culprit may remain.",

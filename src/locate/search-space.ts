@@ -39,6 +39,7 @@ export interface Level<Item> {
   observesFirst?: boolean;
   /** Called with the first run that fails with nothing preloaded. */
   onFailure?: (run: Run) => void;
+  onRun?: (bad: readonly Item[], run: Run) => void;
   disregard?: Disregard;
 }
 
@@ -224,6 +225,7 @@ export class SpaceSearch<Item> {
     const outcome =
       instrument && run.verdict === "fail" ? `${run.ending}, to be confirmed without them` : outcomeOf(run);
     session.emit({ type: "run", text: `${purpose.mix}: ${outcome}`, repeat });
+    if (bad.length > 0) this.level.onRun?.(bad, run);
     return trial;
   }
 }

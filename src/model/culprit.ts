@@ -37,6 +37,10 @@ export interface Culprit {
 
 export const unitsOf = ({ members }: Culprit): Unit[] => unique(members.map(({ unit }) => unit));
 
+/** Those that only move numbers come after all others. */
+export const largestFirst = (culprits: readonly Culprit[]): Culprit[] =>
+  culprits.toSorted((a, b) => (b.run.deviation ?? Infinity) - (a.run.deviation ?? Infinity) || 0);
+
 /** A culprit of the next level down, which adds its own runs to what is known. */
 export function within(
   parent: Culprit,

@@ -1,5 +1,6 @@
 // The report. Its types, its published JSON Schema and the reading of stored ones all come from here.
 import { z } from "zod";
+import { differenceSchema } from "./difference.js";
 
 const optional = <Type extends z.ZodType>(type: Type, description: string): z.ZodOptional<Type> =>
   type.optional().describe(description);
@@ -66,11 +67,18 @@ export const culpritSchema = z.object({
   members: z.array(memberSchema).describe("They must be bad together, and none can be dropped"),
   inseparable: optional(z.boolean(), "Some member could not be tested apart from the others, so it may be innocent"),
   tests: optional(names, "The tests of the build's own suite that it breaks"),
+  difference: optional(
+    differenceSchema,
+    "If only numbers differ: the largest difference with only this culprit bad. `at` is a line, a record and value, or a variable and index",
+  ),
   failure: optional(
     z.object({
       ending: text.describe("How the run ended, in words"),
       signal: optional(text, "The signal that ended the failing program, also under a test tool or script"),
-      detail: optional(text, "The first difference from the good build's output"),
+      detail: optional(
+        text,
+        "Where the output differs from the good build's: the largest number, or else the first other difference",
+      ),
       log: text.describe("The file that holds the run's output"),
       output: optional(text, "The last lines that the failing test printed"),
       files: optional(z.object({ folder: text, names }), "Copies of the files that the run wrote"),

@@ -2,9 +2,11 @@
 
 import { groupBy, unique } from "../model/collections.js";
 import { memberName } from "../model/culprit.js";
+import { isDrift } from "../model/drift-report.js";
 import { isRecord } from "../model/record.js";
 import type { Cause, CulpritRecord, MemberRecord, Report } from "../model/report.js";
 import { count, duration, listed, onSide, shareOfRuns, shortName } from "../model/wording.js";
+import { driftHeadline } from "./drift-sentences.js";
 import { signoffHeadline } from "./signoff-sentences.js";
 
 export type Context = Pick<Report, "sides" | "culprits" | "restPasses" | "keptGood" | "leftAsBuilt">;
@@ -22,6 +24,7 @@ export function culpritName({ members }: CulpritRecord): string {
 
 export function headline(report: Report): string {
   if (isRecord(report)) return signoffHeadline(report);
+  if (isDrift(report)) return driftHeadline(report);
   const bad = onSide(report.sides.bad);
   if (report.outcome === "inconclusive") return "Inconclusive";
   return report.outcome === "clean"
@@ -34,7 +37,7 @@ export const isNarrowed = (member: MemberRecord): boolean =>
 
 /** What the runs showed about one culprit. */
 export function findingLines(
-  { members, failure, inseparable, tests, flaky, cause }: CulpritRecord,
+  { members, failure, difference, inseparable, tests, flaky, cause }: CulpritRecord,
   context: Context,
 ): string[] {
   const { sides, culprits, restPasses, keptGood, leftAsBuilt } = context;
@@ -70,7 +73,7 @@ export function findingLines(
       !cause &&
       /fast|unsafe-math/.test(sides.bad) &&
       "Fast-math flags add start-up code that flushes tiny numbers to zero in the whole program.",
-    failure?.detail && `First difference, at ${failure.detail}`,
+    failure?.detail && `${difference ? "Largest" : "First"} difference, at ${failure.detail}`,
     ...loops.map(
       ([file, some]) =>
         `Parallel loops in ${file}: ${some.length === 1 ? "line" : "lines"} ${listed(
@@ -107,7 +110,7 @@ function siteLines({
 export const backtraceHeading = ({ failure }: CulpritRecord): string =>
   failure?.signal ? "Backtrace" : "Where it hangs";
 
-/** A first difference says more than the last lines would. */
+/** A difference says more than the last lines would. */
 export const lastOutput = ({ failure }: CulpritRecord): string | undefined =>
   failure?.detail ? undefined : failure?.output;
 

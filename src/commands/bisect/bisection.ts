@@ -7,7 +7,7 @@ import { findFunctions } from "../../locate/functions/find-functions.js";
 import { withoutMixFaults } from "../../locate/mix-faults.js";
 import { repeated, requireGoodBuildToPass } from "../../locate/repeats.js";
 import { present } from "../../model/collections.js";
-import { type Culprit, nameOfCulprit, unitsOf } from "../../model/culprit.js";
+import { type Culprit, largestFirst, nameOfCulprit, unitsOf } from "../../model/culprit.js";
 import { FlakyGoodBuild, OutOfRuns, StaleJournal } from "../../model/errors.js";
 import { detailsOf, type Evidence } from "../../model/evidence.js";
 import { DEFAULT_CONFIDENCE } from "../../model/odds.js";
@@ -16,9 +16,10 @@ import { listed } from "../../model/wording.js";
 import { verdictText } from "../../report/text.js";
 import type { SessionFactory } from "../../session/factory.js";
 import { notSearchedIn } from "../../session/gaps.js";
-import type { Mode } from "../../session/mode.js";
+import { firstMode, type Mode } from "../../session/mode.js";
 import type { Session } from "../../session/session.js";
 import { interruptedReport } from "../interrupted.js";
+import type { Search } from "../resumable.js";
 import { CulpritIds } from "./culprit-id.js";
 import { causeInBrief, recordOfCulprit } from "./culprit-record.js";
 import { type FileSearch, searchFiles } from "./file-search.js";
@@ -29,19 +30,19 @@ const REPEATS = { afterASurprise: 4, beforeTheCause: 2 };
 /** After so many failures and no pass, one pass of an experiment is enough at the default confidence. */
 const FAILURES_BEFORE_THE_CAUSE = 4;
 
-/** One search, from the files down to the causes. At any moment it can report what it knows. */
-export class Bisection {
-  /** An error ended a level below the files. The same command may get further once that is mended. */
+/** One search, from the files down to the causes. */
+export class Bisection implements Search<Report> {
   isCutShort = false;
   private files?: FileSearch;
   private mustClose = false;
+  private hasFunctions = false;
   /** For each guilty group of files, what has been made of it so far. */
   private branches: Culprit[][] = [];
 
   constructor(private readonly sessions: SessionFactory) {}
 
   get culprits(): Culprit[] {
-    return this.branches.flat();
+    return largestFirst(this.branches.flat());
   }
 
   get session(): Session {
@@ -50,6 +51,18 @@ export class Bisection {
 
   get answer(): Answer {
     return present(this.files).answer;
+  }
+
+  async run(): Promise<void> {
+    const { options } = this.sessions;
+    await this.findFiles(firstMode(options), undefined, { closesLater: options.depth !== "file" });
+    await this.deepen();
+  }
+
+  /** Takes over culprits that were found in another way, and are as narrow as they will get. */
+  adopt(files: FileSearch): void {
+    [this.files, this.mustClose, this.hasFunctions] = [files, true, true];
+    this.branches = files.answer.culprits.map((culprit) => [culprit]);
   }
 
   /** `later` names the runs that are left to `deepen`. */
@@ -65,7 +78,7 @@ export class Bisection {
     const { depth = "cause" } = session.options;
     const runsBefore = session.history.records.length;
     try {
-      if (depth !== "file") await this.findFunctions(session);
+      if (depth !== "file" && !this.hasFunctions) await this.findFunctions(session);
       const hasClosed = depth === "cause" && (await this.findCauses(session, answer, known));
       if (!hasClosed && (this.mustClose || session.history.records.length > runsBefore))
         await requireGoodBuildToPass(session);

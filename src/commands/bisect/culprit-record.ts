@@ -47,6 +47,7 @@ export async function recordOfCulprit(
     }),
     ...(inseparable && { inseparable }),
     tests: run.tests,
+    difference: run.difference,
     failure: {
       ending: run.ending,
       signal: signalOf(culprit),

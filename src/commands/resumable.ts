@@ -1,0 +1,56 @@
+import type { Options } from "../config/schema.js";
+import { present } from "../model/collections.js";
+import { InputError, Outage, StaleJournal } from "../model/errors.js";
+import type { Report } from "../model/report.js";
+import { count } from "../model/wording.js";
+import type { SessionFactory } from "../session/factory.js";
+import { type Control, runJob } from "../session/job.js";
+import type { JournalKind } from "../session/journal.js";
+import { exhibitsOf, reportWriter } from "./report-files.js";
+
+/** At any moment it can report what it knows. */
+export interface Search<Answer extends Report> {
+  /** An error ended it early. The same command may get further once that is mended. */
+  readonly isCutShort: boolean;
+  run(): Promise<void>;
+  report(): Promise<Answer>;
+  reportSoFar(): Promise<Report>;
+}
+
+/** Runs a search under a journal, and writes its reports, also when it is interrupted. */
+export function resumable<Answer extends Report>(
+  kind: JournalKind,
+  options: Options,
+  control: Control,
+  open: (sessions: SessionFactory) => Search<Answer>,
+): Promise<Answer> {
+  const job = async (sessions: SessionFactory): Promise<Answer> => {
+    const { signal, history } = sessions;
+    const journal = present(history.journal);
+    const writeReports = reportWriter(sessions.options.report);
+    const search = open(sessions);
+    try {
+      await search.run();
+    } catch (error) {
+      if (signal.aborted) {
+        const known = await search.reportSoFar();
+        if (known.culprits.length > 0) control.onInterrupted?.(known);
+        writeReports(known, exhibitsOf(known));
+      }
+      if (error instanceof StaleJournal) journal.forget();
+      if (!signal.aborted && error instanceof InputError && !(error instanceof Outage)) journal.finish();
+      throw error;
+    }
+    const report = await search.report();
+    if (journal.resumed > 0)
+      report.notes.push(`An interrupted search was resumed, and ${count(journal.resumed, "run")} of it counted.`);
+    writeReports(report, exhibitsOf(report));
+    if (!search.isCutShort) journal.finish();
+    return report;
+  };
+  return runJob(options, control, job, kind).catch((error: unknown) => {
+    if (!(error instanceof StaleJournal)) throw error;
+    control.onProgress?.({ type: "done", text: `${error.message}, so the search starts over` });
+    return runJob({ ...options, fresh: true }, control, job, kind);
+  });
+}

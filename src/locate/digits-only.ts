@@ -1,0 +1,24 @@
+import { commandLine } from "../config/command-line.js";
+import { ROUNDING, type Run } from "../model/run.js";
+import type { Session } from "../session/session.js";
+
+const ENOUGH = 2;
+
+/** Where file after file only changes digits, a list of them all is long and says little. This says so, once. */
+export function watchForDrift(session: Session): (bad: readonly unknown[], run: Run) => void {
+  const seen = new Set<unknown>();
+  return ([only, ...others], { verdict, deviation = Infinity }) => {
+    if (verdict !== "fail" || deviation > ROUNDING || others.length > 0 || seen.has(only)) return;
+    if (seen.add(only).size !== ENOUGH) return;
+    const unwanted = {
+      compare: undefined,
+      compareWith: undefined,
+      json: undefined,
+      report: undefined,
+      fresh: undefined,
+    };
+    const text = `File after file only changes digits. To rank them, and to learn whether it is rounding:\n  optbisect drift ${commandLine({ ...session.options, ...unwanted })}`;
+    session.emit({ type: "warning", text });
+    session.note(text);
+  };
+}
