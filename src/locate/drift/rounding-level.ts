@@ -1,0 +1,45 @@
+// How far mere rounding moves the good build's results.
+
+import { readFileSync } from "node:fs";
+import { linkageOf } from "../../elf/linkage.js";
+import { present } from "../../model/collections.js";
+import type { Difference } from "../../model/difference.js";
+import { orToolError, ToolError } from "../../model/errors.js";
+import { GOOD_MIX } from "../../model/mix.js";
+import type { Run } from "../../model/run.js";
+import type { Session } from "../../session/session.js";
+import { ROUNDING_HELPER, ROUNDING_MODES, rounded } from "../../trial/instruments/rounding.js";
+import { differenceIn, measureWith } from "./sizes.js";
+
+/** A program may put the mode back before it ends, as Fortran does after each procedure. */
+const SETS_THE_MODE = /^fesetround$|ieee_set_rounding_mode|SetRounding/;
+
+/** Nothing, with a note, if the test has no answer. */
+export async function roundingLevel(session: Session): Promise<Difference | undefined> {
+  const noAnswer = (why: string): undefined =>
+    void session.note(`It is not known whether this is only rounding: ${why}`);
+  const { builder, scope, unused } = session;
+  for (const unit of scope.graph.units.filter((each) => !unused.units.includes(each))) {
+    const { needs = [] } = linkageOf(readFileSync((await builder.objectOf(GOOD_MIX, unit)).path)) ?? {};
+    if (needs.some((symbol) => SETS_THE_MODE.test(symbol)))
+      return noAnswer(`${session.shown(unit.source)} sets the rounding mode itself.`);
+  }
+  const helper = await orToolError(session.helper(ROUNDING_HELPER));
+  if (helper instanceof ToolError) return noAnswer(`${helper.message}.`);
+
+  const mix = { ...GOOD_MIX, linkOptions: [[helper], ["-lm"]] };
+  const runs: Run[] = [];
+  for (const mode of ROUNDING_MODES) {
+    const purpose = { step: "rounding", mix: `everything good, rounding ${mode}`, isFresh: true } as const;
+    const { run, seen } = await measureWith(session, mix, { ...purpose, measures: "rounding" }, rounded(mode));
+    if (seen === "changed") return noAnswer("the program sets the rounding mode itself.");
+    if (seen !== "held") return noAnswer(`the rounding mode could not be set${seen ? "" : ` (${run.ending})`}.`);
+    runs.push(run);
+  }
+  const [largest] = runs.flatMap((run) => differenceIn(run) ?? []).sort((a, b) => b.relative - a.relative);
+  const { ending, detail } = present(runs[0]);
+  return (
+    largest ??
+    noAnswer(`every other rounding mode changes more than numbers (${ending})${detail ? `, at ${detail}` : "."}`)
+  );
+}

@@ -1,0 +1,82 @@
+import { present, remember, stretchesOf } from "../../model/collections.js";
+import { type Difference, NO_DIFFERENCE, sizeText } from "../../model/difference.js";
+import type { Mix, Space } from "../../model/mix.js";
+import { outcomeOf, type Purpose, type Run } from "../../model/run.js";
+import { figure, listed } from "../../model/wording.js";
+import { rank, type Ranking, type Size } from "../../search/rank.js";
+import type { Session } from "../../session/session.js";
+import type { Instrument, Observation } from "../../trial/instruments/instrument.js";
+
+/** Nothing if the run fails in another way than by its numbers, or cannot tell. */
+export const differenceIn = ({ verdict, deviation, difference }: Run): Difference | undefined =>
+  verdict === "pass" ? NO_DIFFERENCE : deviation === undefined ? undefined : difference;
+
+export const measure = async (session: Session, mix: Mix, purpose: Purpose): Promise<Run> =>
+  (await measureWith(session, mix, { ...purpose, measures: "sizes" })).run;
+
+export async function measureWith<T>(
+  session: Session,
+  mix: Mix,
+  purpose: Purpose,
+  instrument?: Instrument<T>,
+): Promise<Observation<T>> {
+  session.working(`${purpose.step}: ${purpose.mix}`);
+  const observation = await session.trial(mix, purpose, instrument);
+  const { relative } = differenceIn(observation.run) ?? {};
+  const size = relative ? `differs by ${sizeText(relative)}` : "the same";
+  session.emit({
+    type: "run",
+    text: `${purpose.mix}: ${relative === undefined ? outcomeOf(observation.run) : size}`,
+    repeat: false,
+  });
+  return observation;
+}
+
+/** What each ranking of one command needs. */
+export interface Goal {
+  top: number;
+  /** Absent if the rounding test has no answer. */
+  rounding?: Difference;
+}
+
+/** Joins the pure ranking to real trials. No mix is run twice. */
+export class SpaceSizes<Item> {
+  private readonly runs = new Map<string, Promise<Run>>();
+  private readonly places: Map<Item, number>;
+
+  constructor(
+    private readonly session: Session,
+    private readonly name: string,
+    readonly space: Space<Item>,
+    private readonly nameOf: (item: Item) => string,
+  ) {
+    this.places = new Map(space.items.map((item, place) => [item, place]));
+  }
+
+  runOf(bad: readonly Item[]): Promise<Run> {
+    const { items } = this.space;
+    const stretches = stretchesOf(bad.map((item) => present(this.places.get(item))).sort((a, b) => a - b));
+    const names = bad.map(this.nameOf);
+    return remember(this.runs, stretches.join(" "), () =>
+      measure(this.session, this.space.mix(bad), {
+        step: this.name,
+        mix: `${bad.length > 2 ? `${figure(bad.length)} of ${figure(items.length)}` : listed(names) || "nothing"} bad`,
+        label: `bad: ${names.join(", ") || "nothing"}`,
+        items: items.length,
+        bad: stretches,
+      }),
+    );
+  }
+
+  async rank(items: readonly Item[], { top, rounding }: Goal): Promise<Ranking<Item>> {
+    const sizeOf = async (bad: readonly Item[]): Promise<Size | undefined> => {
+      const run = await this.runOf(bad);
+      const { sketch, roundingTest } = run.drift ?? {};
+      const isRounding = rounding && roundingTest && roundingTest.result !== "more";
+      const difference = differenceIn(run);
+      return difference && { relative: difference.relative, sketch: new Map(sketch), isRounding };
+    };
+    const options = { top, jobs: this.session.options.testJobs, rounding: rounding?.relative };
+    return rank(items, await sizeOf(items), sizeOf, options);
+  }
+}
