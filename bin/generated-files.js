@@ -6,7 +6,8 @@ import { z } from "zod";
 import { debugSchema, reduceSchema, splitSchema, sweepSchema } from "../dist/config/command-schemas.js";
 import { configJsonSchema, reportJsonSchema } from "../dist/config/json-schema.js";
 import { flagInfo, flagOf } from "../dist/config/option-types.js";
-import { optionsSchema, signoffSchema } from "../dist/config/schema.js";
+import { driftOptionsSchema, optionsSchema, signoffSchema } from "../dist/config/schema.js";
+import { driftReportSchema } from "../dist/model/drift-report.js";
 import { recordSchema } from "../dist/model/record.js";
 import { reportSchema } from "../dist/model/report.js";
 
@@ -54,6 +55,8 @@ const TABLES = {
     .map((group) => `## ${group}\n\n${flags(optionsSchema, (own) => own === group)}`)
     .join("\n\n"),
   "signoff options": flags(signoffSchema, (group) => !groups.includes(group)),
+  "drift options": flags(driftOptionsSchema, (group) => !groups.includes(group)),
+  "drift fields": fields(driftReportSchema, reportSchema.shape),
   "debug options": flags(debugSchema),
   "reduce options": flags(reduceSchema),
   "split options": flags(splitSchema),
@@ -73,7 +76,9 @@ async function page(name) {
 
 /** Each file's path, and the text that it should have. */
 export async function generatedFiles() {
-  const pages = ["options", "report", "signoff", "findings", "functions", "sweep"].map((name) => `docs/${name}.md`);
+  const pages = ["options", "report", "signoff", "drift", "findings", "functions", "sweep"].map(
+    (name) => `docs/${name}.md`,
+  );
   const files = [
     ["config.schema.json", configJsonSchema()],
     ["docs/report.schema.json", reportJsonSchema()],

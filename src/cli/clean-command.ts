@@ -11,7 +11,7 @@ export function defineClean(program: Command): void {
     .argument("[build]", "a build folder to restore (default: this one, and all that the work folder knows)");
   addConfigFlag(addFlags(command, optionsSchema.pick({ workDir: true }))).action(
     (build: string | undefined, flags: Record<string, unknown>) => {
-      const { restored, workFolder, emptied } = clean(readOptions(flags, undefined).workDir, build);
+      const { restored, workFolder, emptied } = clean(readOptions(optionsSchema, flags, undefined).workDir, build);
       const lines = [
         ...restored.map(({ folder, files }) => `Put back ${count(files, "file")} in ${folder}`),
         emptied ? `Removed the objects and logs in ${workFolder}` : `Kept ${workFolder}, which a search is using`,

@@ -9,6 +9,7 @@ import { replay } from "../commands/replay.js";
 import { exhibitsOf } from "../commands/report-files.js";
 import { findingsIn } from "../commands/revisit.js";
 import { debugSchema, findingFlagsSchema, reduceSchema } from "../config/command-schemas.js";
+import { optionsSchema } from "../config/schema.js";
 import { flagOf } from "../config/option-types.js";
 import { validate } from "../config/validate.js";
 import { onSide, printable } from "../model/wording.js";
@@ -26,7 +27,7 @@ function read<Schema extends z.ZodObject>(
   schema: Schema,
   { config, ...flags }: Record<string, unknown>,
 ): z.infer<Schema> & { workDir?: string } {
-  return { workDir: readOptions({ config }, undefined).workDir, ...validate(schema, flags, flagOf) };
+  return { workDir: readOptions(optionsSchema, { config }, undefined).workDir, ...validate(schema, flags, flagOf) };
 }
 
 export function defineShow(program: Command): void {

@@ -2,7 +2,6 @@ import { type Command, Option as Flag } from "commander";
 import { z } from "zod";
 import { readConfig } from "../config/config-file.js";
 import { flagInfo, flagOf } from "../config/option-types.js";
-import { type Options, searchOptionsIn, type SignoffOptions, signoffSchema } from "../config/schema.js";
 import { validate } from "../config/validate.js";
 
 /** Gives the command one flag for each key of the schema. */
@@ -30,16 +29,13 @@ export function addConfigFlag(command: Command): Command {
   );
 }
 
-/** The config file's options, overruled by the command line's. */
-export function readSignoffOptions(
+/** The config file's options, overruled by the command line's. One file may hold the keys of several commands. */
+export function readOptions<Schema extends z.ZodObject>(
+  schema: Schema,
   { config, ...flags }: Record<string, unknown>,
   input: string | undefined,
-): SignoffOptions {
-  const given = validate(signoffSchema, { ...flags, ...(input !== undefined && { input }) }, flagOf);
-  return { ...readConfig(typeof config === "string" ? config : undefined), ...given };
-}
-
-/** Without the keys that only a sign-off has, which one config file may hold too. */
-export function readOptions(flags: Record<string, unknown>, input: string | undefined): Options {
-  return searchOptionsIn(readSignoffOptions(flags, input));
+): z.infer<Schema> {
+  const given = validate(schema, { ...flags, ...(input !== undefined && { input }) }, flagOf);
+  const stored = Object.entries(readConfig(typeof config === "string" ? config : undefined));
+  return { ...Object.fromEntries(stored.filter(([key]) => key in schema.shape)), ...given };
 }

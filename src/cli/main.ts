@@ -6,6 +6,7 @@ import { flagOf } from "../config/option-types.js";
 import { InputError } from "../model/errors.js";
 import { packageFile } from "../system/package-file.js";
 import { defineClean } from "./clean-command.js";
+import { defineDrift } from "./drift-command.js";
 import { errorText } from "./errors.js";
 import { defineDebug, defineReduce, defineReplay, defineShow } from "./finding-commands.js";
 import { defineRecord } from "./record-command.js";
@@ -51,6 +52,7 @@ export async function main(args: readonly string[]): Promise<number> {
     .enablePositionalOptions();
   const exit = (exitCode: number): void => void (code = exitCode);
   defineSearch(program, exit);
+  defineDrift(program, exit);
   defineSignoff(program, exit);
   defineRecord(program, exit);
   defineShow(program);

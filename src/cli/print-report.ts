@@ -1,5 +1,6 @@
 import { quote } from "shlex";
 import type { Options } from "../config/schema.js";
+import { isDrift } from "../model/drift-report.js";
 import { isRecord } from "../model/record.js";
 import type { CulpritRecord, Report } from "../model/report.js";
 import { printable } from "../model/wording.js";
@@ -20,7 +21,9 @@ export function printReport(report: Report, { json, workDir }: Options): void {
   printAnswer(
     report,
     json,
-    (paint) => reportText(report, paint) + (isRecord(report) ? "" : nextSteps(report.culprits[0], workDir, paint)),
+    (paint) =>
+      reportText(report, paint) +
+      (isRecord(report) || isDrift(report) ? "" : nextSteps(report.culprits[0], workDir, paint)),
   );
 }
 

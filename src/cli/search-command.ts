@@ -1,8 +1,9 @@
 import type { Command } from "commander";
 import { bisect } from "../commands/bisect/bisect.js";
 import { UnwrittenReport } from "../commands/report-files.js";
-import { optionsSchema } from "../config/schema.js";
+import { type Options, optionsSchema } from "../config/schema.js";
 import type { Report } from "../model/report.js";
+import type { Control } from "../session/job.js";
 import { addConfigFlag, addFlags, readOptions } from "./flags.js";
 import { printDryRun, printReport } from "./print-report.js";
 import { EXIT, inTerminal, Interrupted } from "./terminal.js";
@@ -20,19 +21,25 @@ export function defineSearch(program: Command, exit: (code: number) => void): vo
     .argument("[build]", "a compile_commands.json or a build folder")
     .addHelpText("after", EXAMPLES)
     .action(async (input: string | undefined, flags: Record<string, unknown>) => {
-      const options = readOptions(flags, input);
+      const options = readOptions(optionsSchema, flags, input);
       if (options.dryRun) return printDryRun(options);
-      let known: Report | undefined;
-      try {
-        known = await inTerminal((control) =>
-          bisect(options, { ...control, onInterrupted: (report) => (known = report) }),
-        );
-        exit(EXIT[known.outcome]);
-      } catch (error) {
-        if (error instanceof UnwrittenReport) known = error.report;
-        throw error instanceof Interrupted ? new Interrupted("The same command resumes the search.") : error;
-      } finally {
-        if (known) printReport(known, options);
-      }
+      exit(await searchInTerminal(options, (control) => bisect(options, control)));
     });
+}
+
+/** Prints what is known, however the search ends. Gives the exit code. */
+export async function searchInTerminal(
+  options: Options,
+  search: (control: Control) => Promise<Report>,
+): Promise<number> {
+  let known: Report | undefined;
+  try {
+    known = await inTerminal((control) => search({ ...control, onInterrupted: (report) => (known = report) }));
+    return EXIT[known.outcome];
+  } catch (error) {
+    if (error instanceof UnwrittenReport) known = error.report;
+    throw error instanceof Interrupted ? new Interrupted("The same command resumes the search.") : error;
+  } finally {
+    if (known) printReport(known, options);
+  }
 }

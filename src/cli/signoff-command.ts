@@ -7,7 +7,7 @@ import { isUndecided } from "../model/record.js";
 import type { Report } from "../model/report.js";
 import { printable } from "../model/wording.js";
 import { indented, type Paint } from "../report/text.js";
-import { addConfigFlag, addFlags, readSignoffOptions } from "./flags.js";
+import { addConfigFlag, addFlags, readOptions } from "./flags.js";
 import { printAnswer, printDryRun, printReport } from "./print-report.js";
 import { EXIT, inTerminal } from "./terminal.js";
 
@@ -27,7 +27,7 @@ export function defineSignoff(program: Command, exit: (code: number) => void): v
     .argument("[build]", "a compile_commands.json or a build folder")
     .addHelpText("after", EXAMPLES)
     .action(async (input: string | undefined, flags: Record<string, unknown>) => {
-      const options = readSignoffOptions(flags, input);
+      const options = readOptions(signoffSchema, flags, input);
       const { verify: file, workDir, json } = options;
       if (file !== undefined) {
         const result = await inTerminal((control) => verify(file, { input, workDir }, control));

@@ -1,13 +1,13 @@
 import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { readJsonFile } from "./json-file.js";
-import { configSchema, type SignoffOptions } from "./schema.js";
+import { type Config, configSchema } from "./schema.js";
 import { validate } from "./validate.js";
 
 const DEFAULT_FILE = "optbisect.config.json";
 
 /** The options in the named file, or in the default one if it exists. */
-export function readConfig(file: string | undefined): SignoffOptions {
+export function readConfig(file: string | undefined): Config {
   if (file === undefined && !existsSync(DEFAULT_FILE)) return {};
   const path = file ?? DEFAULT_FILE;
   const json = readJsonFile(path, 'A config file holds one JSON object, such as { "good": "-O2", "bad": "-O3" }.');

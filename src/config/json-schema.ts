@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { driftReportSchema } from "../model/drift-report.js";
 import { recordSchema } from "../model/record.js";
 import { reportSchema } from "../model/report.js";
 import { configSchema } from "./schema.js";
@@ -12,6 +13,7 @@ export function configJsonSchema(): string {
 export function reportJsonSchema(): string {
   const schema = z.union([
     recordSchema.meta({ title: "sign-off record" }),
+    driftReportSchema.meta({ title: "drift report" }),
     reportSchema.meta({ title: "search report" }),
   ]);
   return `${JSON.stringify(z.toJSONSchema(schema.meta({ title: "optbisect report" }), { io: "input" }), null, 2)}\n`;
