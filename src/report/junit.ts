@@ -40,7 +40,12 @@ function casesOf(report: Report): TestCase[] {
   else if (record?.asBuilt && record.verdict === "unsafe")
     whole.result = failure("not safe", headline(report), record.asBuilt.output ?? report.reason);
   else if (record?.lackingPins?.length) whole.result = skip(headline(report));
-  return [...culprits, ...(report.outcome === "found" && !record?.asBuilt ? [] : [whole]), ...own, ...skipped];
+  return [
+    ...culprits,
+    ...(culprits.length > 0 && report.outcome === "found" && !record?.asBuilt ? [] : [whole]),
+    ...own,
+    ...skipped,
+  ];
 }
 
 const skip = (message: string): TestCase["result"] => ({ kind: "skipped", message });

@@ -1,8 +1,10 @@
+import { isDrift } from "../model/drift-report.js";
 import { pinName } from "../model/pin.js";
 import { isRecord } from "../model/record.js";
 import type { CulpritRecord, Report } from "../model/report.js";
 import { printable } from "../model/wording.js";
 import { markOf, mendLines, otherEvidence, verdictLine } from "./cause-sentences.js";
+import { DRIFT_COLUMNS, driftLines, driftRows } from "./drift-sentences.js";
 import type { Exhibit, Exhibits } from "./exhibits.js";
 import {
   backtraceHeading,
@@ -66,6 +68,15 @@ export function reportMarkdown(report: Report, exhibits: Exhibits): string {
     if (rows.length > 0) parts.push(["| Pin | How |", "| --- | --- |", ...rows].join("\n"));
     parts.push(bullets(shown), ...(notShown.length > 0 ? ["### Not shown", bullets(notShown)] : []));
     if (next.length > 0) parts.push("### Next", bullets(next));
+  }
+  if (isDrift(report)) {
+    const rows = [
+      DRIFT_COLUMNS,
+      DRIFT_COLUMNS.map(() => "---"),
+      ...driftRows(report).map((row) => row.map(markdownText)),
+    ];
+    if (report.culprits.length > 0) parts.push(rows.map((row) => `| ${row.join(" | ")} |`).join("\n"));
+    parts.push(bullets(driftLines(report)));
   }
   for (const culprit of report.culprits) {
     parts.push(

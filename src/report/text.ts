@@ -1,8 +1,10 @@
+import { type DriftReport, isDrift } from "../model/drift-report.js";
 import { pinName } from "../model/pin.js";
 import { isRecord, isUndecided } from "../model/record.js";
 import type { Cause, CulpritRecord, Report } from "../model/report.js";
 import { count, onSide, printable } from "../model/wording.js";
 import { markedLine, mendLines, otherEvidence, verdictLine } from "./cause-sentences.js";
+import { DRIFT_COLUMNS, driftLines, driftRows } from "./drift-sentences.js";
 import {
   backtraceHeading,
   type Context,
@@ -34,7 +36,9 @@ function block(heading: string, lines: readonly string[], paint: Paint): string 
 export function reportText(report: Report, paint: Paint): string {
   const { outcome, culprits, notes, sides } = report;
   const record = isRecord(report) ? report : undefined;
-  const blocks = culprits.map((culprit) => culpritText(culprit, report, paint));
+  const drift = isDrift(report) && outcome === "found" ? driftBlocks(report, paint) : undefined;
+  const explained = culprits.filter(({ cause }) => cause || !drift);
+  const blocks = [...(drift ?? []), ...explained.map((culprit) => culpritText(culprit, report, paint))];
   if (culprits.length > 1 && report.restPasses) {
     const narrowed = culprits.some(({ members }) => members.some(isNarrowed));
     blocks.push(
@@ -57,6 +61,16 @@ export function reportText(report: Report, paint: Paint): string {
     if (next.length > 0) blocks.push(block("Next", next, paint));
   } else if (outcome === "inconclusive") blocks.push(block(`${headline(report)}.`, [report.reason ?? ""], paint));
   return `${blocks.filter(Boolean).join("\n\n")}\n`;
+}
+
+function driftBlocks(report: DriftReport, paint: Paint): string[] {
+  const rows = driftRows(report).map((row) => row.map(printable));
+  const widths = DRIFT_COLUMNS.map((_, column) => Math.max(...rows.map((row) => row[column]?.length ?? 0)));
+  const table = rows.map((row) => {
+    const cells = row.flatMap((cell, column) => (widths[column] ? cell.padEnd(widths[column]) : []));
+    return `  ${cells.slice(0, -1).join("   ")}   ${paint("dim", cells.at(-1) ?? "")}`;
+  });
+  return [paint("bold", printable(`${headline(report)}.`)), table.join("\n"), printable(driftLines(report).join("\n"))];
 }
 
 const wayLines = (way: WayOut | undefined): string[] =>

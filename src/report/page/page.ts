@@ -1,14 +1,17 @@
 // One page that needs no other file, and runs no script.
 
+import { isDrift } from "../../model/drift-report.js";
 import { pinName } from "../../model/pin.js";
 import { isRecord, isUndecided, type SignoffRecord } from "../../model/record.js";
 import type { CulpritRecord, Report } from "../../model/report.js";
 import { markedLine, mendLines, otherEvidence, verdictLine } from "../cause-sentences.js";
+import { driftLines } from "../drift-sentences.js";
 import type { Excerpt, Exhibit, Exhibits } from "../exhibits.js";
 import { markup, Markup } from "../markup.js";
 import { backtraceHeading, culpritName, findingLines, headline, statsLine, wayOut } from "../sentences.js";
 import { pinHow, signoffLines } from "../signoff-sentences.js";
 import { picture } from "./picture.js";
+import { ranking } from "./ranking.js";
 import { STYLE } from "./style.js";
 
 const MOST_DIFF_LINES = 1500;
@@ -66,7 +69,8 @@ export function reportPage(report: Report, exhibits: Exhibits): string {
   const isOpen = isRecord(report)
     ? isUndecided(report) || (outcome === "clean" && hasCaveats(report))
     : outcome === "inconclusive";
-  const tone = isOpen ? "skip" : outcome === "clean" ? "pass" : "fail";
+  const isRounding = isDrift(report) && report.roundingTest?.result === "rounding";
+  const tone = isOpen ? "skip" : outcome === "clean" || isRounding ? "pass" : "fail";
   const links = culprits.map((culprit) => markup`<li><a href="#${culprit.id}">${culpritName(culprit)}</a></li>`);
   return markup`<!doctype html>
 <html lang="en">
@@ -78,6 +82,7 @@ export function reportPage(report: Report, exhibits: Exhibits): string {
 <header class="${tone}"><h1>${headline(report)}</h1>${reason && markup`<p class="reason">${reason}</p>`}${links.length > 0 && markup`<ul>${links}</ul>`}
 <p class="soft">${statsLine(report)}.</p></header>
 ${isRecord(report) && signoffSection(report)}
+${isDrift(report) && markup`${list(driftLines(report))}${ranking(report)}`}
 ${culprits.map((culprit) => culpritSection(culprit, report, exhibits.get(culprit.id)))}
 ${notes.length > 0 && markup`<h2>Notes</h2>${list(notes)}`}
 <h2>Every run</h2><p class="soft">A bar marks the suspects that were bad in that run.</p>

@@ -26,6 +26,10 @@ pre i { display: inline-block; width: 4.5ch; margin-right: 2ch; text-align: righ
 table { width: 100%; border-collapse: collapse; }
 th, td { padding: 0.15rem 0.6rem 0.15rem 0; text-align: left; }
 .pins td, .pins th { border-bottom: 1px solid var(--rule); }
+.ranking td { padding: 0 1rem 0 0; }
+.ranking td:nth-child(2) { width: 42%; padding-right: 2rem; }
+.ranking svg { display: block; width: 100%; height: 30px; overflow: visible; fill: currentColor; font-size: 12px; text-anchor: middle; }
+.grid { stroke: var(--rule); } .level { stroke: var(--ink); stroke-width: 2; stroke-dasharray: 6 4; }
 .runs { table-layout: fixed; font-size: 13px; }
 .runs td { overflow: hidden; white-space: nowrap; text-overflow: ellipsis; }
 .runs th { padding-top: 0.7rem; }
