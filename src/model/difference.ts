@@ -13,7 +13,6 @@ export type Difference = z.infer<typeof differenceSchema>;
 export const NO_DIFFERENCE: Difference = { relative: 0, absolute: 0 };
 
 export const toleranceSchema = z.object({ relative: z.number(), absolute: z.number().optional() });
-type Tolerance = z.infer<typeof toleranceSchema>;
 
 export const roundingTestSchema = z.object({
   result: z

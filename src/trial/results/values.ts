@@ -85,7 +85,7 @@ export class BinaryFile {
   }
 
   /** Each record, or else the whole stream. */
-  private *parts(window = new Window(this.reference)): Generator<Part> {
+  private *parts(window = new Window(this.reference)): Generator<Part, void, void> {
     const { size } = this.reference;
     if (!this.hasRecords) return yield { start: 0, length: size };
     for (let offset = 0; offset < size;) {
