@@ -19,6 +19,13 @@ export async function definitionsIn(object: string): Promise<Map<string, Positio
   return new Map([...found].map(([, symbol = "", file = "", line]) => [symbol, { file, line: Number(line) }]));
 }
 
+/** Where the code at this place of an object comes from. */
+export async function lineOfCode(object: string, section: string, offset: number): Promise<Position | undefined> {
+  const [, file, line] =
+    /^(.+):([1-9]\d*)/.exec(await ask(["addr2line", "-e", object, "-j", section, offset.toString(16)])) ?? [];
+  return file === undefined ? undefined : { file, line: Number(line) };
+}
+
 /** For each offset, the functions whose code lies there: those inlined come first. */
 export async function framesIn(file: string, offsets: readonly number[]): Promise<Frame[][]> {
   const input = offsets.map((offset) => `${offset.toString(16)}\n`).join("");

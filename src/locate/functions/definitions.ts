@@ -2,18 +2,24 @@
 
 import { readFileSync, realpathSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { SYMBOL_TYPE } from "../../elf/constants.js";
+import { BINDING, SYMBOL_TYPE } from "../../elf/constants.js";
 import { ObjectEditor, UNDEFINED } from "../../elf/editor.js";
 import type { ElfFile } from "../../elf/file.js";
+import { functionsOf } from "../../elf/references.js";
+import { present } from "../../model/collections.js";
 import { orToolError, ToolError } from "../../model/errors.js";
 import type { Position } from "../../model/position.js";
 import type { Unit } from "../../model/unit.js";
 import type { Session } from "../../session/session.js";
+import { codeOnly } from "../../source/c-text.js";
 import { formOf } from "../../source/fortran-statements.js";
 import { type ProgramUnit, programUnits, UnclosedUnit } from "../../source/program-units.js";
 import { isFile } from "../../store/file-hashes.js";
 import { removeTree } from "../../store/remove-tree.js";
-import { definitionsIn } from "../../toolchain/binutils.js";
+import { definitionsIn, lineOfCode } from "../../toolchain/binutils.js";
+import { isSymbolOf } from "../../toolchain/symbol-names.js";
+
+const MOST_LINES_OF_A_HEAD = 12;
 
 /** A failure of `nm` costs the lines, and is noted. */
 export async function definitionsOrNone(session: Session, object: string): Promise<Map<string, Position>> {
@@ -23,23 +29,56 @@ export async function definitionsOrNone(session: Session, object: string): Promi
   return new Map();
 }
 
-/** Reads the object's debug information. `nm` is slow for each symbol, so it gets a copy that defines only this one. */
-export async function positionOfSymbol(
+/** Reads the object's debug information. `nm` is slow for each symbol, so it gets a copy that defines only these. */
+export async function positionsOfSymbols(
+  session: Session,
+  file: ElfFile,
+  names: ReadonlySet<string>,
+  unit: Unit,
+): Promise<Map<string, Position>> {
+  const editor = new ObjectEditor(file);
+  for (const symbol of file.symbols())
+    if (symbol.section && !names.has(symbol.name) && symbol.type !== SYMBOL_TYPE.section)
+      editor.setSymbol(symbol.index, { ...symbol, ...UNDEFINED });
+  const copy = join(session.builder.scratch.folder(), "twin.o");
+  writeFileSync(copy, editor.finish());
+  const found = await definitionsOrNone(session, copy);
+  // For clang's code, nm gives a method's declaration in its class.
+  const comment = file.sections.find(({ name }) => name === ".comment");
+  const methods =
+    comment && file.contents(comment).includes("clang")
+      ? functionsOf(file).filter(
+          ({ name, binding }) => names.has(name) && name.startsWith("_ZN") && binding !== BINDING.weak,
+        )
+      : [];
+  for (const { name, section, value } of methods) {
+    const body = await orToolError(lineOfCode(copy, present(section).name, value));
+    if (body && !(body instanceof ToolError))
+      found.set(name, headAbove({ ...body, file: pathOfSource(body.file, unit) }, name));
+  }
+  removeTree(dirname(copy));
+  return new Map(
+    [...found].map(([name, position]) => [name, { ...position, file: pathOfSource(position.file, unit) }]),
+  );
+}
+
+/** A function's code starts at its brace. Its head is the nearest line up to there that has a part of its name before a bracket. */
+function headAbove({ file, line }: Position, symbol: string): Position {
+  const lines = isFile(file) ? codeOnly(readFileSync(file, "latin1")).split("\n", line) : [];
+  const isHead = (text: string): boolean =>
+    [...text.matchAll(/::\s*~?\s*(operator\b|\w+(?=\s*\())|^[\w\s*&<>,]*?(\w+)\s*\(/g)].some(
+      ([, qualified, plain]) => qualified === "operator" || isSymbolOf(symbol, qualified ?? plain ?? ""),
+    );
+  const head = lines.findLastIndex(isHead) + 1;
+  return { file, line: head > 0 && line - head <= MOST_LINES_OF_A_HEAD ? head : line };
+}
+
+export const positionOfSymbol = async (
   session: Session,
   file: ElfFile,
   name: string,
   unit: Unit,
-): Promise<Position | undefined> {
-  const editor = new ObjectEditor(file);
-  for (const symbol of file.symbols())
-    if (symbol.section && symbol.name !== name && symbol.type !== SYMBOL_TYPE.section)
-      editor.setSymbol(symbol.index, { ...symbol, ...UNDEFINED });
-  const copy = join(session.builder.scratch.folder(), "twin.o");
-  writeFileSync(copy, editor.finish());
-  const found = (await definitionsOrNone(session, copy)).get(name);
-  removeTree(dirname(copy));
-  return found && { ...found, file: pathOfSource(found.file, unit) };
-}
+): Promise<Position | undefined> => (await positionsOfSymbols(session, file, new Set([name]), unit)).get(name);
 
 /** A prefix map in the build's flags can leave a path that leads nowhere. */
 export function pathOfSource(recorded: string, { directory, source }: Unit): string {
