@@ -4,7 +4,8 @@ import { SECTION_FLAG, SECTION_TYPE, SYMBOL_TYPE } from "./constants.js";
 import { type ElfFile, type ElfSymbol, ifElf, type Section } from "./file.js";
 
 /** Sections that record how an object was made, and so differ whenever the flags do. */
-const DESCRIPTIVE = /^\.(z?debug_|comment$|GCC\.command\.line$|gnu\.build\.attributes|stab|llvm_addrsig$)/;
+const DESCRIPTIVE =
+  /^\.(z?debug_|comment$|GCC\.command\.line$|gnu\.build\.attributes|note\.gnu\.build-id|stab|llvm_addrsig$)/;
 
 const TABLES: readonly number[] = [SECTION_TYPE.symbols, SECTION_TYPE.strings, SECTION_TYPE.extendedIndexes];
 
@@ -68,5 +69,15 @@ export function instructionHash(bytes: Buffer): string | undefined {
   return ifElf(bytes, (file) => {
     const code = file.sections.filter(({ flags, size }) => flags & SECTION_FLAG.code && size > 0);
     return code.length > 0 ? digest(code.map((section) => digestBytes(file.contents(section)))) : undefined;
+  });
+}
+
+/** A hash of the code and data, without each section that holds this text. */
+export function hashWithout(bytes: Buffer, text: string): string | undefined {
+  return ifElf(bytes, (file) => {
+    const loaded = file.sections.filter(
+      (section) => section.flags & SECTION_FLAG.alloc && !file.contents(section).includes(text),
+    );
+    return digest(loaded.filter(({ size }) => size > 0).map((section) => digestBytes(file.contents(section))));
   });
 }

@@ -2,9 +2,12 @@
 // and the others stay as they were built. That may cost time, never the answer: a search that does not find its culprits
 // this way starts again with every unit.
 
+import { readFileSync } from "node:fs";
+import { basename } from "node:path";
 import type { Builder } from "../build/builder.js";
 import { secondsToCompile } from "../build/built-objects.js";
 import { unitsOfFrames } from "../build/frame-units.js";
+import { hashWithout } from "../elf/code-fingerprint.js";
 import { allEnded } from "../model/collections.js";
 import { unlessRefused } from "../model/errors.js";
 import { GOOD_MIX, type Mix, withRecipes } from "../model/mix.js";
@@ -150,10 +153,14 @@ export const GOOD_CLAIM: Claim = { mix: GOOD_MIX, side: "good", name: "everythin
 /** Dates can mislead, so no unit is blamed for an object of the user's that its command does not make now. */
 export async function withoutStaleObjects(session: Session, units: readonly Unit[]): Promise<Restart | undefined> {
   const { compiler } = session.builder;
-  const isStale = async (unit: Unit, side: Side): Promise<boolean> =>
-    (await compiler.isBuiltOn(unit, side)) &&
-    (await compiler.object(unit, side)).fingerprint !==
-      (await unlessRefused(compiler.variant(unit, side, {})))?.fingerprint;
+  const isStale = async (unit: Unit, side: Side): Promise<boolean> => {
+    if (!(await compiler.isBuiltOn(unit, side))) return false;
+    const [own, fresh] = [await compiler.object(unit, side), await unlessRefused(compiler.variant(unit, side, {}))];
+    if (!fresh || own.fingerprint === fresh.fingerprint) return !fresh;
+    // A Fortran compile here names its source by the whole path, and that goes into the program's messages.
+    const [a, b] = [own, fresh].map(({ path }) => hashWithout(readFileSync(path), basename(unit.source)));
+    return unit.language !== "fortran" || a === undefined || a !== b;
+  };
   const all = await allEnded(
     units.map(async (unit) => ((await isStale(unit, "bad")) || (await isStale(unit, "good")) ? unit : [])),
   );
