@@ -35,8 +35,8 @@ static const char *const KINDS[] = {"flow", "clash", "effect", "differs", "chang
 static const char *const RELATIONS[] = {"none", "same", "inner", "outer", "earlier"};
 
 // A call is given by its place in the table. The owner is the one in whose frame the memory lies.
-struct access { Address place; uint32_t time; uint16_t call, owner, thread, is_called_back; };
-struct call { Address frame, caller; uint32_t start, outermost_start; uint16_t parent, thread, is_called_back, polls, polled[MOST_POLLED]; };
+struct access { Address place; uint32_t time; uint16_t call, owner, thread, callback; };
+struct call { Address frame, caller; uint32_t start, outermost_start; uint16_t parent, thread, callback, polls, polled[MOST_POLLED]; };
 
 static struct { Address at; struct access write, read; } cells[CELLS];
 static struct call calls[CALLS + 1];
@@ -127,7 +127,7 @@ static inline uint16_t owner_of(Address at, uint16_t call, Address stack) {
 
 static int is_own_write(Address at, uint32_t since, const struct call *reader) {
   const struct access *write = &cells[at % CELLS].write;
-  return cells[at % CELLS].at == at && write->time > since && write->thread == reader->thread && write->is_called_back == reader->is_called_back;
+  return cells[at % CELLS].at == at && write->time > since && write->thread == reader->thread && write->callback == reader->callback;
 }
 
 static inline void compare_value(Address at, size_t size, const struct access *read) {
@@ -161,7 +161,7 @@ static void compare_polled(const struct call *call) {
 static void touch(Address at, size_t size, int writes, int is_scalar, Address place, Address frame, Address stack) {
   if (!take()) return;
   struct call *call = &calls[frame / 16 % CALLS];
-  struct access access = {place, ++now, call - calls, owner_of(at, call - calls, stack), this_thread(), call->is_called_back};
+  struct access access = {place, ++now, call - calls, owner_of(at, call - calls, stack), this_thread(), call->callback};
   int is_known = call->frame == frame;
   if (now == MOST_ACCESSES) write_note(GAVE_UP, NONE, place, 0, 0);
   if (is_known && call->thread != access.thread) note(MOVES, NONE, place, 0, 0);
@@ -200,11 +200,12 @@ void __tsan_func_entry(Address caller) {
   Address frame = FRAME, above = *(Address *)frame;
   if (!take()) return;
   const struct call *parent = &calls[above / 16 % CALLS];
-  int is_called_back = !is_in_this_module(caller), has_parent = !is_called_back && above && parent->frame == above;
+  // Each call from outside gets a number of its own, since the C library calls both main and a signal handler.
+  int callback = is_in_this_module(caller) ? 0 : now % UINT16_MAX + 1, has_parent = !callback && above && parent->frame == above;
   if (++now == MOST_ACCESSES) write_note(GAVE_UP, NONE, PLACE, 0, 0);
   note(RAN, NONE, 0, 0, 0);
-  calls[frame / 16 % CALLS] = has_parent ? (struct call){frame, caller, now, parent->outermost_start, parent - calls, this_thread(), parent->is_called_back}
-                                         : (struct call){frame, caller, now, now, NOBODY, this_thread(), is_called_back};
+  calls[frame / 16 % CALLS] = has_parent ? (struct call){frame, caller, now, parent->outermost_start, parent - calls, this_thread(), parent->callback}
+                                         : (struct call){frame, caller, now, now, NOBODY, this_thread(), callback};
   give();
 }
 
