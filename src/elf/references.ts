@@ -8,6 +8,8 @@ export interface Reference {
   name: string;
   /** From the function's start. */
   offset: number;
+  /** The index of the section that it leads into. A reference to a local name often has only that. */
+  section?: number;
 }
 
 export const functionsOf = (file: ElfFile): ElfSymbol[] =>
@@ -27,5 +29,9 @@ export function referencesIn(file: ElfFile): (owner: ElfSymbol) => Reference[] {
       .flatMap((table) => file.relocations(table))
       .filter(({ offset }) => value <= offset && offset < value + size)
       .sort((a, b) => a.offset - b.offset)
-      .map(({ symbol, offset }) => ({ name: symbols[symbol]?.name ?? "", offset: offset - value }));
+      .map(({ symbol, offset }) => ({
+        name: symbols[symbol]?.name ?? "",
+        offset: offset - value,
+        section: symbols[symbol]?.section?.index,
+      }));
 }

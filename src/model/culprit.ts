@@ -78,12 +78,16 @@ export function membersOf({ members, mix }: Culprit, cwd: string): MemberRecord[
 }
 
 /** `mix() in src/hash.c:14`. */
-export function memberName({ kind, file = "", function: name, line, header }: MemberRecord): string {
+export function memberName({ kind, file = "", function: name, variable, line, header }: MemberRecord): string {
   if (kind === "link") return "the link line";
-  if (name === undefined) return file;
+  const shown = name === undefined ? variable : `${shortName(name)}()`;
+  if (shown === undefined) return file;
   const place = `${header ?? file}${line === undefined ? "" : `:${line}`}`;
-  return `${shortName(name)}() in ${place}${header === undefined ? "" : `, compiled in ${file}`}`;
+  return `${shown} in ${place}${header === undefined ? "" : `, compiled in ${file}`}`;
 }
 
 export const nameOfCulprit = (culprit: Culprit, cwd: string): string =>
-  membersOf(culprit, cwd).map(memberName).join(" + ");
+  membersOf(culprit, cwd)
+    .filter(({ takesPart }) => !takesPart)
+    .map(memberName)
+    .join(" + ");

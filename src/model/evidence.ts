@@ -17,6 +17,8 @@ export interface Evidence {
   refutedBy?: string;
   /** The line to mend. */
   at?: Position;
+  /** Of a mistake between two places, both. */
+  between?: readonly Position[];
   mistake?: Mistake;
   /** A line for the report. */
   text?: string;
@@ -38,6 +40,8 @@ export interface Details {
   loop?: { member: number; line: number };
   parallelLoops?: Cause["parallelLoops"];
   workaround?: Workaround;
+  /** The workaround is to compile this member's file without link-time optimisation. */
+  withoutLto?: number;
   crash?: Crash;
   /** Where the bad code departs most from code that works. */
   likeliest?: Position;

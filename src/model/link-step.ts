@@ -18,6 +18,8 @@ export interface LinkStep extends Invocation {
   locations: readonly string[];
   /** In order, without anything that names an output. */
   arguments: readonly LinkArgument[];
+  /** The options that make errors of warnings, which `arguments` lacks. */
+  strict?: readonly Option[];
   /** The driver is `ar`, and the arguments are the members. */
   isAr?: boolean;
   /** The user's own shell command, which replaces the driver. */
@@ -27,6 +29,9 @@ export interface LinkStep extends Invocation {
 export function isInput(argument: LinkArgument): argument is LinkInput {
   return "input" in argument;
 }
+
+/** Under link-time optimisation, the optimiser runs in such a step. */
+export const makesCode = ({ kind }: LinkStep): boolean => kind === "program" || kind === "library";
 
 export function inputsOf(step: LinkStep): string[] {
   return step.arguments.filter(isInput).map(({ input }) => input);

@@ -19,6 +19,8 @@ export interface Change {
   ir?: { text: string; options: readonly Option[] };
   /** Another compiler. */
   driver?: readonly string[];
+  /** The object holds machine code, whatever the side says. */
+  withoutLto?: boolean;
 }
 
 /** How to make one unit's objects. */
@@ -36,6 +38,8 @@ export interface Mix {
   link: Side;
   /** Added to the link of each program and shared library. */
   linkOptions?: readonly Option[];
+  /** It links in place of the build's own driver, since only it can read what it has compiled for LTO. */
+  linkDriver?: readonly string[];
   runEnv?: Env;
   /** If given, only these parallel regions get their threads. */
   parallel?: readonly string[];

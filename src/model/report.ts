@@ -16,6 +16,16 @@ const siteSchema = z.object({
   inlined: optional(names, "What was inlined into the function, if the failure needs inlining"),
   among: optional(names, "In place of `function`: the fault is in one of these, which can only be switched together"),
   loop: optional(whole, "The line of the guilty loop"),
+  variable: optional(text, "In place of `function`, under LTO: the guilty variable"),
+  seesInto: optional(
+    z.array(z.object({ function: text.optional(), file: text })),
+    "Under LTO: the members from other files that the function calls, and must see into for the failure",
+  ),
+  mustBeKept: optional(z.boolean(), "Under LTO: the failure goes once the link is told that this symbol is used"),
+  takesPart: optional(
+    z.boolean(),
+    "Under LTO: the file must take part, but none of its functions is needed, or the mistake is proved to lie elsewhere",
+  ),
 });
 
 const memberSchema = z.object({
@@ -81,6 +91,10 @@ export const culpritSchema = z.object({
       ),
       log: text.describe("The file that holds the run's output"),
       output: optional(text, "The last lines that the failing test printed"),
+      unbuilt: optional(
+        z.enum(["compile", "link"]),
+        "Under `--build-fails`: the step that fails. `output` is then the start of the tool's message.",
+      ),
       files: optional(z.object({ folder: text, names }), "Copies of the files that the run wrote"),
       backtrace: optional(names, "Of a crash, or of a hang when it was stopped. The innermost frame comes first."),
       disregarding: optional(

@@ -21,6 +21,8 @@ export const runSchema = z.object({
   ending: z.string(),
   /** Absent if the mix did not build. */
   termination: terminationSchema.optional(),
+  /** Under `--build-fails`: the step that failed. `output` is then the tool's message. */
+  unbuilt: z.enum(["compile", "link"]).optional(),
   /** A difference from the good build's output, or why there is no verdict. */
   detail: z.string().optional(),
   /** Of a failing run: the last lines that the test printed. */

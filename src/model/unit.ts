@@ -33,5 +33,7 @@ export interface Unit extends Command {
   /** The sources as the command spells them, which `__FILE__` repeats. Several only for a D package kept whole. */
   sourceWords: readonly string[];
   object: string;
+  /** The options that make errors of warnings, which `options` lacks. */
+  strict?: readonly Option[];
   language: Language;
 }

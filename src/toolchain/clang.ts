@@ -3,6 +3,7 @@ import { clangDiagnosis } from "./diagnosis/llvm.js";
 import type { Family } from "./family.js";
 import { gnuDialect, SECTION_OPTIONS } from "./gnu-dialect.js";
 import { forcedLanguage } from "./languages.js";
+import { llvmLinkTime } from "./link-time.js";
 
 export const WITHOUT_PASSES: readonly Option[] = [["-Xclang", "-disable-llvm-passes"]];
 export const FROM_IR: readonly Option[] = [
@@ -16,6 +17,7 @@ export const clang: Family = {
   name: "clang",
   backEnd: "llvm",
   diagnosis: clangDiagnosis,
+  linkTime: llvmLinkTime,
   banner: /\bclang version /,
   dialect: gnuDialect,
   listInputs: (file, language) => (language === "fortran" ? undefined : ["-MD", "-MF", file]),

@@ -11,6 +11,8 @@ export interface Dialect {
   defaultProgram(firstInput: string): string;
   /** Whether the option is left out of a replay: it writes a file beside the output, or only affects messages. */
   isDropped(option: Option): boolean;
+  /** Whether it makes errors of warnings. Such an option is dropped, unless the build itself is what is tested. */
+  isStrict(option: Option): boolean;
   /** Whether the option means something only to the linker. */
   isForLinker(option: Option): boolean;
   /** Whether a compile option belongs on an inferred link line too. */

@@ -10,6 +10,7 @@ export const dmdDialect: Dialect = {
   output: (path) => [`-of=${path}`],
   defaultProgram: (firstInput) => parse(firstInput).name,
   isDropped: (option) => SIDE_OUTPUTS.test(spelling(option)),
+  isStrict: (option) => /^--?(w|de)$/.test(spelling(option)),
   isForLinker: (option) => /^--?(L|Xcc|shared$|lib$|link-|linker=|defaultlib|static$)/.test(spelling(option)),
   reachesLink: (option) =>
     /^--?(O|f|m(32|64|triple|arch|cpu)|betterC$|conf=|gcc=|relocation-model)/.test(spelling(option)),

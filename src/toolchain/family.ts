@@ -2,6 +2,7 @@ import type { Isolation } from "../model/mix.js";
 import type { Command, Language, Option } from "../model/unit.js";
 import type { Diagnosis } from "./diagnosis/diagnosis.js";
 import type { Dialect } from "./dialect.js";
+import type { LinkTime } from "./link-time.js";
 
 /** What a family of compilers understands. */
 export interface Family {
@@ -36,6 +37,7 @@ export interface Family {
   /** How it compiles twins whose functions can be mixed, if it can. */
   twins?: TwinMethod;
   diagnosis?: Diagnosis;
+  linkTime?: LinkTime;
 }
 
 interface TwinMethod {

@@ -1,8 +1,9 @@
-import { flangDiagnosis } from "./diagnosis/llvm.js";
 import { FROM_IR, WITHOUT_PASSES } from "./clang.js";
+import { flangDiagnosis } from "./diagnosis/llvm.js";
 import { spelling } from "./dialect.js";
 import type { Family } from "./family.js";
 import { gnuDialect } from "./gnu-dialect.js";
+import { llvmLinkTime } from "./link-time.js";
 
 const FOR_BACK_END =
   /^-(O|m(arch|cpu|tune|cmodel|llvm)|f(no-)?(pic|pie|PIC|PIE|omit-frame-pointer|unroll-loops)$|fveclib|-?target)/;
@@ -11,6 +12,7 @@ export const flang: Family = {
   name: "flang",
   backEnd: "llvm",
   diagnosis: flangDiagnosis,
+  linkTime: llvmLinkTime,
   banner: /\bflang(-new)? version /,
   dialect: gnuDialect,
   listInputs: () => undefined,

@@ -1,6 +1,7 @@
 import { gccDiagnosis } from "./diagnosis/gcc.js";
 import type { Family } from "./family.js";
 import { gnuDialect, SECTION_OPTIONS } from "./gnu-dialect.js";
+import { gccLinkTime } from "./link-time.js";
 
 /**
  * These keep a caller from relying on its callee's inside. Without the first three it keeps values in registers that
@@ -16,6 +17,7 @@ export const gcc: Family = {
   name: "gcc",
   backEnd: "gcc",
   diagnosis: gccDiagnosis,
+  linkTime: gccLinkTime,
   banner: /Free Software Foundation[^]*(copying conditions|GNU Fortran)/,
   dialect: gnuDialect,
   // gfortran lists its inputs only with the preprocessor on.

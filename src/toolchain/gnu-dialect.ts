@@ -13,13 +13,15 @@ const WITH_VALUE = new Set(
 const DEPENDENCIES = /^(-M([MGP]|M?D|[FTQJ].*)?|-Wp,-M.*|-fdeps-.*|-gen-dep.*|--write-(user-)?dependencies)$/s;
 const DUMPS =
   /^(--?save-(temps|stats)|-gsplit-dwarf|-fdump-|-fopt-info|-dump(base|dir)|-aux-info|--serialize-diagnostics|-ftime-trace|-fsave-optimization-record|-foptimization-record-|-fproc-stat-report|-fprofile-note=|-fdiagnostics-(format|add-output|set-output)=|-fcrash-diagnostics|-fmodules-cache-path=|-Wa,-a|-Wa,--MD|-q?opt-report|-H[df] |-Xf |-fdoc|-fsave-mixins=|-[HX]$|-v$)/;
-const MESSAGES = /^(-Werror(=.*)?|-pedantic-errors|-Winvalid-pch|-fdiagnostics-color(=.*)?|-fcolor-diagnostics)$/;
+const STRICT = /^(-Werror(=.*)?|-pedantic-errors)$/;
+const MESSAGES = /^(-Winvalid-pch|-fdiagnostics-color(=.*)?|-fcolor-diagnostics)$/;
 export const gnuDialect: Dialect = {
   takesValue: (word) => WITH_VALUE.has(word),
   outputOf: (option) => /^(?:-o ?|--output[ =])(.+)$/s.exec(spelling(option))?.[1],
   output: (path) => ["-o", path],
   defaultProgram: () => "a.out",
-  isDropped: (option) => [DEPENDENCIES, DUMPS, MESSAGES].some((kind) => kind.test(spelling(option))),
+  isDropped: (option) => [DEPENDENCIES, DUMPS, STRICT, MESSAGES].some((kind) => kind.test(spelling(option))),
+  isStrict: (option) => STRICT.test(spelling(option)),
   isForLinker: (option) =>
     /^(-l|-L|-Wl,|-Xlinker |-rdynamic$|-shared$|-static($|-lib|-pie)|-(no-)?pie$|-fuse-ld=)/.test(spelling(option)),
   reachesLink: (option) =>

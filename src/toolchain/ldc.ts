@@ -3,6 +3,7 @@ import { ldcDiagnosis } from "./diagnosis/llvm.js";
 import { spelling } from "./dialect.js";
 import { dmdDialect } from "./dmd-dialect.js";
 import type { Family } from "./family.js";
+import { llvmLinkTime } from "./link-time.js";
 
 const SECTIONS = [["--function-sections"], ["--data-sections"]];
 
@@ -10,6 +11,7 @@ export const ldc: Family = {
   name: "ldc",
   backEnd: "llvm",
   diagnosis: ldcDiagnosis,
+  linkTime: llvmLinkTime,
   banner: /^LDC - the LLVM D compiler/m,
   dialect: dmdDialect,
   listInputs: (file) => [`-makedeps=${file}`],

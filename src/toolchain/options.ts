@@ -35,6 +35,11 @@ export function needsLto(option: Option): boolean {
   return /^-f(whole-program(-vtables)?|virtual-function-elimination|sanitize=cfi.*)$/.test(spelling(option));
 }
 
+/** These only say how link-time optimisation is done. */
+export function tunesLto(option: Option): boolean {
+  return /^-f(no-lto|lto-.*|(no-)?(fat-lto-objects|use-linker-plugin))$/.test(spelling(option));
+}
+
 /** The folders that `-I` and its like name, as written. */
 export function searchFolders(options: readonly Option[]): string[] {
   return options.flatMap(

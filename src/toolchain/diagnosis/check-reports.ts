@@ -137,3 +137,13 @@ export function mismatchesIn(messages: string): Mismatch[] {
     };
   });
 }
+
+/** The symbols that an assembler, a linker or the loader misses, or has twice. */
+export function symbolsComplainedOf(messages: string): string[] {
+  const complaint =
+    /(?:undefined (?:reference to|(?:hidden )?symbol:?)|multiple definition of|duplicate symbol:|(?:in|for) symbol) [`'‘]?([\w.]+)|symbol [`'‘]([\w.]+)['’] is already/g;
+  return [...messages.matchAll(complaint)].flatMap(([, one, other]) => one ?? other ?? []);
+}
+
+/** Whether `-Werror` has made such a mismatch stop the link. */
+export const refusesDeclarations = (messages = ""): boolean => /-Werror=(lto-type-mismatch|odr)/.test(messages);

@@ -38,7 +38,7 @@ const BOUNDS = "the program may rely on a bounds check";
 
 // prettier-ignore
 const RULES: readonly Row[] = [
-  ["-fno-strict-aliasing", "an object may be accessed through a pointer of another type", undefined, { mistakes: ["type-punning", "mismatched-declaration"], warning: "-Wstrict-aliasing", checkedBy: "access probe" }],
+  ["-fno-strict-aliasing", "an object may be accessed through a pointer of another type", undefined, { mistakes: ["type-punning", "mismatched-declaration", "argument-type", "two-definitions"], warning: "-Wstrict-aliasing", checkedBy: "access probe" }],
   ["-fno-lifetime-dse", "memory may be used before its constructor or after its destructor", "c++", { mistakes: ["outside-lifetime", "dangling-stack", "use-after-free"] }],
   ["-fno-strict-enums", "an enum may hold a value outside its range", "c++", { mistakes: ["invalid-value"] }],
   ["-fno-finite-loops", "a loop without side effects may never end", "c c++", { mistakes: ["endless-loop"] }],
@@ -118,6 +118,7 @@ export function undoing(option: Option): Option | undefined {
   const [, macro] = /^-D ?(\w+)/.exec(word) ?? [];
   if (macro) return [`-U${macro}`];
   if (word.startsWith("-ftree-parallelize-loops=")) return ["-ftree-parallelize-loops=1"];
+  if (word.startsWith("-flto=")) return ["-fno-lto"];
   if (word.startsWith("-ffp-contract=")) return ["-ffp-contract=off"];
   const [, kind, no, name] = /^-([fm])(no-)?([\w.+-]+)$/.exec(word) ?? [];
   return kind ? [`-${kind}${no ? "" : "no-"}${name}`] : undefined;
