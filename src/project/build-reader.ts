@@ -107,12 +107,13 @@ export class BuildReader {
 
   project(root: string): Project {
     const { units, wholeUnits } = this.unitList;
-    const links = this.stepList.steps(new Set(units.map(({ object }) => object)));
+    const { links, unbuiltLinks } = this.stepList.steps(new Set(units.map(({ object }) => object)));
     return {
       root: this.paths.folder(resolve(root)),
       units,
       wholeUnits,
       links,
+      unbuiltLinks,
       unbuilt: this.stepList.unbuiltPrograms,
       otherSteps: this.otherSteps.filter(
         ({ output }) => isFile(output) && !this.stepList.has(output) && !this.unitList.has(output),
@@ -149,6 +150,7 @@ export class BuildReader {
       driver,
       env,
       kind: kindOf(command),
+      ...(command.strict && { strict: command.strict }),
       options: withPlainLinkerWords(options, directory, family.dialect),
       dialect: family.dialect,
     });

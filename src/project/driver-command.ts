@@ -17,6 +17,7 @@ export interface DriverCommand extends Invocation {
   /** In order: the options and linker inputs, and each source in its place. */
   parts: readonly (Option | SourceArgument)[];
   sources: readonly SourceArgument[];
+  strict?: readonly Option[];
   /** Absolute. */
   output?: string;
 }
@@ -52,7 +53,15 @@ export function parseDriverCommand(
       parts.push(option);
     }
   }
-  return { ...invocation, family, parts, sources: parts.filter(isSource), output };
+  const strict = groupOptions(args, dialect).filter((option) => dialect.isStrict(option));
+  return {
+    ...invocation,
+    ...(strict.length > 0 && { strict }),
+    family,
+    parts,
+    sources: parts.filter(isSource),
+    output,
+  };
 }
 
 export function hasOption(command: DriverCommand, pattern: RegExp): boolean {

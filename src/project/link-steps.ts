@@ -8,6 +8,7 @@ import { gnuDialect } from "../toolchain/gnu-dialect.js";
 import type { PathNames } from "./canonical.js";
 import type { ArchiveAction, FileAction } from "./file-commands.js";
 import { markInputs } from "./link-inputs.js";
+import type { Project } from "./project.js";
 
 /** A step whose inputs are not yet told from its other arguments, since they may be described after it. */
 interface Pending extends Invocation {
@@ -15,6 +16,7 @@ interface Pending extends Invocation {
   options: readonly Option[];
   dialect: Dialect;
   isAr?: boolean;
+  strict?: readonly Option[];
 }
 
 /** Collects a project's link steps, and follows their files through moves, copies and archives. */
@@ -87,8 +89,8 @@ export class LinkStepList {
     return [...this.pending].flatMap(([output, { kind }]) => (kind === "program" && !existsSync(output) ? output : []));
   }
 
-  /** The steps that the user has built, and all that those need. */
-  steps(objects: ReadonlySet<string>): LinkStep[] {
+  /** `links` are the steps that the user has built, and all that those need. */
+  steps(objects: ReadonlySet<string>): Pick<Project, "links" | "unbuiltLinks"> {
     const copies = groupBy(this.origins, ([, origin]) => origin);
     const all = new Map<string, LinkStep>();
     for (const [output, { options, dialect, ...step }] of this.pending) {
@@ -111,7 +113,11 @@ export class LinkStepList {
     for (const step of built) {
       for (const needed of inputsOf(step).flatMap((input) => all.get(input) ?? [])) built.add(needed);
     }
-    return [...all.values()].filter((step) => built.has(step));
+    const steps = [...all.values()];
+    return {
+      links: steps.filter((step) => built.has(step)),
+      unbuiltLinks: steps.filter((step) => !built.has(step) && inputsOf(step).length > 0),
+    };
   }
 
   private originOf(path: string): string {

@@ -24,12 +24,13 @@ export function holdsBuild(folder: string): boolean {
 }
 
 /** `input` is a compilation database or a build folder. */
-export async function loadProject(input: string, toolchains: Toolchains): Promise<Project> {
-  if (!statusOf(input)?.isDirectory()) return fromDatabase(input, toolchains);
+export async function loadProject(input: string, toolchains: Toolchains, mayBeUnbuilt = false): Promise<Project> {
+  if (!statusOf(input)?.isDirectory()) return fromDatabase(input, toolchains, mayBeUnbuilt);
   const database = join(input, DATABASE_NAME);
   const system = systemOf(input);
-  if (system) return fromSystem(system, resolve(input), isFile(database) ? database : undefined, toolchains);
-  if (isFile(database)) return fromDatabase(database, toolchains);
+  if (system)
+    return fromSystem(system, resolve(input), isFile(database) ? database : undefined, toolchains, mayBeUnbuilt);
+  if (isFile(database)) return fromDatabase(database, toolchains, mayBeUnbuilt);
   throw new InputError(`${input} holds no ${DATABASE_NAME} and is no CMake, Meson or Ninja build`, HOW_TO_GET_ONE);
 }
 
@@ -51,6 +52,7 @@ async function fromSystem(
   folder: string,
   database: string | undefined,
   toolchains: Toolchains,
+  mayBeUnbuilt: boolean,
 ): Promise<Project> {
   const project = (await system.read(folder, database, toolchains)).project(folder);
   if (project.units.length === 0)
@@ -58,16 +60,16 @@ async function fromSystem(
       `the build in ${folder} compiles no source`,
       "Name the folder in which the program was built.",
     );
-  if (project.links.length === 0 && system !== recording) {
+  if (project.links.length === 0 && system !== recording && !mayBeUnbuilt) {
     throw new InputError(
       `nothing has been built in ${folder}`,
-      "Build it first. Only what you have built is searched.",
+      "Build it first. Only what you have built is searched. If it does not build, add --build-fails.",
     );
   }
   return project;
 }
 
-async function fromDatabase(database: string, toolchains: Toolchains): Promise<Project> {
+async function fromDatabase(database: string, toolchains: Toolchains, mayBeUnbuilt: boolean): Promise<Project> {
   const reader = new BuildReader(toolchains);
   for (const entry of readDatabase(database)) await reader.addEntry(entry);
   const project = reader.project(dirname(database));
@@ -78,7 +80,8 @@ async function fromDatabase(database: string, toolchains: Toolchains): Promise<P
   const objects = new Set(project.units.map(({ object }) => object));
   for (const folder of unique([project.root, ...foldersAbove(project.units[0]?.directory ?? "/")])) {
     const built = (await systemOf(folder)?.read(folder, database, toolchains))?.project(folder);
-    if (built?.links.some((step) => inputsOf(step).some((input) => objects.has(input)))) return built;
+    const steps = built ? [...built.links, ...(mayBeUnbuilt ? built.unbuiltLinks : [])] : [];
+    if (built && steps.some((step) => inputsOf(step).some((input) => objects.has(input)))) return built;
   }
   return project;
 }

@@ -17,6 +17,8 @@ export interface Project {
   units: readonly Unit[];
   /** Empty for a bare database. */
   links: readonly LinkStep[];
+  /** The other steps that the build describes. */
+  unbuiltLinks: readonly LinkStep[];
   /** The programs that the build can make, and has not. */
   unbuilt: readonly string[];
   otherSteps: readonly OtherStep[];

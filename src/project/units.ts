@@ -58,6 +58,7 @@ export class UnitList {
       driver,
       env,
       options,
+      ...(command.strict && { strict: command.strict }),
     };
     remember(this.objects, object, () => new Map<string, Forms>()).set(
       unit.source,
