@@ -20,6 +20,8 @@ export interface Base {
 export interface AccessType {
   /** GCC's number for the types that may alias each other. */
   aliasSet: number;
+  /** The machine mode, such as `DF`. Unlike the numbers, it means the same in every compile. */
+  mode: string;
   /** The member of a struct that it names, made unique. */
   field?: string;
   name?: string;

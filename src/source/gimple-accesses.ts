@@ -169,7 +169,7 @@ class Body {
       aliasSet === "0" || flags.includes("j") || /^V|C$|^BLK/.test(mode) || /\bvoid \*+$/.test(name ?? "");
     if (isUniversal) return undefined;
     const field = /[.>](\w+D\.\d+)(?:\[[^[\]]*\])*$/.exec(expression)?.[1];
-    return { aliasSet: Number(aliasSet), field, name, isBare: !field && /^(\*|MEM)/.test(reference) };
+    return { aliasSet: Number(aliasSet), mode, field, name, isBare: !field && /^(\*|MEM)/.test(reference) };
   }
 }
 

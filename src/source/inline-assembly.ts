@@ -23,6 +23,7 @@ interface Operand extends Range {
   pattern: RegExp;
 }
 
+const STATEMENT = /\b(?:__asm__|__asm|asm)\b([\w\s]*)\(/g;
 const USES_MEMORY = /[([]\s*%[a-z]?[\d[%]|\b(movs|stos|lods|scas|cmps)[bwlq]?\s*($|;)|\b(syscall|call|svc|bl)\b/m;
 const IMPLIED: readonly [RegExp, string][] = [
   [/\bcpuid\b/, "ax bx cx dx"],
@@ -34,77 +35,73 @@ const BOUND_TO: Record<string, RegExp> = { ax: /[aA]/, bx: /b/, cx: /c/, dx: /[d
 
 /** `code` is `text` with blanks for its literals. */
 export function omissionsIn(text: string, code: string): Omission[] {
-  return [...code.matchAll(/\b(?:__asm__|__asm|asm)\b([\w\s]*)\(/g)].flatMap(
-    ({ index: start, 0: head, 1: qualifiers = "" }) => {
-      const inside = { start: start + head.length, end: pastBracket(code, start + head.length - 1) - 1 };
-      const sections = partsOf(code, inside, ":");
-      const [first = inside, outputList, inputList, clobberList] = sections;
-      if (!outputList) return [];
-      const template = [...text.slice(first.start, first.end).matchAll(/^#.*|"((?:\\.|[^"\\])*)"/gm)]
-        .map(([, part = ""]) => part.replace(/\\n/g, "\n").replace(/\\t/g, " "))
-        .join("");
-      const outputs = operandsOf(text, code, outputList, 0);
-      const inputs = inputList ? operandsOf(text, code, inputList, outputs.length) : [];
-      const clobbers = clobberList ? text.slice(clobberList.start, clobberList.end) : "";
-      const clobbering = (names: string[]): Edit[] => {
-        const list = names.map((name) => `"${name}"`).join();
-        return clobberList && clobbers.includes('"')
-          ? [insertion(clobberList.start, `${list},`)]
-          : [insertion(clobberList?.start ?? inside.end, ":".repeat(Math.max(0, 4 - sections.length)) + list)];
-      };
-      const omissions: Omit<Omission, "start">[] = [];
-      const operands = [...outputs, ...inputs];
-      const isVolatile = /volatile|goto/.test(qualifiers) || outputs.length === 0;
+  return [...code.matchAll(STATEMENT)].flatMap(({ index: start, 0: head, 1: qualifiers = "" }) => {
+    const inside = { start: start + head.length, end: pastBracket(code, start + head.length - 1) - 1 };
+    const sections = partsOf(code, inside, ":");
+    const [first = inside, outputList, inputList, clobberList] = sections;
+    if (!outputList) return [];
+    const template = templateIn(text, first);
+    const outputs = operandsOf(text, code, outputList, 0);
+    const inputs = inputList ? operandsOf(text, code, inputList, outputs.length) : [];
+    const clobbers = clobberList ? text.slice(clobberList.start, clobberList.end) : "";
+    const clobbering = (names: string[]): Edit[] => {
+      const list = names.map((name) => `"${name}"`).join();
+      return clobberList && clobbers.includes('"')
+        ? [insertion(clobberList.start, `${list},`)]
+        : [insertion(clobberList?.start ?? inside.end, ":".repeat(Math.max(0, 4 - sections.length)) + list)];
+    };
+    const omissions: Omit<Omission, "start">[] = [];
+    const operands = [...outputs, ...inputs];
+    const isVolatile = /volatile|goto/.test(qualifiers) || outputs.length === 0;
 
-      if (!isVolatile) {
-        const shows =
-          inputs.length === 0 && !/\$|#/.test(template) ? "has no input, so its result may be reused" : undefined;
-        omissions.push({ edits: [insertion(inside.start - 1, " __volatile__ ")], mend: "volatile", shows });
-      }
-      if (!clobbers.includes('"memory"')) {
-        const usesMemory = USES_MEMORY.test(template.replace(/\b(lea|prefetch)\w*[^;\n]*/g, ""));
-        const isDeclared = operands.some(({ constraint }) => /^[=+&]*[moQ]$/.test(constraint));
-        omissions.push({
-          edits: [...(isVolatile ? [] : [insertion(inside.start - 1, " __volatile__ ")]), ...clobbering(["memory"])],
-          mend: 'a "memory" clobber',
-          shows: usesMemory && !isDeclared ? "uses memory that it does not declare" : undefined,
-        });
-      }
-      const registers = registersWritten(template).filter(
-        (name) =>
-          !registersIn(clobbers).includes(name) && !operands.some(({ constraint }) => BOUND_TO[name]?.test(constraint)),
-      );
-      if (registers.length > 0) {
-        const shows = `changes ${registers.join(" and ")} without saying so`;
-        omissions.push({ edits: clobbering(registers), mend: "those registers as clobbers", shows });
-      }
-      const instructions = template.split(/[;\n]/);
-      const isTarget = ({ pattern }: Operand, instruction: string): boolean =>
-        !/^\s*(cmp[bwlq]?|test|bt[wlq]?|push|i?div|mul|out)\w?\s/.test(instruction) &&
-        new RegExp(`(?:${pattern.source})\\s*$`).test(instruction);
-      const early = outputs.filter((output) => {
-        const written = instructions.findIndex((each) => isTarget(output, each));
-        const later = instructions.slice(written + 1).join("\n");
-        return (
-          /^=[^&m]*$/.test(output.constraint) &&
-          written >= 0 &&
-          inputs.some((input) => !/\d/.test(input.constraint) && input.pattern.test(later))
-        );
+    if (!isVolatile) {
+      const shows =
+        inputs.length === 0 && !/\$|#/.test(template) ? "has no input, so its result may be reused" : undefined;
+      omissions.push({ edits: [insertion(inside.start - 1, " __volatile__ ")], mend: "volatile", shows });
+    }
+    if (!clobbers.includes('"memory"')) {
+      const usesMemory = USES_MEMORY.test(template.replace(/\b(lea|prefetch)\w*[^;\n]*/g, ""));
+      const isDeclared = operands.some(({ constraint }) => /^[=+&]*[moQ]$/.test(constraint));
+      omissions.push({
+        edits: [...(isVolatile ? [] : [insertion(inside.start - 1, " __volatile__ ")]), ...clobbering(["memory"])],
+        mend: 'a "memory" clobber',
+        shows: usesMemory && !isDeclared ? "uses memory that it does not declare" : undefined,
       });
-      if (early.length > 0) {
-        const edits = early.map(({ quote }) => insertion(quote + 1, "&"));
-        omissions.push({ edits, mend: "& on that output", shows: "writes an output before it has read every input" });
-      }
-      const isStepped = ({ constraint }: Operand): boolean =>
-        /[cSD]/.test(constraint) && /\b(rep\w*|loop)\b/.test(template);
-      const changed = inputs.filter(
-        (input) =>
-          !/[\dm]/.test(input.constraint) && (isStepped(input) || instructions.some((each) => isTarget(input, each))),
+    }
+    const registers = registersWritten(template).filter(
+      (name) =>
+        !registersIn(clobbers).includes(name) && !operands.some(({ constraint }) => BOUND_TO[name]?.test(constraint)),
+    );
+    if (registers.length > 0) {
+      const shows = `changes ${registers.join(" and ")} without saying so`;
+      omissions.push({ edits: clobbering(registers), mend: "those registers as clobbers", shows });
+    }
+    const instructions = template.split(/[;\n]/);
+    const isTarget = ({ pattern }: Operand, instruction: string): boolean =>
+      !/^\s*(cmp[bwlq]?|test|bt[wlq]?|push|i?div|mul|out)\w?\s/.test(instruction) &&
+      new RegExp(`(?:${pattern.source})\\s*$`).test(instruction);
+    const early = outputs.filter((output) => {
+      const written = instructions.findIndex((each) => isTarget(output, each));
+      const later = instructions.slice(written + 1).join("\n");
+      return (
+        /^=[^&m]*$/.test(output.constraint) &&
+        written >= 0 &&
+        inputs.some((input) => !/\d/.test(input.constraint) && input.pattern.test(later))
       );
-      if (changed.length > 0) omissions.push(withCopies(text, changed, { start, end: inside.end + 1 }));
-      return omissions.map((omission) => ({ ...omission, start }));
-    },
-  );
+    });
+    if (early.length > 0) {
+      const edits = early.map(({ quote }) => insertion(quote + 1, "&"));
+      omissions.push({ edits, mend: "& on that output", shows: "writes an output before it has read every input" });
+    }
+    const isStepped = ({ constraint }: Operand): boolean =>
+      /[cSD]/.test(constraint) && /\b(rep\w*|loop)\b/.test(template);
+    const changed = inputs.filter(
+      (input) =>
+        !/[\dm]/.test(input.constraint) && (isStepped(input) || instructions.some((each) => isTarget(input, each))),
+    );
+    if (changed.length > 0) omissions.push(withCopies(text, changed, { start, end: inside.end + 1 }));
+    return omissions.map((omission) => ({ ...omission, start }));
+  });
 }
 
 /** Gives the statement registers that nothing else uses. */
@@ -150,4 +147,18 @@ function registersWritten(template: string): string[] {
   // One that is pushed or swapped is put back by hand.
   const saved = registersIn((template.match(/\b(push|xchg)[^;\n]*/g) ?? []).join(" "));
   return unique([...named, ...implied]).filter((name) => !saved.includes(name));
+}
+
+/** Each asm statement's offset, and the words of its template. */
+export function wordsOfAssembly(text: string, code: string): { start: number; words: string[] }[] {
+  return [...code.matchAll(STATEMENT)].map(({ index: start, 0: head }) => {
+    const inside = { start: start + head.length, end: pastBracket(code, start + head.length - 1) - 1 };
+    return { start, words: templateIn(text, partsOf(code, inside, ":")[0] ?? inside).match(/[\w.]+/g) ?? [] };
+  });
+}
+
+function templateIn(text: string, { start, end }: Range): string {
+  return [...text.slice(start, end).matchAll(/^#.*|"((?:\\.|[^"\\])*)"/gm)]
+    .map(([, part = ""]) => part.replace(/\\n/g, "\n").replace(/\\t/g, " "))
+    .join("");
 }

@@ -45,16 +45,44 @@ function unquoted(name: string): string {
   ).toString();
 }
 
-/** `from` is just inside the list of parameters. */
-function withNoInline(line: string, from: number, alwaysInline: ReadonlySet<string | undefined>): string {
+/** Where a definition's attributes start. `from` is just inside its list of parameters. */
+function pastParameters(line: string, from: number): number {
   let depth = 1;
   for (const { 0: token, index } of line.slice(from).matchAll(/"[^"]*"|[()]/g)) {
     depth += Number(token === "(") - Number(token === ")");
     if (depth > 0) continue;
     const end = from + index + 1;
-    const rest = line.slice(end);
-    if (alwaysInline.has(/#\d+/.exec(rest)?.[0])) return line;
-    return line.slice(0, end) + rest.replace(/^( (local_)?unnamed_addr)?( addrspace\(\d+\))?/, "$& noinline");
+    return end + (/^( (local_)?unnamed_addr)?( addrspace\(\d+\))?/.exec(line.slice(end))?.[0].length ?? 0);
   }
-  return line;
+  return line.length;
+}
+
+function withNoInline(line: string, from: number, alwaysInline: ReadonlySet<string | undefined>): string {
+  const at = pastParameters(line, from);
+  return alwaysInline.has(/#\d+/.exec(line.slice(at))?.[0]) ? line : `${line.slice(0, at)} noinline${line.slice(at)}`;
+}
+
+/** What the compile has found out about a function, and what does not go with `optnone`. Quoted text stays. */
+const INFERRED =
+  /("[^"]*")| (?:(?:memory|captures|range|nofpclass)\((?:[^()])*\)|initializes\((?:\([^()]*\)|[^()])*\)|(?:read(?:none|only)|writeonly|argmemonly|inaccessiblemem\w*|nocapture|returned|nofree|nosync|norecurse|willreturn|speculatable|alwaysinline|inlinehint|noinline|optnone|optsize|minsize|optdebug)(?![\w.]))/g;
+
+export const functionsDefinedIn = (ir: string): string[] =>
+  [...ir.matchAll(new RegExp(FUNCTION, "gm"))].flatMap(([, linkage, name = ""]) =>
+    linkage === "available_externally" ? [] : unquoted(name),
+  );
+
+/** The link's optimiser then leaves these functions alone, and knows no more of them than their callers have said. */
+export function withOpaqueFunctions(ir: string, symbols: ReadonlySet<string>): string {
+  const groups = new Map(
+    [...ir.matchAll(/^attributes (#\d+) = \{(.*) \}$/gm)].map(([, group, words]) => [group, words]),
+  );
+  const edit = (line: string): string => {
+    const [head = "", , name] = FUNCTION.exec(line) ?? [];
+    if (name === undefined || !symbols.has(unquoted(name))) return line;
+    const at = pastParameters(line, head.length);
+    const rest = line.slice(at).replace(/^ (#\d+)/, (_, group: string) => groups.get(group) ?? "");
+    return `${line.slice(0, at).replace(INFERRED, "$1")} noinline optnone${rest.replace(INFERRED, "$1")}`;
+  };
+  // A line that starts with ^ is of ThinLTO's summary, which the compile makes anew.
+  return ir.replace(/^\^.*\n?/gm, "").replace(/^define .*/gm, edit);
 }

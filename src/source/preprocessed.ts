@@ -1,5 +1,6 @@
 import type { Position } from "../model/position.js";
 import { codeOnly } from "./c-text.js";
+import type { Range } from "./edit.js";
 
 /** The output of a C or C++ preprocessor, whose line markers lead back to the user's files. */
 export class Preprocessed {
@@ -29,6 +30,18 @@ export class Preprocessed {
         .map((text, index) => ({ file, line: line + index, code: text.replace(/\s+/g, "") }))
         .filter(({ code }) => code !== ""),
     );
+  }
+
+  /** The stretches of the text that this line of a file has become. A system header's macro cuts a line in several. */
+  rangesOf({ file, line }: Position, isSame: (a: string, b: string) => boolean): Range[] {
+    return this.parts.flatMap((part, at): Range[] => {
+      if (line <= part.line || !isSame(part.file, file)) return [];
+      const limit = this.parts[at + 1]?.start ?? this.text.length;
+      const pastLine = (from: number): number => this.text.indexOf("\n", from) + 1 || limit;
+      let start = part.start;
+      for (let passed = part.line; passed < line && start < limit; passed++) start = pastLine(start);
+      return start < limit ? [{ start, end: pastLine(start) }] : [];
+    });
   }
 
   /** Nothing outside the user's files. */
