@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { allEnded, present, remember } from "../model/collections.js";
-import { inputsOf, type LinkStep } from "../model/link-step.js";
+import { inputsOf, type LinkStep, makesCode } from "../model/link-step.js";
 import type { Mix, Recipe } from "../model/mix.js";
 import type { Unit } from "../model/unit.js";
 import type { Scratch } from "../store/scratch.js";
@@ -10,6 +10,8 @@ import type { BuiltFile } from "./compile-runner.js";
 import type { Compiler } from "./compiler.js";
 import type { LinkGraph } from "./link/graph.js";
 import type { Linker } from "./link/linker.js";
+import { thinCacheOf } from "./link/thin-cache.js";
+import { linkByOtherDriver } from "./other-driver.js";
 import { type CompiledPiece, compilePieces } from "./piece-compile.js";
 import type { Plan, PlannedLink } from "./plan.js";
 import { Splicer } from "./splicer.js";
@@ -49,8 +51,8 @@ export class Builder {
         const chosen = (await this.piecesOf(unit)).map((each) =>
           recipe.bad.includes(each.piece.name) ? each.bad : each.good,
         );
-        // As separate members of an archive, a BLOCK DATA would be left behind.
-        return [await this.merged(unit, chosen)];
+        // As separate members of an archive, a BLOCK DATA would be left behind. But a partial link would end LTO early.
+        return this.plan.keepLto ? chosen : [await this.merged(unit, chosen)];
       }
     }
   }
@@ -78,11 +80,14 @@ export class Builder {
     return { outputs: new Map(await allEnded(graph.steps.map(async (step) => [step, await outputOf(step)] as const))) };
   }
 
-  async linkOf({ link: side, linkOptions = [] }: Mix, step: LinkStep): Promise<PlannedLink> {
-    const link = await this.plan.link(step, side);
-    return ["program", "library"].includes(step.kind) && linkOptions.length > 0
-      ? { ...link, arguments: [...link.arguments, ...linkOptions] }
-      : link;
+  async linkOf({ link: side, linkOptions = [], linkDriver }: Mix, step: LinkStep): Promise<PlannedLink> {
+    const { toolchains, keepLto } = this.plan;
+    const own = await this.plan.link(step, side);
+    if (!makesCode(step)) return own;
+    const link = linkDriver ? await linkByOtherDriver(own, linkDriver, toolchains) : own;
+    // ThinLTO's cache knows nothing of an experiment's options.
+    if (linkOptions.length > 0) return { ...link, arguments: [...link.arguments, ...linkOptions] };
+    return keepLto ? { ...link, cacheIn: await thinCacheOf(link, toolchains) } : link;
   }
 
   /** Frees the disk. Call it only while no mix is in use. */

@@ -30,6 +30,8 @@ export interface BuiltFile {
   linkedBy?: string;
   /** Of a link: what it read besides the files of the mix. */
   dependencies?: readonly Dependency[];
+  /** Of a link: its messages. */
+  printed?: string;
 }
 
 export interface CompileJob {

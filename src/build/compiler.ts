@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { allEnded, present, remember } from "../model/collections.js";
 import { digest } from "../model/digest.js";
-import { BuildError, InputError } from "../model/errors.js";
+import { BuildError, InputError, unlessRefused } from "../model/errors.js";
 import type { Change } from "../model/mix.js";
 import { shownPath } from "../model/paths.js";
 import type { Side, Unit, UnitId } from "../model/unit.js";
@@ -16,6 +16,7 @@ import { filesRead } from "../store/file-states.js";
 import { originOf } from "../store/object-cache.js";
 import { FROM_IR } from "../toolchain/clang.js";
 import { llvmTool } from "../toolchain/llvm-tools.js";
+import { isLto } from "../toolchain/options.js";
 import { other } from "../toolchain/other.js";
 import { builtModules, type BuiltObjects, compiledOf, isOwnCommand } from "./built-objects.js";
 import { objectName } from "./compile-line.js";
@@ -23,7 +24,7 @@ import { type BuiltFile, type CompileJob, type CompileRunner, isModuleFile, MESS
 import type { Compiled } from "./compiled.js";
 import { ModuleGraph } from "./module-graph.js";
 import { forOtherDriver } from "./other-driver.js";
-import type { Plan, PlannedCompile } from "./plan.js";
+import { type Plan, type PlannedCompile, withoutLto } from "./plan.js";
 import { foldersSearched } from "./source-inputs.js";
 
 const MOST_NESTED_INCLUDES = 16;
@@ -67,6 +68,12 @@ export class Compiler {
     return (await this.idleObject(unit)) ?? this.objectOfSide(unit, side);
   }
 
+  /** The good side's machine code, whose symbols can be read. */
+  async plainObject(unit: Unit): Promise<Compiled> {
+    const hasLto = (await this.plan.compile(unit, "good")).options.some(isLto);
+    return this.changed(unit, "good", hasLto ? { withoutLto: true } : undefined);
+  }
+
   /** Those that stay as they were built. */
   async idleAmong(units: readonly Unit[]): Promise<Set<Unit>> {
     const objects = await allEnded(units.map((unit) => this.idleObject(unit)));
@@ -80,7 +87,9 @@ export class Compiler {
 
   /** Whether the user's own object is this side's. */
   async isBuiltOn(unit: Unit, side: Side): Promise<boolean> {
-    return (await this.asBuilt(unit)) !== undefined && isOwnCommand(unit, await this.plan.compile(unit, side));
+    // An object for GCC's link-time optimiser holds a random number, so nothing could show that it is current.
+    if (unit.options.some(isLto) || (await this.asBuilt(unit)) === undefined) return false;
+    return isOwnCommand(unit, await this.plan.compile(unit, side));
   }
 
   /** The user's own object, if it is up to date. */
@@ -110,6 +119,7 @@ export class Compiler {
     const side = this.plan.suspects.has(unit) ? wanted : "good";
     return remember(this.objects, `${side} ${unit.id}`, () =>
       this.compile(unit, side).catch((error: unknown) => {
+        if (this.plan.onlyBuilds) throw error;
         // One failed compile ends the others, and is the error that they all report.
         this.failed.abort(error);
         throw this.signal.reason;
@@ -130,12 +140,15 @@ export class Compiler {
 
   /** For a compile that is not the side's own. */
   async timeLimit(unit: Unit, side: Side): Promise<number> {
-    return experimentSeconds((await this.object(unit, side)).seconds);
+    return experimentSeconds((await this.object(unit, this.plan.onlyBuilds ? "good" : side)).seconds);
   }
 
   private async compileAs(unit: Unit, side: Side, variant: Variant, seconds?: number): Promise<Compiled> {
     const { added = [], text, driver, attempt, output = objectName(unit) } = variant;
     let planned = await this.plan.compile(unit, side);
+    // A build for a check is unoptimised, and another compiler's linker or library must be able to take it.
+    const isForChecks = side === "good" && added.some(([name]) => name === "-O0");
+    if (variant.withoutLto || isForChecks) planned = withoutLto(planned);
     if (variant.ir) return this.fromIr(unit, planned, variant.ir, seconds);
     if (driver) planned = await forOtherDriver(planned, driver, this.plan.toolchains, this.keepSource.bind(this));
     const job: CompileJob = {
@@ -161,7 +174,7 @@ export class Compiler {
       `${shownPath(unit.source, this.plan.cwd)} does not compile ${how}`,
       side === "good"
         ? "Correct the source, or the flags of --good."
-        : `Correct the flags of --bad, or keep this file good with --exclude ${shownPath(unit.source, this.plan.cwd)}.`,
+        : `Correct the flags of --bad, keep this file good with --exclude ${shownPath(unit.source, this.plan.cwd)}, or search for the cause with --build-fails.`,
     );
   }
 
@@ -245,7 +258,11 @@ export class Compiler {
     command: PlannedCompile,
   ): Promise<Pick<CompileJob, "modules" | "alsoReads">> {
     const graph = await this.graphOf(side);
-    const providers = await allEnded(graph.prerequisites(unit).map((provider) => this.objectOfSide(provider, side)));
+    // Or every user of a module would share the blame for its failed compile.
+    const provided = async (provider: Unit): Promise<Compiled> =>
+      (this.plan.onlyBuilds && (await unlessRefused(this.objectOfSide(provider, side)))) ||
+      this.objectOfSide(provider, this.plan.onlyBuilds ? "good" : side);
+    const providers = await allEnded(graph.prerequisites(unit).map(provided));
     const folders = foldersSearched(unit, command);
     return {
       modules: new Map(providers.reverse().flatMap(({ modules }) => [...modules])),

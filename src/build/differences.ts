@@ -2,14 +2,16 @@
 import pLimit from "p-limit";
 import { allEnded, present } from "../model/collections.js";
 import { digest } from "../model/digest.js";
+import { unlessRefused } from "../model/errors.js";
 import type { Emit } from "../model/events.js";
 import { type LinkStep, optionsOf } from "../model/link-step.js";
-import { GOOD_MIX } from "../model/mix.js";
+import { badMix } from "../model/mix.js";
 import { type Side, SIDES, type Unit } from "../model/unit.js";
 import { spelling } from "../toolchain/dialect.js";
 import type { Builder } from "./builder.js";
 import type { Compiled } from "./compiled.js";
 import type { LinkGraph } from "./link/graph.js";
+import { Plan } from "./plan.js";
 
 /** Enough to keep every core busy. A compile that waits its turn holds its whole command in memory. */
 const UNITS_AT_ONCE = 512;
@@ -60,9 +62,8 @@ export async function compareUnits(
   };
 }
 
-/** Whether the same objects make other files under the bad link lines. */
-export async function linkDiffers(builder: Builder, graph: LinkGraph): Promise<boolean> {
-  const { plan } = builder;
+/** The steps whose lines differ between the sides in a way that may matter. */
+export async function changedLinks(plan: Plan, graph: LinkGraph): Promise<LinkStep[]> {
   const essence = async (step: LinkStep, side: Side): Promise<string> => {
     const link = await plan.link(step, side);
     // A known driver that only links has no use for these levels, so a second link of everything is spared.
@@ -76,11 +77,19 @@ export async function linkDiffers(builder: Builder, graph: LinkGraph): Promise<b
   const changed: LinkStep[] = [];
   for (const step of graph.steps)
     if ((await essence(step, "good")) !== (await essence(step, "bad"))) changed.push(step);
+  return changed;
+}
 
-  for (const step of changed) {
+/** Whether the same objects make other files under the bad link lines. */
+export async function linkDiffers(builder: Builder, graph: LinkGraph): Promise<boolean> {
+  const { plan } = builder;
+  for (const step of await changedLinks(plan, graph)) {
     const part = graph.needs([step]);
-    const [good, bad] = [await builder.build(GOOD_MIX, part), await builder.build({ ...GOOD_MIX, link: "bad" }, part)];
-    if (good.outputs.get(step)?.hash !== bad.outputs.get(step)?.hash) return true;
+    // The link's own level counts only for objects that are still to be optimised.
+    const units = plan.keepLto ? part.units : [];
+    const good = await unlessRefused(builder.build(badMix(units, "good"), part));
+    const bad = await builder.build(badMix(units, "bad"), part);
+    if (good?.outputs.get(step)?.hash !== bad.outputs.get(step)?.hash) return true;
   }
   return false;
 }

@@ -1,9 +1,11 @@
 import { resolve } from "node:path";
+import { isInput } from "../model/link-step.js";
 import type { Option } from "../model/unit.js";
 import { isFile } from "../store/file-hashes.js";
 import { spelling } from "../toolchain/dialect.js";
+import { bringsRuntime, isLto } from "../toolchain/options.js";
 import type { Toolchains } from "../toolchain/toolchains.js";
-import type { PlannedCompile } from "./plan.js";
+import type { PlannedCompile, PlannedLink } from "./plan.js";
 
 /** A command for another compiler than its own: without the options that it refuses, and without the first one's precompiled header. */
 export async function forOtherDriver(
@@ -20,6 +22,7 @@ export async function forOtherDriver(
   );
   const options = own.options.flatMap((option, at): Option[] => {
     const [name, value = ""] = option;
+    if (isLto(option)) return [["-flto"]];
     if (option.some((word) => refused.includes(word))) return [];
     const isValue = (of: string): boolean => name === "-Xclang" && own.options[at - 1]?.[1] === of;
     if (name === "-include-pch" || (name === "-Xclang" && (value.startsWith("-include") || isValue("-include-pch"))))
@@ -32,4 +35,22 @@ export async function forOtherDriver(
     return [["-include", isPrecompiled ? keepSource("header.h", Buffer.from(`#include "${header}"\n`)) : value]];
   });
   return { ...command, options };
+}
+
+/** The same link by another compiler, with the libraries that the first adds by itself. */
+export async function linkByOtherDriver(
+  own: PlannedLink,
+  driver: readonly string[],
+  toolchains: Toolchains,
+): Promise<PlannedLink> {
+  const isAboutCode = (option: Option): boolean =>
+    /^-(f|Wl,-(plugin|mllvm|-thinlto|-lto)|-ld-path)/.test(spelling(option)) &&
+    (isLto(option) || !bringsRuntime(option));
+  const kept = own.arguments.filter((argument) => isInput(argument) || !isAboutCode(argument));
+  return {
+    ...own,
+    driver,
+    toolchain: await toolchains.of({ ...own, driver }),
+    arguments: [...kept, ["-flto"], ...own.toolchain.libraries.map((word) => [word])],
+  };
 }

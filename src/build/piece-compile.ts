@@ -26,7 +26,8 @@ export async function compilePieces(compiler: Compiler, unit: Unit): Promise<Com
     const modules = [...(await compiler.object(unit, side)).modules].filter(
       ([name]) => !own.includes(parse(name).name.toLowerCase().replace("-", "@")),
     );
-    return compiler.variant(unit, side, { text, modules: new Map(modules), output: `${piece.name}.o` });
+    const withoutLto = side === "good";
+    return compiler.variant(unit, side, { text, withoutLto, modules: new Map(modules), output: `${piece.name}.o` });
   };
   return allEnded(
     pieces.map(async (piece) => {

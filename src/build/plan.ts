@@ -15,7 +15,7 @@ import {
 import { shellWords } from "../system/shell.js";
 import { withAbsolutePaths } from "../toolchain/absolute-paths.js";
 import { groupOptions, spelling } from "../toolchain/dialect.js";
-import { bringsRuntime, isLevel, isLto, needsLto } from "../toolchain/options.js";
+import { bringsRuntime, isLevel, isLto, needsLto, tunesLto } from "../toolchain/options.js";
 import type { Toolchain, Toolchains } from "../toolchain/toolchains.js";
 import { isPinOf, pinOptions, unpinnedOptions, withoutPins } from "./pin-options.js";
 import { applySide, readSides, type Sides } from "./sides.js";
@@ -27,11 +27,15 @@ export interface PlannedCompile extends Command {
 
 export interface PlannedLink extends LinkStep {
   toolchain: Toolchain;
+  /** The option under which it keeps in this folder what a later link can use. */
+  cacheIn?: (folder: string) => Option;
 }
 
 export interface PlanSettings {
   /** Objects of link-time optimisation hold no code to compare or mix, so it is off unless the failure needs it. */
   keepLto?: boolean;
+  /** The build itself is tested. Warnings are errors where the user says so, and a failed compile ends no other. */
+  onlyBuilds?: boolean;
   /** A sign-off holds these on the bad side. */
   pins?: readonly Pin[];
   /** Pins that the build applies. The bad side starts from its commands without them. */
@@ -45,6 +49,7 @@ export class Plan {
   /** These keep the build's level on both sides. */
   readonly held: ReadonlySet<Unit>;
   readonly keepLto: boolean;
+  readonly onlyBuilds: boolean;
   readonly pins: readonly Pin[];
   private readonly mainLanguage: Language;
   private readonly unpinned: ReadonlyMap<Unit, readonly Option[]>;
@@ -55,9 +60,9 @@ export class Plan {
     private readonly options: Options,
     readonly toolchains: Toolchains,
     readonly cwd: string,
-    { keepLto = false, pins = [], takenOut = [] }: PlanSettings = {},
+    { keepLto = false, onlyBuilds = false, pins = [], takenOut = [] }: PlanSettings = {},
   ) {
-    [this.keepLto, this.pins] = [keepLto, pins];
+    [this.keepLto, this.onlyBuilds, this.pins] = [keepLto, onlyBuilds, pins];
     this.unpinned = unpinnedOptions(units, takenOut, cwd);
     this.outOfLinks = takenOut.filter(({ kind }) => kind === "link");
     this.sides = readSides(options, cwd);
@@ -87,12 +92,18 @@ export class Plan {
       const languages = replacement.language ?? this.mainLanguage;
       return languages.startsWith("c") ? unit.language.startsWith("c") : languages === unit.language;
     });
-    const { keeps, added } = applySide(this.sides, side, toolchain.family.dialect, this.held.has(unit));
+    const { keeps, added } = applySide(this.sides, side, toolchain.family.dialect, {
+      keepLevel: this.held.has(unit),
+      isStrict: this.onlyBuilds,
+    });
     const own = side === "bad" ? this.optionsWithoutPins(unit) : unit.options;
-    const options = [...own.filter(keeps), ...withAbsolutePaths(added, this.cwd), ...pinOptions(pin)];
-    if (this.keepLto || !options.some(isLto)) return { ...invocation, options, toolchain };
-    const plain = options.filter((option) => !isLto(option) && !needsLto(option));
-    return { ...invocation, options: [...plain, ...toolchain.family.withoutLto], toolchain };
+    const options = [
+      ...[...this.strictOf(unit), ...own].filter(keeps),
+      ...withAbsolutePaths(added, this.cwd),
+      ...pinOptions(pin),
+    ];
+    const command = { ...invocation, options, toolchain };
+    return this.keepLto ? command : withoutLto(command);
   }
 
   async link(step: LinkStep, side: Side): Promise<PlannedLink> {
@@ -113,12 +124,13 @@ export class Plan {
     if (!(await this.takesSideFlags(step, toolchain)))
       return { ...step, ...invocation, toolchain, arguments: [...step.arguments, ...extra] };
 
-    const { keeps, added } = applySide(this.sides, side, dialect);
-    const kept = withoutPins(step.arguments, side === "bad" ? this.outOfLinks : []).filter(
+    const { keeps, added } = applySide(this.sides, side, dialect, { isStrict: this.onlyBuilds });
+    const kept = withoutPins([...this.strictOf(step), ...step.arguments], side === "bad" ? this.outOfLinks : []).filter(
       (argument) => isInput(argument) || keeps(argument),
     );
-    const args: LinkArgument[] = [...kept, ...withAbsolutePaths(added, this.cwd), ...pinOptions(pin), ...extra];
+    let args: LinkArgument[] = [...kept, ...withAbsolutePaths(added, this.cwd), ...pinOptions(pin), ...extra];
     // Every mix may hold objects of both sides.
+    if (this.keepLto) args = args.filter((argument) => isInput(argument) || spelling(argument) !== "-fno-lto");
     const has = new Set(optionsOf({ ...step, arguments: args }).map(spelling));
     const runtimes = SIDES.flatMap((either) => applySide(this.sides, either, dialect).added).filter(bringsRuntime);
     return {
@@ -145,6 +157,17 @@ export class Plan {
     return !areAlike(await this.compile(unit, "good"), await this.compile(unit, "bad"));
   }
 
+  /** Without link-time optimisation, the sides would then be the same. */
+  async differsOnlyInLto(): Promise<boolean> {
+    const plain = async (unit: Unit, side: Side): Promise<Command> => {
+      const command = withoutLto(await this.compile(unit, side));
+      return { ...command, options: command.options.filter((option) => !tunesLto(option)) };
+    };
+    if (!this.usesLto) return false;
+    for (const unit of this.suspects) if (!areAlike(await plain(unit, "good"), await plain(unit, "bad"))) return false;
+    return true;
+  }
+
   async requireDifference(): Promise<void> {
     const [good, bad] = SIDES.map((side) => this.sides[side].flags?.filter((flag) => isLto([flag])).join());
     if (this.usesLto && good !== bad) return;
@@ -156,6 +179,11 @@ export class Plan {
         ? "The build holds these units below its usual level; --all-units overrides that."
         : "Name what differs, as in --good -O2 --bad -O3.",
     );
+  }
+
+  /** They go first, so that a `-Wno-error` of the build still wins. */
+  private strictOf({ strict = [] }: Unit | LinkStep): readonly Option[] {
+    return this.onlyBuilds ? strict : [];
   }
 
   /** A bare `ld` takes no compiler flags, and `cc` takes none of ldc2's. */
@@ -180,6 +208,13 @@ export class Plan {
       invocation.driver === own.driver && !toolchain.family.backEnd ? await this.toolchains.of(own) : toolchain;
     return { invocation, toolchain: { ...toolchain, family } };
   }
+}
+
+export function withoutLto(command: PlannedCompile): PlannedCompile {
+  const { options, toolchain } = command;
+  if (!options.some(isLto)) return command;
+  const plain = options.filter((option) => !isLto(option) && !needsLto(option));
+  return { ...command, options: [...plain, ...toolchain.family.withoutLto] };
 }
 
 /** Whether they have the same compiler, level and options, in whatever order. */

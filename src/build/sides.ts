@@ -2,11 +2,11 @@ import { basename } from "node:path";
 import type { Options } from "../config/schema.js";
 import { InputError } from "../model/errors.js";
 import { type Env, type Option, otherSide, type Side } from "../model/unit.js";
+import { withoutLaunchers } from "../project/invocation.js";
 import { findProgram } from "../system/find-program.js";
 import { shellWords } from "../system/shell.js";
-import { withoutLaunchers } from "../project/invocation.js";
 import { type Dialect, groupOptions, spelling } from "../toolchain/dialect.js";
-import { isLevel } from "../toolchain/options.js";
+import { isLevel, isLto } from "../toolchain/options.js";
 
 /** What the user asked of one side. */
 interface SideSettings {
@@ -59,13 +59,24 @@ export interface Application {
  * How a side changes a command. Its level replaces the command's, and a flag that only the other side names is taken
  * out, so it does not matter which side's build wrote the command.
  */
-export function applySide(sides: Sides, side: Side, dialect: Dialect, keepLevel = false): Application {
+export function applySide(
+  sides: Sides,
+  side: Side,
+  dialect: Dialect,
+  { keepLevel = false, isStrict = false } = {},
+): Application {
   const { flags } = sides[side];
   if (flags === undefined) return { keeps: () => true, added: [] };
   const usable = (words: readonly string[] = []): Option[] =>
-    groupOptions(words, dialect).filter((option) => !dialect.isDropped(option) && !(keepLevel && isLevel(option)));
+    groupOptions(words, dialect).filter(
+      (option) =>
+        (!dialect.isDropped(option) || (isStrict && dialect.isStrict(option))) && !(keepLevel && isLevel(option)),
+    );
   const added = usable(flags);
   const named = new Set([...added, ...usable(sides[otherSide(side)].flags)].map(spelling));
   const setsLevel = added.some(isLevel);
-  return { keeps: (option) => !named.has(spelling(option)) && !(setsLevel && isLevel(option)), added };
+  // A build may spell it in another way, such as -flto=auto.
+  const setsLto = [...named].some((word) => isLto([word]));
+  const isReplaced = (option: Option): boolean => (setsLevel && isLevel(option)) || (setsLto && isLto(option));
+  return { keeps: (option) => !named.has(spelling(option)) && !isReplaced(option), added };
 }

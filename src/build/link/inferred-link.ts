@@ -62,6 +62,7 @@ export async function inferLink(
     driver: lead.driver,
     env: lead.env,
     template,
+    ...(lead.strict && { strict: lead.strict }),
     arguments: [
       ...distinct(flags),
       ...units.map(({ id }) => ({ input: id })),

@@ -26,6 +26,7 @@ export type LinkInputs = ReadonlyMap<string, readonly BuiltFile[]>;
 export class Linker {
   /** Links that really ran. */
   links = 0;
+  private cache?: string;
   private readonly outputs = new Map<string, Map<string, Promise<BuiltFile>>>();
 
   constructor(
@@ -70,7 +71,9 @@ export class Linker {
     this.links++;
     try {
       const env = { ...link.env, CCACHE_DISABLE: "1", TMPDIR: temporary };
-      const result = await this.tools.run(linkLine(link, pathsOf, path, temporary), {
+      const cache = link.cacheIn ? [link.cacheIn((this.cache ??= this.scratch.folder()))] : [];
+      const cached = { ...link, arguments: [...link.arguments, ...cache] };
+      const result = await this.tools.run(linkLine(cached, pathsOf, path, temporary), {
         cwd,
         env,
         signal: this.signal,
@@ -83,6 +86,7 @@ export class Linker {
         return {
           path,
           hash: digestBytes(bytes),
+          printed: result.stdout + result.stderr,
           linkedBy: link.kind === "library" ? (libraryInterface(bytes) ?? path) : undefined,
           dependencies: this.states.dependenciesOf(
             result.accesses?.filter(({ use, stamp }) => use === "read" && stamp !== MISSING) ?? [],
@@ -93,7 +97,9 @@ export class Linker {
       requireRoom(folder, result.stderr);
       // The user knows the files by their names, not by their places in the cache.
       const short = (text: string): string =>
-        [...inputs.values()].flat().reduce((rest, file) => rest.replaceAll(`${dirname(file.path)}/`, ""), text);
+        [...inputs.values()]
+          .flat()
+          .reduce((rest, file) => rest.replaceAll(`${dirname(file.path)}/`, ""), text.replaceAll(`${temporary}/`, ""));
       const line = shellLine([
         ...linkLine(link, (input) => pathsOf(input).map((file) => basename(file)), basename(path)),
       ]);
