@@ -5,6 +5,7 @@ import { largestFirst, nameOfCulprit } from "../model/culprit.js";
 import { Inconclusive } from "../model/errors.js";
 import { passesToRuleOut, rateRuledOut } from "../model/odds.js";
 import type { Run } from "../model/run.js";
+import type { Unit } from "../model/unit.js";
 import { duration, listed } from "../model/wording.js";
 import type { Hints } from "../search/search.js";
 import type { Session } from "../session/session.js";
@@ -14,6 +15,7 @@ import { watchForDrift } from "./digits-only.js";
 import { worstFirst } from "./file-culprits.js";
 import { type FileItem, fileSpace, nameOfFile } from "./file-space.js";
 import { unreachedUnits } from "./guesses.js";
+import { unitsWithoutInlining } from "./lto/inlined-units.js";
 import { withoutMixFaults } from "./mix-faults.js";
 import { cleanNotes, searchNotes, unfinishedNote } from "./notes.js";
 import { SpaceSearch } from "./search-space.js";
@@ -46,7 +48,7 @@ export async function findFiles(
   const runsBefore = history.records.length;
   const onFailure = ({ ending }: Run): void => emit({ type: "done", text: `${passes}, bad build fails (${ending})` });
   const hints: Hints<FileItem> = {
-    unlikely: session.mode.running ? undefined : await unreachedUnits(builder, session.scope.graph),
+    unlikely: await unlikelyUnits(session),
     likely: () =>
       unitsOfFrames(builder, differences.units, searcher.observed?.crashes?.flatMap(({ frames }) => frames) ?? []),
   };
@@ -56,7 +58,7 @@ export async function findFiles(
     onFailure,
     onRun: watchForDrift(session),
     isTop: true,
-    observesFirst: await runsHere(session),
+    observesFirst: !session.mode.onlyBuilds && (await runsHere(session)),
   });
 
   const started = performance.now();
@@ -120,6 +122,12 @@ export async function findFiles(
   };
 }
 
+function unlikelyUnits(session: Session): Promise<Set<Unit>> | undefined {
+  const { mode, builder, scope } = session;
+  if (mode.running || mode.onlyBuilds) return undefined;
+  return mode.keepLto ? unitsWithoutInlining(session) : unreachedUnits(builder, scope.graph);
+}
+
 /** Whether the program is for this machine, as the probe is. */
 async function runsHere({ builder, differences }: Session): Promise<boolean> {
   const kindOf = (bytes: Buffer): string =>
@@ -127,6 +135,6 @@ async function runsHere({ builder, differences }: Session): Promise<boolean> {
   const [unit] = differences.units;
   return (
     unit !== undefined &&
-    kindOf(readFileSync((await builder.compiler.object(unit, "bad")).path)) === kindOf(readFileSync("/bin/sh"))
+    kindOf(readFileSync((await builder.compiler.plainObject(unit)).path)) === kindOf(readFileSync("/bin/sh"))
   );
 }

@@ -27,7 +27,7 @@ export async function unreachedUnits(builder: Builder, graph: LinkGraph): Promis
   for (const unit of graph.units) {
     const linkage = linkageOf(await badObject(builder, unit));
     // An object that cannot be read may refer to anything.
-    if (!linkage || builder.plan.keepLto) return new Set();
+    if (!linkage) return new Set();
     const { strong, weak, needs, initialises } = linkage;
     for (const name of [...needs, ...weak]) uses.setEdge(unit.id, `symbol ${name}`);
     for (const name of [...strong, ...weak]) uses.setEdge(`symbol ${name}`, unit.id);

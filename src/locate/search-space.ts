@@ -82,7 +82,7 @@ export class SpaceSearch<Item> {
   }
 
   /** Searches inside a culprit, whose failure may be known to be flaky. */
-  runWithin(culprit: Culprit): Promise<SearchResult<Item>> {
+  runWithin(culprit: Culprit, more: SearchOptions = {}): Promise<SearchResult<Item>> {
     const needed = this.session.passesFor(culprit);
     const { counts: prior, members, isThreaded } = culprit;
     return this.run({
@@ -91,6 +91,7 @@ export class SpaceSearch<Item> {
       // The halves of a group pass.
       expectsFailure: prior.passes === 0 && members.length === 1,
       trusted: !isThreaded && prior.passes === 0 && prior.fails >= FAILURES_TO_TRUST,
+      ...more,
     });
   }
 

@@ -3,6 +3,8 @@ import { type Culprit, signalOf, unitsOf } from "../../model/culprit.js";
 import type { Unit } from "../../model/unit.js";
 import { listed } from "../../model/wording.js";
 import type { Session } from "../../session/session.js";
+import { refusesDeclarations } from "../../toolchain/diagnosis/check-reports.js";
+import { findNames } from "../lto/find-names.js";
 import { type FunctionResult, searchFunctions } from "./function-search.js";
 import { type FunctionItem, functionSpace, type Mixer } from "./mixer.js";
 import { type Attempt, Mixers } from "./mixers.js";
@@ -14,14 +16,23 @@ const ATTEMPTS: readonly Attempt[] = ["open", "exact", "split", "pieces"];
 /** Narrows a culprit of files to functions. If no way of mixing them can be trusted, the culprit stands, with a note. */
 export async function findFunctions(session: Session, culprit: Culprit): Promise<Culprit[]> {
   const units = unitsOf(culprit);
-  if (units.length === 0) return [culprit];
+  // Functions are mixed in objects, and under link-time optimisation in the link.
+  const { unbuilt } = culprit.run;
+  if (units.length === 0 || unbuilt === "compile" || (unbuilt && !session.plan.keepLto)) return [culprit];
   const fileOf = ({ source }: Unit): string => session.shown(source);
   const files = listed(units.map(fileOf));
+  if (session.plan.keepLto) {
+    // The link compares declarations, whatever the functions do.
+    if (refusesDeclarations(culprit.run.output)) return [culprit];
+    const found = await findNames(session, culprit);
+    if (typeof found === "string") session.note(`No function is named in ${files}: ${found}.`);
+    return [typeof found === "string" ? culprit : found];
+  }
   const mixers = new Mixers(session, session.options.functionMethod ?? "auto");
   let problem: string | undefined;
   const tried = new Set<Mixer>();
 
-  for (const attempt of session.plan.keepLto ? [] : ATTEMPTS) {
+  for (const attempt of ATTEMPTS) {
     session.working(`function: compiling ${files}`);
     const chosen = (await allEnded(units.map((unit) => mixers.of(unit, attempt)))).flatMap((mixer) => mixer ?? []);
     if (chosen.every((mixer) => tried.has(mixer))) continue;
@@ -51,9 +62,6 @@ export async function findFunctions(session: Session, culprit: Culprit): Promise
       );
     return culprits;
   }
-  const why = session.plan.keepLto
-    ? "link-time optimisation makes the code only at the link"
-    : (problem ?? mixers.refusalOf(present(units[0])));
-  session.note(`No function is named in ${files}: ${why}.`);
+  session.note(`No function is named in ${files}: ${problem ?? mixers.refusalOf(present(units[0]))}.`);
   return [culprit];
 }
