@@ -40,6 +40,7 @@ export const optionsSchema = z.strictObject({
   mask: option(list(regex), TEST, "regex", "Blank matching text before comparing; the rest of its line still counts"),
   binary: option(choice("real4", "real8"), TEST, "real4|real8", "The values in a compared file of Fortran unformatted records, or a plain stream"),
   compareWith: option(text.regex(/^(?=[^]*\{good\})(?=[^]*\{bad\})/, "must hold {good} and {bad}, as 'cmp {good} {bad}' does"), TEST, "command", "Your own comparison of {good} and {bad}, two copies of each compared file. Exit 0 means equal"),
+  buildFails: option(toggle, TEST, undefined, "A mix that does not compile or link fails, so that a build that fails can be searched"),
   failMatch: option(regex, TEST, "regex", "Only a failure whose output matches counts; others cannot tell"),
   timeout: option(positive.max(2_000_000, "must be at most 2000000"), TEST, "seconds", "A longer run fails as a hang (default: derived from the good run)"),
   testJobs: option(whole, TEST, "n", "Test runs at once, each in its own view (default: 1)"),

@@ -8,6 +8,7 @@ import { CompileRunner } from "../build/compile-runner.js";
 import { Compiler } from "../build/compiler.js";
 import { compareUnits, compileSides, type Differences, linkDiffers } from "../build/differences.js";
 import { bareProgram, linkagesOf } from "../build/link/bare-program.js";
+import { failingPart, type FailingPart, leftOutNote } from "../build/link/failing-part.js";
 import { LinkGraph } from "../build/link/graph.js";
 import { LinkInference } from "../build/link/inference.js";
 import { Linker } from "../build/link/linker.js";
@@ -15,15 +16,15 @@ import { ReplayCheck } from "../build/link/replay-check.js";
 import { type Scope, scopeOf } from "../build/link/scope.js";
 import { unsearchedIn } from "../build/link/unsearched.js";
 import { Plan } from "../build/plan.js";
+import { linkedOn } from "../build/side-errors.js";
 import { isExcluded } from "../build/suspects.js";
 import type { Options } from "../config/schema.js";
 import { allEnded, present, remember, unique } from "../model/collections.js";
 import { digest } from "../model/digest.js";
-import { BuildError, unlessRefused } from "../model/errors.js";
+import { unlessRefused } from "../model/errors.js";
 import type { Emit } from "../model/events.js";
 import { GOOD_MIX } from "../model/mix.js";
 import type { Stats } from "../model/report.js";
-import type { Side } from "../model/unit.js";
 import { currencyOf } from "../project/load.js";
 import type { Project } from "../project/project.js";
 import type { Ask } from "../project/systems/build-system.js";
@@ -36,6 +37,7 @@ import type { Toolchains } from "../toolchain/toolchains.js";
 import { AsBuiltLayouts } from "../trial/as-built-layouts.js";
 import { History } from "../trial/history.js";
 import type { FilesUsed } from "../trial/instruments/files-used.js";
+import { BuildTest } from "../trial/judges/build.js";
 import type { Test } from "../trial/judges/test.js";
 import { Layouts } from "../trial/layouts.js";
 import { MixKeys } from "../trial/mix-key.js";
@@ -116,6 +118,7 @@ export class SessionFactory {
   builder({
     whole = false,
     keepLto = false,
+    onlyBuilds = false,
     pins = [],
     takenOut = [],
     asBuilt = false,
@@ -126,10 +129,10 @@ export class SessionFactory {
     const shortcuts = usesBuilt && built ? { built, running: running && new Set(running) } : undefined;
     return remember(
       this.builders,
-      digest(whole, keepLto, pins, takenOut, asBuilt, shortcuts !== undefined, shortcuts && running),
+      digest(whole, keepLto, onlyBuilds, pins, takenOut, asBuilt, shortcuts !== undefined, shortcuts && running),
       () => {
         const units = (whole && project.wholeUnits) || project.units;
-        const plan = new Plan(units, asBuilt ? {} : options, toolchains, cwd, { keepLto, pins, takenOut });
+        const plan = new Plan(units, asBuilt ? {} : options, toolchains, cwd, { keepLto, onlyBuilds, pins, takenOut });
         return new Builder(
           plan,
           new Compiler(plan, this.compileRunner, this.signal, shortcuts),
@@ -168,6 +171,7 @@ export class SessionFactory {
 
   /** Builds both sides. The good build's first run starts as soon as it can, if `runsEarly`. */
   async open(mode: Mode, runsEarly = false): Promise<Session> {
+    if (mode.onlyBuilds) return this.openBuilds(mode);
     const { options, history, emit } = this;
     const setup = await this.prepare(mode);
     const [builder, test] = [this.builder(mode), setup.newTest(mode)];
@@ -178,9 +182,9 @@ export class SessionFactory {
     const sides = compileSides(builder, used, emit);
     const compiled = compareUnits(builder, used, sides);
     if (!known) await compiled;
-    const scope = known ?? (await onSide("good", this.inferScope(test, mode)));
+    const scope = known ?? (await linkedOn("good", this.inferScope(test, mode)));
     const { graph } = scope;
-    const linked = sides.good.then(() => onSide("good", builder.build(GOOD_MIX, graph)));
+    const linked = sides.good.then(() => linkedOn("good", builder.build(GOOD_MIX, graph)));
     const pending = allEnded<unknown>([compiled, linked]).then(async (): Promise<Differences> => {
       emit({ type: "working", text: "linking" });
       const { units: differing, modules } = await compiled;
@@ -188,7 +192,7 @@ export class SessionFactory {
       return {
         units: differing.filter((unit) => inScope.has(unit)),
         modules,
-        link: await onSide("bad", linkDiffers(builder, graph)),
+        link: await linkedOn("bad", linkDiffers(builder, graph)),
       };
     });
     const trials = this.trialsOf(builder, scope, pending, test, mode, setup);
@@ -211,9 +215,37 @@ export class SessionFactory {
       new Set(),
       unused,
     );
-    await onSide("bad", builder.build(session.everythingBad, graph));
+    await linkedOn("bad", builder.build(session.everythingBad, graph));
     emit({ type: "done", text: summaryOf(session) });
     for (const { text } of gaps.filter(({ isDoubt }) => isDoubt)) emit({ type: "warning", text });
+    return (this.latest = session);
+  }
+
+  /** Also of what the build has not made, since it may have stopped at its first error. */
+  failingPart(mode: Mode): Promise<FailingPart> {
+    const { project, options, emit } = this;
+    const builder = this.builder(mode);
+    const steps = options.link === undefined ? [...project.links, ...project.unbuiltLinks] : [];
+    emit({ type: "working", text: "building both sides" });
+    return linkedOn(
+      "good",
+      failingPart(builder, async () =>
+        steps.length > 0
+          ? new LinkGraph(builder.plan.units, steps)
+          : (await this.inferScope(new BuildTest(), mode)).graph,
+      ),
+    );
+  }
+
+  private async openBuilds(mode: Mode): Promise<Session> {
+    const { options, history, emit } = this;
+    const setup = await this.prepare(mode);
+    const { graph, differences, leftOut } = await this.failingPart(mode);
+    const [builder, scope] = [this.builder(mode), { graph, spared: [] }];
+    const trials = this.trialsOf(builder, scope, Promise.resolve(differences), new BuildTest(), mode, setup);
+    const session = new Session(options, mode, builder, scope, differences, trials, history, emit);
+    if (leftOut.length > 0) session.note(leftOutNote(leftOut, this.cwd));
+    emit({ type: "done", text: summaryOf(session) });
     return (this.latest = session);
   }
 
@@ -386,12 +418,4 @@ export class SessionFactory {
     const inference = new LinkInference(this.project, builder, linkages, this.options.link, this.work.path);
     return bareProgram(inference, builder.plan, this.options, test, mode.everyProgram);
   }
-}
-
-function onSide<T>(side: Side, link: Promise<T>): Promise<T> {
-  return link.catch((error: unknown) => {
-    throw error instanceof BuildError
-      ? new BuildError(`on the ${side} side, ${error.message}`, error.hint, error.detail)
-      : error;
-  });
 }

@@ -33,6 +33,7 @@ const findingSchema = z.object({
   options: z.object(optionsSchema.shape),
   approach: z.object({
     whole: z.boolean().optional(),
+    onlyBuilds: z.boolean().optional(),
     keepLto: z.boolean().optional(),
     everyProgram: z.boolean().optional(),
     usesBuilt: z.boolean().optional(),

@@ -13,6 +13,7 @@ import { GoodRuns } from "./good-runs.js";
 import type { History } from "./history.js";
 import type { Instrument, Observation } from "./instruments/instrument.js";
 import { journaledExecution, journaledObservation } from "./journaled.js";
+import { BuildTest } from "./judges/build.js";
 import { SuiteTest } from "./judges/suite.js";
 import { discardFiles, endingOf, type Execution, type Judgement, lastLines, type Test } from "./judges/test.js";
 import type { Placing } from "./layouts.js";
@@ -20,6 +21,7 @@ import type { MixKeys } from "./mix-key.js";
 import { Remembered } from "./remembered.js";
 import type { Job, Limits, Runner } from "./runner.js";
 import type { Layout } from "./sandbox/sandbox.js";
+import { unbuiltRun } from "./unbuilt.js";
 
 /** Keeps an endless loop from filling the disk. Lifted if the good build needs more. */
 const MOST_FILE_BYTES = 2 ** 30;
@@ -47,7 +49,7 @@ export class Trials {
 
   /** After a passing bad build: throws unless the test notices when the mixed files are broken on purpose. */
   async requireMixToRun(): Promise<void> {
-    const stubs = await this.layouts.withStubs();
+    const stubs = this.test instanceof BuildTest ? undefined : await this.layouts.withStubs();
     if (!stubs || (await this.notices(stubs))) return;
     throw new MixMissed(
       "never ran",
@@ -60,7 +62,6 @@ export class Trials {
     return this.runner.helper(helper);
   }
 
-  /** A mix that does not build cannot tell. */
   async run<T>(mix: Mix, purpose: Purpose, instrument?: Instrument<T>, signal?: AbortSignal): Promise<Observation<T>> {
     const { history } = this;
     const label = purpose.label ?? purpose.mix;
@@ -80,11 +81,7 @@ export class Trials {
       if (!(error instanceof BuildError)) throw error;
       const log = join(this.runner.logs, `unbuilt-${++this.unbuilt}.log`);
       writeFileSync(log, `# ${label}\n${error.detail ?? ""}\n`);
-      const detail = error.detail
-        ?.split("\n")
-        .slice(1)
-        .find((line) => /error|undefined|cannot/i.test(line));
-      observation = { run: { verdict: "skip", ending: error.message, detail, seconds: 0, log } };
+      observation = { run: unbuiltRun({ error, mix, log }, this.options, this.test instanceof BuildTest) };
     }
     history.add(purpose, observation.run);
     return observation as Observation<T>;

@@ -4,7 +4,7 @@ import { basename, parse, resolve } from "node:path";
 import type { Options } from "../../config/schema.js";
 import { type Linkage, linkageOf } from "../../elf/linkage.js";
 import { present, unique } from "../../model/collections.js";
-import { InputError } from "../../model/errors.js";
+import { InputError, unlessRefused } from "../../model/errors.js";
 import type { LinkStep } from "../../model/link-step.js";
 import { shownPath } from "../../model/paths.js";
 import type { Unit } from "../../model/unit.js";
@@ -16,9 +16,11 @@ import type { LinkInference } from "./inference.js";
 import { ObjectPicker } from "./pick-objects.js";
 import { type Needs, type Scope, scopeOf } from "./scope.js";
 
-async function bothSidesLinkage({ compiler }: Builder, unit: Unit): Promise<Linkage | undefined> {
+async function bothSidesLinkage({ compiler, plan }: Builder, unit: Unit): Promise<Linkage | undefined> {
   const good = linkageOf(readFileSync((await compiler.object(unit, "good")).path));
-  const bad = linkageOf(readFileSync((await compiler.object(unit, "bad")).path));
+  const object = compiler.object(unit, "bad");
+  const { path } = (await (plan.onlyBuilds ? unlessRefused(object) : object)) ?? {};
+  const bad = path === undefined ? good : linkageOf(readFileSync(path));
   return good && bad && { ...good, needs: unique([...good.needs, ...bad.needs]) };
 }
 
