@@ -24,7 +24,7 @@ export interface Check {
   run(subject: Subject, known: Known): Promise<Result[]> | Result[];
 }
 
-type More = Pick<Result, "at" | "mistake" | "shows" | "refutedBy" | "suggests" | "mayBeHarmless">;
+type More = Pick<Result, "at" | "between" | "mistake" | "shows" | "refutedBy" | "suggests" | "mayBeHarmless">;
 
 export const proof = (implies: Fault, text: string, more?: More): Result => ({
   result: "found",

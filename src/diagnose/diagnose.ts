@@ -10,7 +10,7 @@ import type { Unit } from "../model/unit.js";
 import { count, listed } from "../model/wording.js";
 import type { Session } from "../session/session.js";
 import { type Check, fact, type Known, noAnswer, type Result } from "./check.js";
-import { OF_ONE_THREAD, OF_OPTIMISATION, OF_THE_COMPILER, OF_THREADS } from "./checks/index.js";
+import { OF_A_FAILED_BUILD, OF_ONE_THREAD, OF_OPTIMISATION, OF_THE_COMPILER, OF_THREADS } from "./checks/index.js";
 import { explainLink } from "./checks/link.js";
 import { ONE_THREAD, Subject } from "./subject.js";
 import { directivesIn, synchronisingUnits } from "./synchronisation.js";
@@ -65,7 +65,12 @@ async function* investigate(
     if (!culprit.evidence) yield [withEvidence(culprit, "link", await explainLink(session, culprit))];
     return;
   }
-  const base = files ?? (await exactMix(session, culprit));
+  const base = files ?? (session.plan.keepLto ? culprit.mix : await exactMix(session, culprit));
+  if (culprit.run.unbuilt) {
+    for await (const next of runChecks(await Subject.open(session, culprit, base), OF_A_FAILED_BUILD, culprit, earlier))
+      yield [next];
+    return;
+  }
   if (culprit.isThreaded) {
     const purpose = { step: "check", mix: "with one thread" };
     const { verdict } = await session.run({ ...culprit.mix, runEnv: ONE_THREAD }, purpose, session.passesFor(culprit));

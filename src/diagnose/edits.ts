@@ -1,6 +1,7 @@
 // Experiments on a copy of the source: which of several edits change the test's verdict?
 
 import { readFileSync } from "node:fs";
+import { thoseThatBuild } from "../build/those-that-build.js";
 import { sourceText } from "../locate/extent.js";
 import { allEnded, remember } from "../model/collections.js";
 import { unlessRefused } from "../model/errors.js";
@@ -10,7 +11,7 @@ import type { Verdict } from "../model/run.js";
 import type { Option, Side, Unit } from "../model/unit.js";
 import { type Edit, edited } from "../source/edit.js";
 import { Preprocessed } from "../source/preprocessed.js";
-import { fewest, inverted, thoseThatBuild } from "./flag-search.js";
+import { fewest, inverted } from "./flag-search.js";
 import type { Subject } from "./subject.js";
 
 export const isC = ({ language }: Unit): boolean => language === "c" || language === "c++";

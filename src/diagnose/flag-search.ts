@@ -1,7 +1,8 @@
 // The search for the flags that cure a culprit, or that bring it about.
 
+import { thoseThatBuild } from "../build/those-that-build.js";
 import { allEnded } from "../model/collections.js";
-import { OutOfRuns, unlessRefused } from "../model/errors.js";
+import { OutOfRuns } from "../model/errors.js";
 import type { Verdict } from "../model/run.js";
 import type { Option, Side } from "../model/unit.js";
 import { search } from "../search/search.js";
@@ -36,18 +37,6 @@ export async function fewest<Item>(
   const result = await search(items, verdictOf, { first: true, trusted: true });
   if (result.outcome === "unfinished") throw new OutOfRuns(result.reason);
   return result.outcome === "found" ? result.groups[0]?.members : undefined;
-}
-
-/** One item that a compiler refuses would spoil every set that holds it. */
-export async function thoseThatBuild<Item>(
-  items: readonly Item[],
-  build: (some: readonly Item[]) => Promise<unknown>,
-): Promise<Item[]> {
-  if (items.length === 0 || (await unlessRefused(build(items)))) return [...items];
-  const half = items.length >> 1;
-  return half === 0
-    ? []
-    : (await allEnded([items.slice(0, half), items.slice(half)].map((some) => thoseThatBuild(some, build)))).flat();
 }
 
 /** Each option once. */

@@ -15,7 +15,7 @@ export class Neighbours {
     const idle = new Set(unused.units);
     const linkage = async (unit: Unit): Promise<[Unit, Linkage | undefined]> => [
       unit,
-      linkageOf(readFileSync((await builder.compiler.object(unit, "good")).path)),
+      linkageOf(readFileSync((await builder.compiler.plainObject(unit)).path)),
     ];
     return new Neighbours(
       new Map(

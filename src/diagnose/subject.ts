@@ -1,18 +1,22 @@
+import { readFileSync } from "node:fs";
 import { basename } from "node:path";
 import type { Compiled } from "../build/compiled.js";
 import type { Variant } from "../build/compiler.js";
 import type { PlannedCompile } from "../build/plan.js";
+import { codeFingerprint } from "../elf/code-fingerprint.js";
 import { spansNamed, within } from "../locate/extent.js";
 import type { GuiltyRegion } from "../locate/regions.js";
 import { allEnded, present, remember } from "../model/collections.js";
 import { type Culprit, type Member, unitsOf } from "../model/culprit.js";
+import { digest } from "../model/digest.js";
 import { unlessRefused } from "../model/errors.js";
 import { detailsOf } from "../model/evidence.js";
+import { makesCode } from "../model/link-step.js";
 import { type Change, type Mix, type Recipe, withRecipes } from "../model/mix.js";
 import type { RunCounts } from "../model/odds.js";
 import type { Position } from "../model/position.js";
 import type { Purpose, Run, Verdict } from "../model/run.js";
-import type { Env, Option, Side, Unit } from "../model/unit.js";
+import { type Env, type Option, type Side, SIDES, type Unit } from "../model/unit.js";
 import { count } from "../model/wording.js";
 import type { Session } from "../session/session.js";
 import { spelled } from "../system/shell.js";
@@ -25,6 +29,8 @@ import { OwnFiles } from "./own-files.js";
 export const ADVISING = { steps: ["cure", "workaround"], leastPasses: 2 };
 
 export const ONE_THREAD: Env = { OMP_NUM_THREADS: "1", OMP_MAX_ACTIVE_LEVELS: "0" };
+
+type LinkChange = Pick<Mix, "linkOptions" | "linkDriver">;
 
 /** One culprit, ready for experiments that compile it in other ways. */
 export class Subject {
@@ -61,8 +67,10 @@ export class Subject {
     const { unit } = present(culprit.members[0]);
     const commands = { good: await session.plan.compile(unit, "good"), bad: await session.plan.compile(unit, "bad") };
     const subject = new Subject(session, culprit, base, commands, await OwnFiles.of(session, unitsOf(culprit)), region);
-    subject.verdicts.set(await subject.codeOf("good", () => undefined), Promise.resolve("pass"));
-    subject.verdicts.set(await subject.codeOf("bad", () => undefined), Promise.resolve("fail"));
+    for (const side of SIDES) {
+      const code = await unlessRefused(subject.codeOf(side, () => undefined));
+      if (code !== undefined) subject.verdicts.set(code, Promise.resolve(side === "good" ? "pass" : "fail"));
+    }
     return subject;
   }
 
@@ -152,6 +160,18 @@ export class Subject {
     return this.withEach("check", text, (each) => (each === unit ? change : undefined));
   }
 
+  /** The test's verdict with these options on the link line. */
+  withLink(step: string, text: string, linkOptions: readonly Option[]): Promise<Verdict> {
+    return this.verdict({ step, mix: text }, "bad", () => undefined, { linkOptions });
+  }
+
+  /** The test's verdict under another compiler. With link-time optimisation, that must build every member and link too. */
+  withDriver(text: string, driver: readonly string[], added?: readonly Option[]): Promise<Verdict> {
+    if (!this.session.plan.keepLto) return this.withLead("check", text, { driver, added });
+    if (this.units.some(({ language }) => language !== this.lead.unit.language)) return Promise.resolve("skip");
+    return this.verdict({ step: "check", mix: text }, "bad", () => ({ driver, added }), { linkDriver: driver });
+  }
+
   /** The good side with these changes, and with the members' other files unoptimised. */
   checkedMix(changes: ReadonlyMap<Unit, Change>): Mix {
     const recipes = [...changes].map(([unit, change]): [Unit, Recipe] => [
@@ -215,12 +235,17 @@ export class Subject {
     );
   }
 
-  private async verdict(purpose: Purpose, side: Side, changeOf: (unit: Unit) => Change | undefined): Promise<Verdict> {
+  private async verdict(
+    purpose: Purpose,
+    side: Side,
+    changeOf: (unit: Unit) => Change | undefined,
+    link: LinkChange = {},
+  ): Promise<Verdict> {
     this.session.working(`${purpose.step}: ${purpose.mix}`);
-    const code = await unlessRefused(this.codeOf(side, changeOf));
+    const code = await unlessRefused(this.codeOf(side, changeOf, link));
     if (code === undefined) return "skip";
     const test = async (passes: number): Promise<Verdict> =>
-      (await this.session.run(this.mixOf(side, changeOf), purpose, passes)).verdict;
+      (await this.session.run({ ...this.mixOf(side, changeOf), ...link }, purpose, passes)).verdict;
     const first = await remember(this.verdicts, code, () => test(this.passes));
     if (first !== "pass" || !ADVISING.steps.includes(purpose.step) || this.repeated.has(code)) return first;
 
@@ -236,11 +261,21 @@ export class Subject {
     return second;
   }
 
-  private async codeOf(side: Side, changeOf: (unit: Unit) => Change | undefined): Promise<string> {
-    const objects = await allEnded(
-      this.units.map((unit) => this.session.builder.compiler.changed(unit, side, changeOf(unit))),
-    );
-    return objects.map(({ fingerprint }) => fingerprint).join();
+  private async codeOf(
+    side: Side,
+    changeOf: (unit: Unit) => Change | undefined,
+    link: LinkChange = {},
+  ): Promise<string> {
+    const { builder, scope, plan } = this.session;
+    const objects = await allEnded(this.units.map((unit) => builder.compiler.changed(unit, side, changeOf(unit))));
+    const code = objects.map(({ fingerprint }) => fingerprint).join();
+    if (!plan.keepLto) return code;
+    // Only the link makes the code then. The run takes the same files, so no link is made twice.
+    const built = await unlessRefused(builder.build({ ...this.mixOf(side, changeOf), ...link }, scope.graph));
+    if (!built) return digest(code, link);
+    return [...built.outputs]
+      .flatMap(([step, { path }]) => (makesCode(step) ? codeFingerprint(readFileSync(path)) : []))
+      .join();
   }
 }
 

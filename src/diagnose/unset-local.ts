@@ -1,5 +1,6 @@
 // Whether a unit's result depends on what its local variables start with, and on which one.
 
+import { thoseThatBuild } from "../build/those-that-build.js";
 import { fortranForm, sourceText } from "../locate/extent.js";
 import { fortranProcedures } from "../locate/functions/definitions.js";
 import type { Change } from "../model/mix.js";
@@ -10,7 +11,7 @@ import { cLocals, dLocals, fortranLocals, type Local } from "../source/locals.js
 import type { Filler } from "../toolchain/diagnosis/diagnosis.js";
 import { changeFor } from "./checked-build.js";
 import { sourceWith } from "./edits.js";
-import { fewest, inverted, thoseThatBuild } from "./flag-search.js";
+import { fewest, inverted } from "./flag-search.js";
 import type { Subject } from "./subject.js";
 
 const AS_IT_IS: Filler = { name: "", options: [] };

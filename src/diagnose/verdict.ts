@@ -1,6 +1,6 @@
 // The only place that decides whose fault it is. The order of the evidence does not matter to that.
 //
-// A proof decides, and a hint never does. Nothing proves a compiler wrong, so that takes several things together: every
+// A proof decides, and a hint never does. Only its own crash proves a compiler wrong, so that takes several things together: every
 // check for a mistake in the source ran and found none, the failure outlasts every promise that the source makes, one pass brings it about,
 // and another compiler does the same work on the code and passes.
 
@@ -31,6 +31,7 @@ export function suspectsCompiler(evidence: readonly Evidence[]): boolean {
 }
 
 export function verdict(evidence: readonly Evidence[]): Fault {
+  if (isProved(evidence, "compiler")) return "compiler";
   // Giving up fast arithmetic also stops vectorisation, which can hide a crash that has another cause.
   const isPermitted = isProved(evidence, "flags") && !gave(evidence, "crash", "found");
   if (isProved(evidence, "source") && !isPermitted) return "source";

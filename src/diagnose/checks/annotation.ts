@@ -7,8 +7,8 @@ import { type Check, fact } from "../check.js";
 /** The narrowest edit of the source that is seen to make the culprit pass. */
 export const annotation: Check = {
   id: "annotation",
-  applies: ({ lead: { unit, site } }) =>
-    site.line !== undefined && site.header === undefined && unit.sourceWords.length === 1,
+  applies: ({ session, lead: { unit, site } }) =>
+    !session.plan.keepLto && site.line !== undefined && site.header === undefined && unit.sourceWords.length === 1,
   async run(subject, { cure = [], pass, loop }) {
     const { unit, site } = subject.lead;
     const source = sourceText(unit);

@@ -20,7 +20,7 @@ export const declarations: Check = {
     const { compiler } = session.builder;
     const doubt = (text: string): Result[] => [noAnswer("source", text)];
     const namesOf = async (unit: Unit): Promise<Linkage | undefined> =>
-      linkageOf(readFileSync((await compiler.object(unit, "good")).path));
+      linkageOf(readFileSync((await compiler.plainObject(unit)).path));
     const filesOf = async (unit: Unit): Promise<string[]> =>
       (await compiler.object(unit, "good")).inputs().map(([path]) => path);
     let compiled = 0;

@@ -6,7 +6,7 @@ import type { Remedy } from "../../model/evidence.js";
 import { spelled } from "../../system/shell.js";
 import { diagnostics } from "../../toolchain/diagnosis/check-reports.js";
 import { hasInterchangeableCompilers, installedDrivers, releaseOf } from "../../toolchain/installed.js";
-import { type Check, hint, isUnproved, noAnswer, proof, type Result } from "../check.js";
+import { type Check, fact, hint, isUnproved, noAnswer, proof, type Result } from "../check.js";
 import type { Subject } from "../subject.js";
 import { isProved } from "../verdict.js";
 import { sanitize } from "./sanitizers.js";
@@ -64,10 +64,15 @@ export const otherCompilers: Check = {
       ];
     const results: Result[] = [];
     for (const other of others) {
-      const verdict = await subject.withLead("check", `built by ${nameOf(other)}`, { driver: other.driver });
+      const verdict = await subject.withDriver(`built by ${nameOf(other)}`, other.driver);
       if (verdict === "fail") return [...results, await bothFail(subject, other, remedy)];
       if (verdict !== "pass") continue;
       const passes = `${nameOf(other)} passes with the same flags`;
+      // Each link-time optimiser sees into other functions, so one that passes says nothing of the other.
+      if (subject.session.plan.keepLto) {
+        results.push(fact(`${passes}.`));
+        continue;
+      }
       const doesTheSame = !/vect/i.test(pass?.name ?? "") || (await vectorises(subject, other));
       results.push(
         doesTheSame ? hint("compiler", `${passes}.`) : noAnswer("compiler", `${passes}, but does not vectorise it.`),
@@ -93,7 +98,7 @@ async function bothFail(subject: Subject, other: PlannedCompile, remedy: Remedy 
     other.toolchain.family !== subject.commands.bad.toolchain.family
   ) {
     const what = `built by ${nameOf(other)} with ${spelled(remedy.options)}`;
-    if ((await subject.withLead("check", what, { driver: other.driver, added: remedy.options })) === "pass")
+    if ((await subject.withDriver(what, other.driver, remedy.options)) === "pass")
       return proof("source", `${text}, and the same flag cures it there.`, { mistake: remedy.mistakes?.[0] });
   }
   return hint("source", `${text}.`);

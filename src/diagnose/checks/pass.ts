@@ -57,11 +57,7 @@ async function findPass(
   cure: readonly Option[] | undefined,
   likely?: string,
 ): Promise<Result[]> {
-  const passes = await dispensable(
-    subject,
-    method,
-    method.read((await subject.compile(method.listing))?.messages() ?? ""),
-  );
+  const passes = await dispensable(subject, method, async (options) => (await subject.compile(options)) !== undefined);
   if (passes.length === 0) return [];
   const limit: Limit = (most) => method.limit(passes, most);
   const probe = (most: number): Promise<Verdict> =>
@@ -111,10 +107,14 @@ async function findPass(
 }
 
 /** Some GCC versions crash, on some code, without a pass that others can spare. Such a pass stays on. */
-async function dispensable(subject: Subject, method: PassMethod, listed: Pass[]): Promise<Pass[]> {
+export async function dispensable(
+  subject: Subject,
+  method: PassMethod,
+  builds: (options: readonly Option[]) => Promise<boolean>,
+): Promise<Pass[]> {
+  const listed = method.read((await subject.compile(method.listing))?.messages() ?? "");
   let passes = listed;
-  const compiles = async (most: number): Promise<boolean> =>
-    (await subject.compile(method.limit(passes, most))) !== undefined;
+  const compiles = (most: number): Promise<boolean> => builds(method.limit(passes, most));
   while (passes[0]?.off && listed.length - passes.length < MOST_KEPT_ON && !(await compiles(0))) {
     const { passing: needed } = await firstFailing(0, passes.length, async (most) =>
       (await compiles(most)) ? "fail" : "pass",

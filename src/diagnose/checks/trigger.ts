@@ -14,6 +14,7 @@ export const trigger: Check = {
   applies: ({ isWhole, commands: { good, bad } }, known) =>
     !known.trigger && isWhole && good.driver.join() === bad.driver.join(),
   async run(subject, { cure = [], pass }) {
+    if (subject.session.plan.keepLto && (await subject.session.plan.differsOnlyInLto())) return [];
     const [from, to] = [levelOf(subject.commands.good.options), levelOf(subject.commands.bad.options)];
     // Below -O1 most switches do nothing.
     const floor: Option[] =

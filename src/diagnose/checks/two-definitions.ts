@@ -22,9 +22,7 @@ interface Definitions {
 
 /** The inline functions that a unit's unoptimised code brings. */
 async function definitionsOf({ session }: Subject, unit: Unit): Promise<Definitions | undefined> {
-  const compiled = await unlessRefused(
-    session.builder.compiler.changed(unit, "good", { added: [["-O0"], ["-g"], ["-fno-lto"]] }),
-  );
+  const compiled = await unlessRefused(session.builder.compiler.changed(unit, "good", { added: [["-O0"], ["-g"]] }));
   return (
     compiled &&
     ifElf(readFileSync(compiled.path), (file) => ({

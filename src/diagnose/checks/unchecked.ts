@@ -72,6 +72,7 @@ export const unseenCode: Check = {
     const doubt = (what: string): Result[] => [
       noAnswer("source", `The compiler may be wrong, but ${what}, whose misuse no check would see.`),
     ];
+    if (session.plan.keepLto) return doubt("link-time optimisation relies on promises between files");
     for (const unit of units) {
       const assembly = await output(subject, unit, "bad", [["-S"]], "code.s");
       if (!assembly) return [noAnswer("source", `${session.shown(unit.source)} could not be compiled to assembly.`)];

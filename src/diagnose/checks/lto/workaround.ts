@@ -1,0 +1,124 @@
+// The smallest change that makes a culprit pass and lets the rest of the package keep link-time optimisation.
+
+import { readFileSync } from "node:fs";
+import { BINDING, SECTION_TYPE } from "../../../elf/constants.js";
+import { ifElf } from "../../../elf/file.js";
+import { sourceText } from "../../../locate/extent.js";
+import { allEnded, groupBy, present, unique } from "../../../model/collections.js";
+import type { Member } from "../../../model/culprit.js";
+import type { Details } from "../../../model/evidence.js";
+import { type Change, GOOD_MIX, type Mix, withRecipes } from "../../../model/mix.js";
+import type { Unit } from "../../../model/unit.js";
+import { listed, shortName } from "../../../model/wording.js";
+import { Session } from "../../../session/session.js";
+import { codeOnly, offsetOfLine } from "../../../source/c-text.js";
+import { declaratorIn } from "../../../source/declarator.js";
+import { edited, insertion } from "../../../source/edit.js";
+import { withBystanders } from "../../bystanders.js";
+import { type Check, fact } from "../../check.js";
+import { Subject } from "../../subject.js";
+import { conclusion } from "../../verdict.js";
+
+/** Each costs a link of the whole bad build. */
+const MOST_FULL_TRIALS = 3;
+
+interface Candidate {
+  unit: Unit;
+  change: Change;
+  what: string;
+  shows: Details;
+}
+
+export const ltoWorkaround: Check = {
+  id: "LTO workaround",
+  applies: ({ session }) => session.plan.keepLto,
+  async run(subject, { earlier, evidence }) {
+    const { session, culprit, cwd } = subject;
+    const { mistake, at } = conclusion(evidence);
+    // A callee is guarded against all of its callers.
+    const rank = ({ unit, site }: Member): number =>
+      site.takesPart
+        ? 2
+        : Number(site.seesInto !== undefined || (mistake === "wrapped-call" && unit.source === at?.file));
+    const members = withBystanders(culprit.members, evidence, cwd).toSorted((a, b) => rank(a) - rank(b));
+    const kept = members.filter(({ site }) => site.mustBeKept);
+    const attributes = await allEnded(
+      (kept.length > 0 ? [kept] : members.map((member) => [member])).map((some) => attributesFor(subject, some)),
+    );
+    const files = unique(members.map(({ unit }) => unit)).map((unit) => withoutLtoOn(subject, unit));
+    const isWhole = session.differences.units.length === subject.units.length;
+    const passed: Candidate[] = [];
+    for (const candidate of [...attributes.flat(), ...files]) {
+      const { unit, change, what, shows } = candidate;
+      const changeOf = (each: Unit): Change | undefined => (each === unit ? change : undefined);
+      if ((await subject.withEach("workaround", what, changeOf)) !== "pass") continue;
+      if (await losesExports(session, subject.mixOf("bad", changeOf))) continue;
+      const mix = withRecipes(session.everythingBad, [[unit, { kind: "compile", side: "bad", change }]]);
+      const purpose = { step: "workaround", mix: `everything bad, ${what}` };
+      if (isWhole || (await session.run(mix, purpose, subject.passes)).verdict === "pass")
+        return [fact(undefined, shows)];
+      if (passed.push(candidate) === MOST_FULL_TRIALS) break;
+    }
+    if (!passed[0]) return [];
+    return earlier.length > 1
+      ? [fact("Its workaround mends this culprit alone. The others need theirs too.", passed[0].shows)]
+      : [fact("No attribute, and no one file without LTO, was seen to mend the whole bad build.")];
+  },
+};
+
+/** A test seldom uses all that a library offers, such as a symbol's old versions. */
+async function losesExports({ builder, scope }: Session, mix: Mix): Promise<boolean> {
+  const libraries = scope.graph.needs(scope.graph.steps.filter(({ kind }) => kind === "library"));
+  const exportsOf = async (each: Mix): Promise<Map<string, unknown[]>> => {
+    const { outputs } = await builder.build(each, libraries);
+    const symbols = [...outputs.values()].flatMap(
+      ({ path }) => ifElf(readFileSync(path), (file) => file.symbols(SECTION_TYPE.dynamicSymbols)) ?? [],
+    );
+    return groupBy(
+      symbols.filter(({ section, binding }) => section && binding === BINDING.global),
+      ({ name }) => name,
+    );
+  };
+  const [good, own] = [await exportsOf(GOOD_MIX), await exportsOf(mix)];
+  return [...good].some(([name, versions]) => (own.get(name)?.length ?? 0) < versions.length);
+}
+
+/** Each goes on all of these members, which must lie in one source. */
+async function attributesFor({ session }: Subject, members: readonly Member[]): Promise<Candidate[]> {
+  const { unit, site: first } = present(members[0]);
+  const { linkTime } = (await session.plan.compile(unit, "bad")).toolchain.family;
+  const isEditable = ({ unit: own, site }: Member): boolean =>
+    own === unit && site.line !== undefined && site.header === undefined;
+  if (!linkTime || !members.every(isEditable) || unit.sourceWords.length > 1) return [];
+  const source = sourceText(unit);
+  const places = members.map(({ site: { line = 1, function: name, variable = "" } }) => {
+    const range = { start: offsetOfLine(source, line), end: offsetOfLine(source, line + 1) };
+    // Nothing may stand before the head of a template.
+    const inside =
+      name && /^\s*template\b/.test(source.slice(range.start, range.end))
+        ? declaratorIn(codeOnly(source), range, name)
+        : undefined;
+    return {
+      at: inside ?? range.start,
+      name: shortName(name ?? variable),
+      words: `${inside === undefined ? "above" : "after the return type in"} line ${line}`,
+    };
+  });
+  const where = `${listed(unique(places.map(({ words }) => words)), Infinity)} of ${session.shown(unit.source)}`;
+  return (first.mustBeKept ? linkTime.keepers(unit.language) : linkTime.barriers(unit.language)).map((text) => ({
+    unit,
+    change: {
+      text: edited(
+        source,
+        unique(places.map(({ at }) => at)).map((at) => insertion(at, `${text}\n`)),
+      ),
+    },
+    what: `with ${text} on ${listed(places.map(({ name }) => name))}`,
+    shows: { workaround: { kind: "source", where, text } },
+  }));
+}
+
+function withoutLtoOn({ session, culprit }: Subject, unit: Unit): Candidate {
+  const shows = { withoutLto: culprit.members.findIndex((member) => member.unit === unit) };
+  return { unit, change: { withoutLto: true }, what: `with ${session.shown(unit.source)} out of LTO`, shows };
+}
