@@ -20,8 +20,9 @@ export function overlapOf({ kind, relation, first, second }: Finding): [Site, Si
 
 export function isPunned({ kind, first, second }: Finding): boolean {
   const [written, read] = [first.type, second?.type];
+  if (kind !== "flow" || !written || !read) return false;
   // Each compile numbers the types in its own way.
-  if (kind !== "flow" || first.object !== second?.object || !written || !read) return false;
+  if (first.object !== second?.object) return written.mode !== read.mode;
   return (
     written.aliasSet !== read.aliasSet ||
     (written.field !== undefined && read.field !== undefined && written.field !== read.field)

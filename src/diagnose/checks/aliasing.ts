@@ -27,20 +27,19 @@ export function punning(subject: Subject, { first: write, second }: Finding): Re
   };
   const weight = (site: Site): number =>
     4 * Number(subject.files.first([site.at]) !== undefined) + 2 * Number(hasCast(site)) + Number(site.type?.isBare);
+  const isSameType = write.object === read.object && write.type?.aliasSet === read.type?.aliasSet;
   const nameOf = ({ type }: Site): string =>
-    write.type?.aliasSet === read.type?.aliasSet
-      ? `the member ${type?.field?.replace(/D\.\d+$/, "")}`
-      : (type?.name ?? "");
+    isSameType ? `the member ${type?.field?.replace(/D\.\d+$/, "")}` : (type?.name ?? "");
   const written = nameOf(write) ? ` as ${nameOf(write)}` : "";
-  const asRead =
-    write.type?.aliasSet === read.type?.aliasSet
-      ? `${nameOf(read)} of another struct`
-      : `another type${nameOf(read) && `, ${nameOf(read)},`}`;
+  const asRead = isSameType
+    ? `${nameOf(read)} of another struct`
+    : `another type${nameOf(read) && `, ${nameOf(read)},`}`;
   return proof(
     "source",
     `The access probe sees memory written${written} at ${placeOf(subject, write)}, and read as ${asRead} at ${placeOf(subject, read)}.`,
     {
       at: (weight(write) > weight(read) ? write : read).at,
+      between: [write.at, read.at].filter((at) => at !== undefined),
       mistake: "type-punning",
     },
   );

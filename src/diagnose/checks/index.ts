@@ -11,13 +11,19 @@ import { crash } from "./crash.js";
 import { cure, cureByPass } from "./cure.js";
 import { declarations } from "./declarations.js";
 import { evaluationOrder } from "./evaluation-order.js";
+import { compilerCrash, cureOfTheBuild, lineOfTheError, refusedDeclarations } from "./failed-build.js";
 import { hang } from "./hang.js";
 import { inlineAssembly } from "./inline-assembly.js";
 import { intentOut } from "./intent-out.js";
 import { libraryAbort } from "./library-abort.js";
 import { lifetime } from "./lifetime.js";
 import { likeliestLine } from "./likeliest-line.js";
-import { linkTimeTypes } from "./link-time-types.js";
+import { linkTimeTypes, linkTimeTypesFirst } from "./link-time-types.js";
+import { argumentTypes } from "./lto/argument-types.js";
+import { asmSymbols } from "./lto/asm-symbols.js";
+import { passOfTheLink } from "./lto/pass.js";
+import { ltoWorkaround } from "./lto/workaround.js";
+import { wrappedCall } from "./lto/wrap.js";
 import { markedLoops } from "./marked-loops.js";
 import { oneThreadInSource } from "./one-thread-in-source.js";
 import { openMpMacro } from "./openmp-macro.js";
@@ -50,7 +56,11 @@ export const OF_OPTIMISATION: readonly Check[] = [
   hang,
   libraryAbort,
   twoDefinitions,
+  wrappedCall,
+  asmSymbols,
   cure,
+  argumentTypes,
+  linkTimeTypesFirst,
   assertions,
   otherCode,
   caughtCheck,
@@ -71,11 +81,13 @@ export const OF_OPTIMISATION: readonly Check[] = [
   linkTimeTypes,
   wholeProgramSanitizer,
   valgrind,
+  ltoWorkaround,
 ];
 
 /** These follow. They explain a verdict that is proved, and look at the compiler if none is. */
 export const OF_THE_COMPILER: readonly Check[] = [
   guiltyPass,
+  passOfTheLink,
   cureByPass,
   otherCompilers,
   unseenCode,
@@ -84,6 +96,17 @@ export const OF_THE_COMPILER: readonly Check[] = [
   likeliestLine,
   annotation,
   trigger,
+];
+
+/** For a mix that does not compile or link. */
+export const OF_A_FAILED_BUILD: readonly Check[] = [
+  compilerCrash,
+  wrappedCall,
+  asmSymbols,
+  refusedDeclarations,
+  lineOfTheError,
+  ltoWorkaround,
+  cureOfTheBuild,
 ];
 
 /** For a parallel build that fails with one thread too. These look at what else its flag changes. */

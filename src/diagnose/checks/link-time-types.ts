@@ -20,7 +20,8 @@ const LINK = optionsFrom(
 /** GCC's link-time optimiser compares declarations across files and languages. It costs no run. */
 export const linkTimeTypes: Check = {
   id: "link-time types",
-  applies: isOpen("mismatched-declaration"),
+  applies: (subject, known) =>
+    !known.evidence.some(({ check }) => check === linkTimeTypes.id) && isOpen("mismatched-declaration")(subject, known),
   async run(subject, { remedy }) {
     const words = new Set(subject.culprit.members.flatMap((member) => [...wordsOf(member, subject.cwd)]));
     const isNamed = (name: string): boolean =>
@@ -29,8 +30,11 @@ export const linkTimeTypes: Check = {
       isNamed(name) || positions.some((each) => subject.holds(each));
     const found = (await mismatches(subject, await neighboursOf(subject, isNamed))).filter(isOwn);
     // A COMMON block of two sizes, or one type under two names, is common in programs that work.
-    const mayBeHarmless = ({ isData }: Mismatch): boolean =>
-      isData &&
+    const isBetweenMembers = ({ positions }: Mismatch): boolean =>
+      subject.session.plan.keepLto && positions.slice(0, 2).every((each) => subject.holds(each));
+    const mayBeHarmless = (each: Mismatch): boolean =>
+      each.isData &&
+      !isBetweenMembers(each) &&
       remedy?.mistakes?.includes("mismatched-declaration") !== true &&
       remedy?.mistakes?.includes("out-of-bounds") !== true;
     const chosen = found.find((each) => !mayBeHarmless(each)) ?? found[0];
@@ -40,10 +44,17 @@ export const linkTimeTypes: Check = {
     return [
       (mayBeHarmless(chosen) ? hint : proof)("source", text, {
         at: places[0],
+        between: places.slice(0, 2),
         mistake: chosen.isType ? "two-definitions" : "mismatched-declaration",
       }),
     ];
   },
+};
+
+/** Only under link-time optimisation does the compiler meet both declarations, so there they are the first suspects. */
+export const linkTimeTypesFirst: Check = {
+  ...linkTimeTypes,
+  applies: (subject, known) => subject.session.plan.keepLto && isOpen("mismatched-declaration")(subject, known),
 };
 
 /** The culprit's units, and those that define or use what it names. */
