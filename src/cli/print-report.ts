@@ -31,8 +31,8 @@ function nextSteps(culprit: CulpritRecord | undefined, workDir: string | undefin
   if (!culprit) return "";
   const steps = [
     culprit.cause?.ir && ["show", "see what the pass changed"],
-    ["debug", "open the failing program in gdb"],
-    culprit.cause?.fault === "compiler"
+    culprit.failure?.unbuilt ? undefined : ["debug", "open the failing program in gdb"],
+    culprit.cause?.fault === "compiler" && !culprit.failure?.unbuilt
       ? ["reduce", "prepare a bug report"]
       : ["replay", "test it again after an edit"],
   ].filter((step) => step !== undefined);

@@ -16,7 +16,7 @@ import { loopsOf } from "../source/parallel-loops.js";
 import { attach } from "../system/attach.js";
 import { findProgram } from "../system/find-program.js";
 import { Copies } from "../trial/sandbox/copies.js";
-import { programStart, type ProgramStart } from "./program-start.js";
+import { programStart, type ProgramStart, requireProgram } from "./program-start.js";
 import { revisit, type Revisit } from "./revisit.js";
 
 const MOST_STOPS = 100;
@@ -44,6 +44,7 @@ export function debug(
     throw new InputError("--watch must be one line", "Give an expression, such as table.size.");
   return revisit(id, options.workDir, control, async (visit) => {
     const { sessions, stored, session } = visit;
+    requireProgram(visit);
     const mix = await debuggable(visit);
     const { step, ...start } = await programStart(visit, mix);
     const layout = await session.layOut(mix);

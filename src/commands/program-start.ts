@@ -20,6 +20,14 @@ export interface ProgramStart extends Pick<Start, "args" | "folder" | "env"> {
 const INCIDENTAL = /^(_|(OLD)?PWD|SHLVL|OPTBISECT_.*|LD_PRELOAD|LD_LIBRARY_PATH|ASAN_OPTIONS)$/;
 const MOST_TRIES = 20;
 
+export function requireProgram({ stored: { culprit } }: Revisit): void {
+  if (culprit.failure?.unbuilt)
+    throw new InputError(
+      `this culprit does not ${culprit.failure.unbuilt}, so there is no program to run`,
+      `The command and the tool's message are in ${culprit.failure.log}`,
+    );
+}
+
 /** Runs the test on the mix, and picks the start that crashed, or else ended badly, or else came last. */
 export async function programStart({ sessions, stored, session, units }: Revisit, mix: Mix): Promise<ProgramStart> {
   const { scope } = session;

@@ -55,7 +55,7 @@ export function revisit<T>(
     });
     const files = badMix(units, stored.mix.link);
     let mix = mixOfFinding(stored);
-    if (!(await unlessRefused(builder.build(mix, scope.graph)))) {
+    if (!stored.culprit.failure?.unbuilt && !(await unlessRefused(builder.build(mix, scope.graph)))) {
       sessions.emit({ type: "done", text: "its functions can no longer be mixed, so their whole files are bad" });
       mix = files;
     }

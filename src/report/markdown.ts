@@ -13,6 +13,7 @@ import {
   findingLines,
   headline,
   lastOutput,
+  outputHeading,
   statsLine,
   wayOut,
 } from "./sentences.js";
@@ -48,7 +49,7 @@ export function culpritMarkdown(culprit: CulpritRecord, context: Context, exhibi
     mark?.source && fenced(mark.source),
     markdownText(mendLines(culprit).join(" ")),
     bullets(findingLines(culprit, context)),
-    output && folded("The test's last lines", fenced(output)),
+    output && folded(outputHeading(culprit), fenced(output)),
     failure?.backtrace && `${backtraceHeading(culprit)}:`,
     failure?.backtrace && fenced(failure.backtrace.join("\n")),
     cause && bullets(otherEvidence(cause)),

@@ -17,7 +17,9 @@ export const keptGoodClause = ({ keptGood, sides }: Context): string =>
 
 export function culpritName({ members }: CulpritRecord): string {
   return listed(
-    members.map((member) => memberName(member) + (member.loop === undefined ? "" : `, loop at line ${member.loop}`)),
+    members
+      .filter(({ takesPart }) => !takesPart)
+      .map((member) => memberName(member) + (member.loop === undefined ? "" : `, loop at line ${member.loop}`)),
     8,
   );
 }
@@ -33,7 +35,7 @@ export function headline(report: Report): string {
 }
 
 export const isNarrowed = (member: MemberRecord): boolean =>
-  member.function !== undefined || member.among !== undefined;
+  member.function !== undefined || member.variable !== undefined || member.among !== undefined;
 
 /** What the runs showed about one culprit. */
 export function findingLines(
@@ -43,8 +45,11 @@ export function findingLines(
   const { sides, culprits, restPasses, keptGood, leftAsBuilt } = context;
   const bad = onSide(sides.bad);
   const linkOnly = members.every(({ kind }) => kind === "link");
-  const subject =
-    members.length > 1
+  const subject = members.some(isOfLto)
+    ? unique(members.map(({ file }) => file)).length > 1
+      ? "these files"
+      : "this file"
+    : members.length > 1
       ? "these together"
       : linkOnly
         ? "the link"
@@ -60,13 +65,14 @@ export function findingLines(
   const ending = unique([tests ? undefined : failure?.ending, failure?.signal].filter(Boolean)).join(", after ");
   const loops = [...groupBy(cause?.parallelLoops ?? [], ({ file }) => file)];
   return [
+    ...ltoLines(members),
     `Fails with only ${subject}${leftAsBuilt ? ", of all that the test uses," : ""} ${bad}${ending ? ` (${ending})` : ""}.${rest}`,
     flaky && `It comes and goes: builds that hold it failed in ${shareOfRuns(flaky.failures, flaky.runs)}.`,
     ...members.flatMap(siteLines),
     tests && `Breaks ${count(tests.length, "test")}: ${listed(tests, 12)}`,
     inseparable
       ? "The test cannot tell when they are parted, so some of them may be innocent."
-      : members.length > 1 &&
+      : unique(members.map((member) => (members.some(isOfLto) ? member.file : member))).length > 1 &&
         `That build ${failure?.disregarding ? "no longer fails in this way" : "passes"} once any one of them is good.`,
     linkOnly && "No file is needed for this failure: the flags change what the driver links in.",
     linkOnly &&
@@ -81,6 +87,31 @@ export function findingLines(
           30,
         )}.`,
     ),
+  ].filter((line) => typeof line === "string");
+}
+
+const isOfLto = ({ seesInto, mustBeKept, takesPart }: MemberRecord): boolean =>
+  Boolean(seesInto ?? mustBeKept ?? takesPart);
+
+function ltoLines(members: readonly MemberRecord[]): string[] {
+  const nameOf = ({
+    function: name,
+    variable,
+    file = "",
+  }: Pick<MemberRecord, "function" | "variable" | "file">): string =>
+    name === undefined ? `${variable ?? "a module"} in ${file}` : `${shortName(name)}() in ${file}`;
+  const views = members.flatMap((member) =>
+    member.seesInto ? [[nameOf(member), listed(member.seesInto.map(nameOf))]] : [],
+  );
+  const kept = members.filter(({ mustBeKept }) => mustBeKept);
+  const bystanders = members.flatMap(({ takesPart, file = "" }) => (takesPart ? file : []));
+  return [
+    views.length === 1 && `${views[0]?.join(" fails once it sees into ").replace(/^a module/, "A module")}.`,
+    views.length > 1 && `It fails once ${views.map((view) => view.join(" sees into ")).join(", and ")}.`,
+    kept.length > 0 &&
+      `It passes once the link is told that ${listed(kept.map(nameOf), 12)} ${kept.length > 1 ? "are" : "is"} used.`,
+    bystanders.length > 0 &&
+      `${listed(bystanders, 12)} only ${bystanders.length > 1 ? "have" : "has"} to take part in link-time optimisation.`,
   ].filter((line) => typeof line === "string");
 }
 
@@ -103,12 +134,15 @@ function siteLines({
       )}.${alsoInlinedInto.length > 0 ? " Each fails only with inlining, and this is all that they have in common." : ""}`,
     inlined && `No function fails by itself without inlining. Inlined here: ${listed(inlined.map(shortName), 12)}.`,
     among &&
-      `The fault in ${file} lies in ${listed(among.map(shortName), 12)}${among.length > 1 ? ", which can only be switched together" : ""}.`,
+      `The fault in ${file} lies in ${among.length > 1 ? "one of " : ""}${listed(among.map(shortName), 12)}${among.length > 1 ? ", which can only be switched together" : ""}.`,
   ];
 }
 
 export const backtraceHeading = ({ failure }: CulpritRecord): string =>
   failure?.signal ? "Backtrace" : "Where it hangs";
+
+export const outputHeading = ({ failure }: CulpritRecord): string =>
+  failure?.unbuilt ? `The ${failure.unbuilt === "link" ? "linker" : "compiler"} says` : "The test's last lines";
 
 /** A difference says more than the last lines would. */
 export const lastOutput = ({ failure }: CulpritRecord): string | undefined =>

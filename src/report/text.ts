@@ -15,6 +15,7 @@ import {
   keptFilesLine,
   keptGoodClause,
   lastOutput,
+  outputHeading,
   type WayOut,
   wayOut,
   workaroundOf,
@@ -89,7 +90,7 @@ export function culpritText(culprit: CulpritRecord, context: Context, paint: Pai
   const lines = [
     ...(cause ? [verdictLine(cause), ...(marked ? [marked] : []), ...mendLines(culprit), ""] : []),
     ...findingLines(culprit, context),
-    ...(output ? ["The test's last lines:", ...output.split("\n").map((line) => `  | ${line}`)] : []),
+    ...(output ? [`${outputHeading(culprit)}:`, ...output.split("\n").map((line) => `  | ${line}`)] : []),
     ...(failure?.backtrace
       ? [`${backtraceHeading(culprit)}:`, ...failure.backtrace.map((frame) => indented(frame))]
       : []),

@@ -16,13 +16,13 @@ import { listed } from "../../model/wording.js";
 import { verdictText } from "../../report/text.js";
 import type { SessionFactory } from "../../session/factory.js";
 import { notSearchedIn } from "../../session/gaps.js";
-import { firstMode, type Mode } from "../../session/mode.js";
+import type { Mode } from "../../session/mode.js";
 import type { Session } from "../../session/session.js";
 import { interruptedReport } from "../interrupted.js";
 import type { Search } from "../resumable.js";
 import { CulpritIds } from "./culprit-id.js";
 import { causeInBrief, recordOfCulprit } from "./culprit-record.js";
-import { type FileSearch, searchFiles } from "./file-search.js";
+import { type FileSearch, searchFiles, startingMode } from "./file-search.js";
 import { buildNotes, stoppedNote } from "./notes.js";
 import { saveFinding } from "./save-finding.js";
 
@@ -54,8 +54,9 @@ export class Bisection implements Search<Report> {
   }
 
   async run(): Promise<void> {
-    const { options } = this.sessions;
-    await this.findFiles(firstMode(options), undefined, { closesLater: options.depth !== "file" });
+    const { sessions } = this;
+    const { options } = sessions;
+    await this.findFiles(await startingMode(sessions), undefined, { closesLater: options.depth !== "file" });
     await this.deepen();
   }
 

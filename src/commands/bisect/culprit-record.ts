@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { basename } from "node:path";
+import { withBystanders } from "../../diagnose/bystanders.js";
 import { conclusion, isRefuted } from "../../diagnose/verdict.js";
 import { LINK } from "../../locate/file-space.js";
 import { pathOfSource } from "../../locate/functions/definitions.js";
@@ -12,7 +13,7 @@ import type { SessionFactory } from "../../session/factory.js";
 import { isFile } from "../../store/file-hashes.js";
 import { spelled } from "../../system/shell.js";
 import type { CulpritIds } from "./culprit-id.js";
-import { flagsWorkaround } from "./flags-workaround.js";
+import { flagsWorkaround, withoutLtoWorkaround } from "./flags-workaround.js";
 
 const MOST_FRAMES = 12;
 const MOST_COLUMNS = 300;
@@ -24,11 +25,20 @@ export async function recordOfCulprit(
 ): Promise<CulpritRecord> {
   const { cwd, project } = sessions;
   const evidence = found.evidence?.length ? found.evidence : undefined;
-  const { cure, trigger, pass, loop, workaround, parallelLoops, crash = found.crash } = detailsOf(evidence ?? []);
+  const {
+    cure,
+    trigger,
+    pass,
+    loop,
+    workaround,
+    withoutLto,
+    parallelLoops,
+    crash = found.crash,
+  } = detailsOf(evidence ?? []);
   const culprit = loop ? withLoop(found, loop.member, loop.line) : found;
   const { members, mix, run, inseparable, counts } = culprit;
   const names = members.map(({ unit, site }) =>
-    [ids.nameOf(unit), ...(site.among ?? [site.function ?? []].flat())].join(":"),
+    [ids.nameOf(unit), ...(site.among ?? [site.function ?? site.variable ?? []].flat())].join(":"),
   );
   const backtrace = crash?.frames
     .filter((frame, at, all) => JSON.stringify(frame) !== JSON.stringify(all[at - 1]))
@@ -37,12 +47,13 @@ export async function recordOfCulprit(
       const file = position && members[0] && shownPath(pathOfSource(position.file, members[0].unit), cwd);
       return position ? `${name} at ${file ?? position.file}:${position.line}` : name;
     });
+  const shown = withBystanders(members, evidence ?? [], cwd);
   const runs = counts.fails + counts.passes;
   return {
     id: ids.idOf(mix.link === "bad" ? [...names, ids.nameOf(LINK)] : names),
     confirmed: true,
-    members: membersOf(culprit, cwd).map((member, at) => {
-      const sharesSource = project.units.filter(({ source }) => source === members[at]?.unit.source).length > 1;
+    members: membersOf({ ...culprit, members: shown }, cwd).map((member, at) => {
+      const sharesSource = project.units.filter(({ source }) => source === shown[at]?.unit.source).length > 1;
       return { ...member, ...(sharesSource && { sharesSource }) };
     }),
     ...(inseparable && { inseparable }),
@@ -54,6 +65,7 @@ export async function recordOfCulprit(
       detail: run.detail,
       log: run.log,
       output: run.output,
+      unbuilt: run.unbuilt,
       files: run.files,
       backtrace,
       disregarding: culprit.disregard,
@@ -64,7 +76,11 @@ export async function recordOfCulprit(
       cure: cure && spelled(cure),
       trigger: trigger && spelled(trigger),
       pass: pass?.name,
-      workaround: workaround ?? (cure && (await flagsWorkaround(sessions, culprit, cure))),
+      workaround:
+        workaround ??
+        (withoutLto === undefined
+          ? cure && (await flagsWorkaround(sessions, culprit, cure))
+          : await withoutLtoWorkaround(sessions, culprit, withoutLto)),
       parallelLoops,
     },
   };

@@ -1,3 +1,4 @@
+import { leftOutNote, requireMissingToLink } from "../../build/link/failing-part.js";
 import { type Answer, inconclusive } from "../../locate/answer.js";
 import { failureRates } from "../../locate/failure-rates.js";
 import { findFiles, type Later } from "../../locate/files.js";
@@ -6,10 +7,11 @@ import { nameOfCulprit, unitsOf } from "../../model/culprit.js";
 import { FlakyGoodBuild, Inconclusive, OutOfRuns } from "../../model/errors.js";
 import { badMix } from "../../model/mix.js";
 import type { SuiteSummary } from "../../model/report.js";
+import { SIDES } from "../../model/unit.js";
 import { count, listed } from "../../model/wording.js";
 import { traceTest } from "../../session/audit.js";
 import type { SessionFactory } from "../../session/factory.js";
-import { type Mode, Restart } from "../../session/mode.js";
+import { firstMode, type Mode, Restart } from "../../session/mode.js";
 import type { Session } from "../../session/session.js";
 import { type Claim, GOOD_CLAIM, isIdleBad, withoutStaleObjects, withUnitsMissed } from "../../session/shortcuts.js";
 import { SuiteTest } from "../../trial/judges/suite.js";
@@ -21,6 +23,27 @@ export interface FileSearch {
 }
 
 export const DOUBTED = "The bad build passes here. But the notes name a part of your build that this did not test.";
+
+export async function startingMode(sessions: SessionFactory): Promise<Mode> {
+  const [mode, { plan }] = [firstMode(sessions.options), sessions.builder({})];
+  if (sessions.options.buildFails) {
+    const ofBuilds = { onlyBuilds: true, keepLto: plan.usesLto };
+    const namesLto = SIDES.some((side) => plan.sides[side].flags?.some((flag) => flag.includes("lto")));
+    if (plan.usesLto && !namesLto)
+      sessions.emit({
+        type: "warning",
+        text: "The build's own -flto is on both sides. To take it off one, add -fno-lto to --good.",
+      });
+    const { fails, leftOut } = await sessions.failingPart(ofBuilds);
+    if (fails) return ofBuilds;
+    if (leftOut.length > 0) sessions.emit({ type: "warning", text: leftOutNote(leftOut, sessions.cwd) });
+    sessions.emit({
+      type: "done",
+      text: `${leftOut.length > 0 ? "the rest of " : ""}the bad side builds, so the test decides`,
+    });
+  }
+  return (await plan.differsOnlyInLto()) ? { ...mode, keepLto: true } : mode;
+}
 
 /** Searches for files in one mode after another, until one gives an answer that no other could change. */
 export async function searchFiles(
@@ -36,6 +59,8 @@ export async function searchFiles(
       if (!suite?.regressing.length) {
         suite = await survey(session);
         const { regressing = [], leftOut = [], tests = 0 } = suite ?? {};
+        if (regressing.length === 0 && suite?.neverBuilt?.length)
+          await requireMissingToLink(sessions.builder({ keepLto: session.plan.usesLto }), sessions.project);
         if (regressing.length > 0 && regressing.length + leftOut.length < (mode.tests?.length ?? tests))
           return new Restart({ ...mode, tests: regressing });
       }

@@ -1,6 +1,6 @@
 // A cure, as text for the user's own build files.
 import { resolve } from "node:path";
-import { allEnded, groupBy, unique } from "../../model/collections.js";
+import { allEnded, groupBy, present, unique } from "../../model/collections.js";
 import { type Culprit, type Member, unitsOf } from "../../model/culprit.js";
 import { isInside, shownPath } from "../../model/paths.js";
 import type { Workaround } from "../../model/report.js";
@@ -11,7 +11,9 @@ import { cmakeProperties, mesonLibrary } from "../../project/fragments.js";
 import { MakeRules } from "../../project/make-rules.js";
 import type { SessionFactory } from "../../session/factory.js";
 import { spelled } from "../../system/shell.js";
+import { spelling } from "../../toolchain/dialect.js";
 import { languageOf } from "../../toolchain/languages.js";
+import { isLto } from "../../toolchain/options.js";
 
 export async function flagsWorkaround(
   sessions: SessionFactory,
@@ -56,4 +58,21 @@ export async function flagsWorkaround(
         "at the end of each Makefile",
         byFile.flatMap(([makefile, own]) => [`# ${makefile}`, ...own.map(({ line }) => line)]),
       );
+}
+
+export async function withoutLtoWorkaround(
+  sessions: SessionFactory,
+  culprit: Culprit,
+  at: number,
+): Promise<Workaround> {
+  const member = present(culprit.members[at]);
+  const { options, toolchain } = await sessions.builder({ keepLto: true }).plan.compile(member.unit, "bad");
+  const { withoutLto } = toolchain.family;
+  if (withoutLto.length > 0) return flagsWorkaround(sessions, { ...culprit, members: [member] }, withoutLto);
+  const where = `in place of the flags of ${shownPath(member.unit.source, sessions.cwd)}, which then lack ${spelled(options.filter(isLto))}`;
+  return {
+    kind: "flags",
+    where,
+    text: spelled(options.filter((option) => !isLto(option) && spelling(option) !== "-c")),
+  };
 }

@@ -10,8 +10,7 @@ import { idleNote } from "../../session/shortcuts.js";
 import type { Sandbox } from "../../trial/sandbox/sandbox.js";
 import type { FileSearch } from "./file-search.js";
 
-const NEEDS_LTO =
-  "The failure needs LTO: without -flto the bad build passes. It was kept, and the link inlines across files, so the fault may lie in code that a culprit only takes in.";
+const NEEDS_LTO = "The failure needs link-time optimisation (LTO): without -flto the bad build passes.";
 const NEEDS_WHOLE =
   "Compiled one source at a time, the D code lost the failure or did not link. So a unit is a whole command here, named by its first source.";
 const COPIES =
@@ -36,7 +35,7 @@ export function buildNotes({ session, answer, suite }: FileSearch, sandbox: Sand
   return [
     ...gapNotes(session),
     session.unused.units.length > 0 && idleNote(session),
-    found && mode.keepLto && NEEDS_LTO,
+    found && mode.keepLto && !mode.onlyBuilds && NEEDS_LTO,
     found && mode.whole && NEEDS_WHOLE,
     leftOut.length > 0 &&
       `Left out, since ${leftOut.length === 1 ? "it fails" : "they fail"} in the good build too: ${listed(leftOut, 12)}.`,

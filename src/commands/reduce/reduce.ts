@@ -13,7 +13,7 @@ import { Scratch } from "../../store/scratch.js";
 import { spelling } from "../../toolchain/dialect.js";
 import { isLevel } from "../../toolchain/options.js";
 import { derivedTimeout } from "../../trial/judges/test.js";
-import { programStart, type ProgramStart } from "../program-start.js";
+import { programStart, type ProgramStart, requireProgram } from "../program-start.js";
 import { revisit, type Revisit } from "../revisit.js";
 import { bugReport } from "./bug-report.js";
 import { Draft } from "./draft.js";
@@ -47,6 +47,7 @@ export function reduce(
     throw new InputError(`${out} exists and is not an empty folder`, "Name a new folder with --out.");
   return revisit(id, workDir, control, async (visit) => {
     const { sessions, stored, session, units, files } = visit;
+    requireProgram(visit);
     const [unit] = units;
     if (!unit)
       throw new InputError(
