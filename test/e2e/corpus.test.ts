@@ -27,7 +27,7 @@ describe("programs with a known fault", () => {
         if (loop) expect(member.loop).to.equal(loop);
       }
       for (const { cause } of report.culprits) {
-        expect(cause.fault).to.equal(spec.fault);
+        expect(cause.fault, [...cause.evidence, ...report.notes].join("\n")).to.equal(spec.fault);
         if (spec.faultLines) expect(`${cause.at.file}:${cause.at.line}`).to.be.oneOf(spec.faultLines);
         if (spec.pass) expect(cause.pass).to.include(spec.pass);
       }

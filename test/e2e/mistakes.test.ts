@@ -52,7 +52,7 @@ function causesOf(text: string, command: string, good: string, bad: string, isTw
     root,
   );
   expect(report.outcome, report.reason).to.equal("found");
-  expect(report.notes.join("\n")).to.not.include("no deeper");
+  expect(report.notes.join("\n"), report.notes.join("\n")).to.not.include("no deeper");
   return { cause: report.culprits[0].cause, members: report.culprits[0].members, lines };
 }
 
