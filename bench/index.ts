@@ -1,12 +1,13 @@
-// usage: npm run bench [-- runs|odds|cost|time|scale...]
+// usage: npm run bench [-- runs|odds|cost|time|scale|lto...]
 
 import { cost } from "./cost.js";
+import { lto } from "./lto.js";
 import { odds } from "./odds.js";
 import { testRuns } from "./runs.js";
 import { scale } from "./scale.js";
 import { searchTime } from "./time.js";
 
-const PARTS: Record<string, () => void | Promise<void>> = { runs: testRuns, odds, cost, time: searchTime, scale };
+const PARTS: Record<string, () => void | Promise<void>> = { runs: testRuns, odds, cost, time: searchTime, scale, lto };
 
 for (const name of process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS)) {
   const part = PARTS[name];

@@ -75,6 +75,29 @@ export function yaml(): Subject {
   return { root, sides, test: "./failing", file: "emitterstate.cpp", function: "YAML::EmitterState::SetIndent" };
 }
 
+const PUNNING_TEST = `#include <yaml-cpp/yaml.h>
+int SignOf(float *, void *, float);
+float cell, *volatile place = &cell;
+int main() { return YAML::Dump(YAML::Load("[1, !!binary AA==]")).empty() || !SignOf(place, place, -1); }
+`;
+
+/** One file stores a float, and another reads it as bits. */
+export function yamlWithLto(compiler: string, flag: string): Subject {
+  const root = withTest("yaml-cpp", "signs.cpp", PUNNING_TEST);
+  appendFileSync(
+    join(root, "src/src/binary.cpp"),
+    "unsigned BitsOf(const void *at) { return *static_cast<const unsigned *>(at); }\n",
+  );
+  appendFileSync(
+    join(root, "src/src/parser.cpp"),
+    `unsigned BitsOf(const void *);
+__attribute__((noinline)) int SignOf(float *at, void *same, float x) { *at = x; int sign = BitsOf(same) >> 31; *at = 0; return sign; }\n`,
+  );
+  const options = `-DYAML_CPP_BUILD_TESTS=OFF -DYAML_CPP_BUILD_TOOLS=OFF -DCMAKE_CXX_COMPILER=${compiler}`;
+  const sides = configure(root, "CXX", { good: "-O2", bad: `-O2 ${flag}` }, options);
+  return { root, sides, test: "./failing", file: "parser.cpp", function: "SignOf" };
+}
+
 /** Every `step`th unit runs. */
 export const generated = (size: number, functions: number, step = 1): Subject => ({
   root: generate("generated", size, functions, step),
