@@ -60,7 +60,7 @@ describe("the two sides", () => {
     };
     const { culprits, notes } = search(["--good", "-O2", "--bad", "-O2 -flto"], cProject(files));
     expect(culprits).to.deep.equal(["main.c+zero.c"]);
-    expect(notes).to.match(/needs LTO/);
+    expect(notes).to.match(/needs link-time optimisation/);
   });
 
   itWith(["gcc"], "refuses sides that are the same, or that do not compile", () => {

@@ -51,7 +51,7 @@ export function fakeSession(names: string[], test, { options = {}, diagnosis = u
     messages: () => "",
     inputs: () => [],
   });
-  const compiler = { changed, object: changed, variant: changed };
+  const compiler = { changed, object: changed, plainObject: (unit) => changed(unit, "good"), variant: changed };
   const trials = {
     test: { description: "a function" },
     good: { establish: async () => ({ seconds: 0, notes: [] }) },
