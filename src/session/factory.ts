@@ -255,7 +255,7 @@ export class SessionFactory {
     const setup = await this.prepare(mode);
     const asBuilt = { ...mode, running: [] };
     const [builder, test] = [this.builder(asBuilt), setup.newTest(asBuilt)];
-    const scope = this.scopeInBuild(test, asBuilt);
+    const scope = this.readings.unlessMisread(() => this.scopeInBuild(test, asBuilt));
     const seconds = scope && (await secondsAtStake(builder, scope.graph.units));
     if (!scope || seconds === undefined) return mode;
     const differences = { units: [], modules: [], link: false };

@@ -13,6 +13,16 @@ export class Readings {
     this.possible = readingsOf(command);
   }
 
+  /** Nothing in place of an error that another reading may not have. */
+  unlessMisread<T>(work: () => T): T | undefined {
+    try {
+      return work();
+    } catch (error) {
+      if (error instanceof InputError && this.possible.length > 1) return undefined;
+      throw error;
+    }
+  }
+
   /** If no reading succeeds, the usual one stands, with its session or its error. */
   async open(mode: Mode, open: (mode: Mode) => Promise<Session>, { sandbox, newTest }: TestSetup): Promise<Session> {
     const modes = this.possible.map((reading) => ({ ...mode, textBraces: reading.length > 0 ? reading : undefined }));

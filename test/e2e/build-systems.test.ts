@@ -52,6 +52,11 @@ target_link_libraries(main base)
     expect(search([...LEVELS, "--test", "build/other && ./check.sh", "build"], root).culprits).to.deep.equal(["own.c"]);
   });
 
+  itWith(["cmake", "ninja"], "needs no --target for a {} that is only text", () => {
+    const test = `test "$(echo 'f({})' | wc -c)" = 6 && build/app own`;
+    expect(search([...LEVELS, "--test", test, "build"], cmakeBuild()).culprits).to.deep.equal(["own.c"]);
+  });
+
   itWith(["cmake", "ninja"], "lists the programs for {}, and takes one by --target", () => {
     const root = cmakeBuild();
     expect(refusal([...LEVELS, "--test", "{} own", "build"], root)).to.include("--target build/app\n");
