@@ -15,9 +15,9 @@ export function withBystanders(
   cwd: string,
 ): readonly Member[] {
   const { between = [], proof } = conclusion(evidence).decisive ?? {};
+  if (!proof || !members.some(({ site }) => site.seesInto)) return members;
   const holders = members.filter((member) => member.site.function && between.some(within(member, cwd)));
-  if (!proof || unique(holders.map(({ unit }) => unit)).length < 2 || !members.some(({ site }) => site.seesInto))
-    return members;
+  if (unique(holders.map(({ unit }) => unit)).length < 2) return members;
   const isOf = ({ unit, site }: Member, { function: name, file }: { function?: string; file: string }): boolean =>
     site.function === name && shownPath(unit.source, cwd) === file;
   const calleesOf = ({ site }: Member): Member[] =>

@@ -37,7 +37,8 @@ export function parseDriverCommand(
   const parts: (Option | SourceArgument)[] = [];
   let output: string | undefined;
   let forced: Option | undefined;
-  for (const option of withoutPrecompiledHeaders(groupOptions(args, dialect))) {
+  const options = groupOptions(args, dialect);
+  for (const option of withoutPrecompiledHeaders(options)) {
     const [word = ""] = option;
     if (!word.startsWith("-")) {
       const named = languageOf(word, forced && forcedLanguage(forced));
@@ -53,7 +54,7 @@ export function parseDriverCommand(
       parts.push(option);
     }
   }
-  const strict = groupOptions(args, dialect).filter((option) => dialect.isStrict(option));
+  const strict = options.filter((option) => dialect.isStrict(option));
   return {
     ...invocation,
     ...(strict.length > 0 && { strict }),

@@ -157,9 +157,10 @@ export async function withoutStaleObjects(session: Session, units: readonly Unit
     if (!(await compiler.isBuiltOn(unit, side))) return false;
     const [own, fresh] = [await compiler.object(unit, side), await unlessRefused(compiler.variant(unit, side, {}))];
     if (!fresh || own.fingerprint === fresh.fingerprint) return !fresh;
+    if (unit.language !== "fortran") return true;
     // A Fortran compile here names its source by the whole path, and that goes into the program's messages.
     const [a, b] = [own, fresh].map(({ path }) => hashWithout(readFileSync(path), basename(unit.source)));
-    return unit.language !== "fortran" || a === undefined || a !== b;
+    return a === undefined || a !== b;
   };
   const all = await allEnded(
     units.map(async (unit) => ((await isStale(unit, "bad")) || (await isStale(unit, "good")) ? unit : [])),

@@ -18,13 +18,12 @@ export function asMembers(session: Session, chosen: readonly Definition[], all: 
   /** Also through what the compile of its own file may have inlined before the link. */
   const calleesOf = (caller: Definition): Definition[] =>
     remember(known, caller, () => {
+      const direct = chosen.filter((callee) => refersTo(caller, callee));
+      if (direct.length > 0) return direct;
       const within = new Set([caller]);
       for (const each of within)
         for (const helper of helpers) if (helper.unit === caller.unit && refersTo(each, helper)) within.add(helper);
-      const direct = chosen.filter((callee) => refersTo(caller, callee));
-      return direct.length > 0
-        ? direct
-        : chosen.filter((callee) => callee !== caller && [...within].some((each) => refersTo(each, callee)));
+      return chosen.filter((callee) => callee !== caller && [...within].some((each) => refersTo(each, callee)));
     });
   const across = (caller: Definition): Definition[] => calleesOf(caller).filter(({ unit }) => unit !== caller.unit);
 
