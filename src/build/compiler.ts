@@ -87,9 +87,7 @@ export class Compiler {
 
   /** Whether the user's own object is this side's. */
   async isBuiltOn(unit: Unit, side: Side): Promise<boolean> {
-    // An object for GCC's link-time optimiser holds a random number, so nothing could show that it is current.
-    if (unit.options.some(isLto) || (await this.asBuilt(unit)) === undefined) return false;
-    return isOwnCommand(unit, await this.plan.compile(unit, side));
+    return (await this.asBuilt(unit)) !== undefined && isOwnCommand(unit, await this.plan.compile(unit, side));
   }
 
   /** The user's own object, if it is up to date. */
@@ -136,6 +134,14 @@ export class Compiler {
   /** The unit compiled in another way. If that fails, the search goes on. */
   async variant(unit: Unit, side: Side, variant: Variant): Promise<Compiled> {
     return this.compileAs(unit, side, variant, await this.timeLimit(unit, side));
+  }
+
+  /** What the compiler says of that variant, whether or not it accepts it. */
+  messagesOf(unit: Unit, side: Side, variant: Variant): Promise<string> {
+    return this.variant(unit, side, variant).then(
+      (made) => made.messages(),
+      (error: unknown) => (error instanceof BuildError ? (error.detail ?? "") : Promise.reject(error as Error)),
+    );
   }
 
   /** For a compile that is not the side's own. */

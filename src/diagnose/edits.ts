@@ -11,6 +11,7 @@ import type { Verdict } from "../model/run.js";
 import type { Option, Side, Unit } from "../model/unit.js";
 import { type Edit, edited } from "../source/edit.js";
 import { Preprocessed } from "../source/preprocessed.js";
+import { asPreprocessed } from "../toolchain/languages.js";
 import { fewest, inverted } from "./flag-search.js";
 import type { Subject } from "./subject.js";
 
@@ -71,7 +72,7 @@ export class Expanded extends Preprocessed {
   with(edits: readonly Edit[], added: readonly Option[] = []): Change {
     return {
       text: edited(this.text, edits),
-      added: [...added, ["-w"], ["-x", this.unit.language === "c" ? "cpp-output" : "c++-cpp-output"]],
+      added: [...added, ["-w"], asPreprocessed(this.unit.language)],
     };
   }
 }

@@ -1,7 +1,7 @@
 // The only place that decides whose fault it is. The order of the evidence does not matter to that.
 //
-// A proof decides, and a hint never does. Only its own crash proves a compiler wrong, so that takes several things together: every
-// check for a mistake in the source ran and found none, the failure outlasts every promise that the source makes, one pass brings it about,
+// A proof decides, and a hint never does. Only its own crash proves a compiler wrong. Otherwise that takes several things
+// together: every check for a mistake in the source ran and found none, the failure outlasts every promise that the source makes, one pass brings it about,
 // and another compiler does the same work on the code and passes.
 
 import { detailsOf, type Evidence } from "../model/evidence.js";

@@ -205,7 +205,7 @@ export class SpaceSearch<Item> {
         : `${name}: testing both ends, run ${trials.length + 1}`,
       secondsLeft: narrowing ? seconds * (Math.ceil(Math.log2(this.suspects)) + 2) : undefined,
     });
-    const mix = `${bad.length > 2 ? `${figure(bad.length)} of ${figure(space.items.length)}` : listed(bad.map(nameOf)) || "nothing"} bad`;
+    const mix = mixName(bad.map(nameOf), space.items.length);
     const purpose: Purpose = {
       step: name,
       mix: instrument ? `${mix}, with backtraces` : mix,
@@ -230,6 +230,10 @@ export class SpaceSearch<Item> {
     return trial;
   }
 }
+
+/** `a.c and b.c bad`, or `5 of 40 bad`. */
+export const mixName = (bad: readonly string[], items: number): string =>
+  `${bad.length > 2 ? `${figure(bad.length)} of ${figure(items)}` : listed(bad) || "nothing"} bad`;
 
 /** The search lists items in one order. */
 function sameItems<Item>(a: readonly Item[], b: readonly Item[]): boolean {

@@ -30,7 +30,7 @@ export function isInput(argument: LinkArgument): argument is LinkInput {
   return "input" in argument;
 }
 
-/** Under link-time optimisation, the optimiser runs in such a step. */
+/** It makes a program or a shared library. Under link-time optimisation, the optimiser runs in such a step. */
 export const makesCode = ({ kind }: LinkStep): boolean => kind === "program" || kind === "library";
 
 export function inputsOf(step: LinkStep): string[] {

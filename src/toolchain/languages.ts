@@ -37,3 +37,9 @@ export function isLinkerInput(file: string): boolean {
 }
 
 export const isHeader = (file: string): boolean => /\.(h|hh|hpp|hxx|h\+\+|inc|inl|ipp|tcc|di)$/i.test(file);
+
+/** Tells a compile that its C or C++ source has been preprocessed. */
+export const asPreprocessed = (language: Language): Option => [
+  "-x",
+  language === "c" ? "cpp-output" : "c++-cpp-output",
+];

@@ -7,7 +7,7 @@ import type { Differences } from "../build/differences.js";
 import { pathOf, type Scope } from "../build/link/scope.js";
 import { present } from "../model/collections.js";
 import { MixMissed } from "../model/errors.js";
-import type { LinkStep } from "../model/link-step.js";
+import { type LinkStep, makesCode } from "../model/link-step.js";
 import { GOOD_MIX, type Mix } from "../model/mix.js";
 import { shownPath } from "../model/paths.js";
 import type { Unit } from "../model/unit.js";
@@ -52,7 +52,7 @@ export class Layouts {
     const isObject = ({ id, object }: Unit): boolean => id === object && !locations.has(object) && isFile(object);
     const locations = new Set(scope.graph.steps.flatMap((step) => step.locations));
     this.objects = new Set(parts ? scope.graph.units.filter(isObject) : []);
-    this.steps = scope.graph.steps.filter(({ kind }) => parts || kind === "program" || kind === "library");
+    this.steps = scope.graph.steps.filter((step) => parts || makesCode(step));
   }
 
   async of(mix: Mix): Promise<Layout> {

@@ -6,7 +6,7 @@ import { ElfFile, ifElf } from "../../elf/file.js";
 import { type LinkedDifference, linkedDifference } from "../../elf/linked-difference.js";
 import { allEnded, remember } from "../../model/collections.js";
 import { BuildError } from "../../model/errors.js";
-import { inputsOf, type LinkStep } from "../../model/link-step.js";
+import { inputsOf, type LinkStep, makesCode } from "../../model/link-step.js";
 import { statusOf } from "../../store/file-hashes.js";
 import { filesRead } from "../../store/file-states.js";
 import { removeTree } from "../../store/remove-tree.js";
@@ -33,7 +33,7 @@ export class ReplayCheck {
 
   /** A step whose objects are gone, or newer than its output, has no answer. */
   async mismatchesIn(graph: LinkGraph): Promise<LinkMismatch[]> {
-    const steps = graph.steps.filter(({ kind }) => kind === "program" || kind === "library");
+    const steps = graph.steps.filter(makesCode);
     const results = await allEnded(
       steps.map((step) => remember(this.results, step.output, () => this.compare(step, graph))),
     );

@@ -4,7 +4,7 @@ import { isPinOf, pinOptions, placesOf } from "../../build/pin-options.js";
 import { areAlike } from "../../build/plan.js";
 import { allEnded } from "../../model/collections.js";
 import { InputError, unlessRefused } from "../../model/errors.js";
-import { isInput, type LinkStep } from "../../model/link-step.js";
+import { isInput, type LinkStep, makesCode } from "../../model/link-step.js";
 import { type Pin, pinName } from "../../model/pin.js";
 import type { Command, Side, Unit } from "../../model/unit.js";
 import type { SessionFactory } from "../../session/factory.js";
@@ -13,8 +13,7 @@ import { mayUndo } from "../../toolchain/diagnosis/remedies.js";
 import { spelling } from "../../toolchain/dialect.js";
 import { isLevel } from "../../toolchain/options.js";
 
-const linksOf = ({ project }: SessionFactory): LinkStep[] =>
-  project.links.filter(({ kind }) => kind === "program" || kind === "library");
+const linksOf = ({ project }: SessionFactory): LinkStep[] => project.links.filter(makesCode);
 
 /** Whether any command has the pin's flags. */
 export function isInCommands(sessions: SessionFactory, pin: Pin): boolean {

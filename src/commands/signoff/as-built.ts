@@ -5,6 +5,7 @@ import { LinkGraph } from "../../build/link/graph.js";
 import { pathOf, type Scope, scopeOf } from "../../build/link/scope.js";
 import { unique } from "../../model/collections.js";
 import { BuildError, Inconclusive, InputError, MixMissed, Outage } from "../../model/errors.js";
+import { makesCode } from "../../model/link-step.js";
 import { GOOD_MIX } from "../../model/mix.js";
 import type { Pin } from "../../model/pin.js";
 import type { Stale } from "../../model/record.js";
@@ -145,7 +146,7 @@ async function test(setting: Setting, scope: Scope): Promise<Pick<Gate, "runs" |
       "It may run an installed program or a copy. Name the program in the build folder, or write {} for it in --test.",
     );
   }
-  const shipped = scope.graph.steps.filter(({ kind }) => kind === "program" || kind === "library");
+  const shipped = scope.graph.steps.filter(makesCode);
   const run = seen && stepsRun(shipped, seen);
   return { runs, seen, skipped, notRun: run ? shipped.filter((step) => !run.includes(step)).map(pathOf) : [] };
 }

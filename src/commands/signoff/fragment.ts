@@ -5,7 +5,7 @@ import type { Builder } from "../../build/builder.js";
 import { isPinOf, pinOptions } from "../../build/pin-options.js";
 import { areAlike } from "../../build/plan.js";
 import { allEnded, groupBy, present, unique } from "../../model/collections.js";
-import { isInput } from "../../model/link-step.js";
+import { isInput, makesCode } from "../../model/link-step.js";
 import { isInside } from "../../model/paths.js";
 import type { Pin } from "../../model/pin.js";
 import type { Unit } from "../../model/unit.js";
@@ -121,7 +121,7 @@ async function forMake(
   folder: string,
 ): Promise<Fragment> {
   const make = new MakeRules(project.root, ask);
-  const links = project.links.filter(({ kind }) => kind === "program" || kind === "library");
+  const links = project.links.filter(makesCode);
   const rulesOf = async (pin: Pin): Promise<MakeRule[] | undefined> => {
     const units = unitsUnder(pin, builder);
     const rules = await allEnded(

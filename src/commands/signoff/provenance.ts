@@ -8,7 +8,7 @@ import { pathOf } from "../../build/link/scope.js";
 import type { Options, SignoffOptions } from "../../config/schema.js";
 import { allEnded, present } from "../../model/collections.js";
 import { digest } from "../../model/digest.js";
-import type { LinkStep } from "../../model/link-step.js";
+import { makesCode } from "../../model/link-step.js";
 import { isInside, shownPath } from "../../model/paths.js";
 import type { Pin } from "../../model/pin.js";
 import type { SignoffRecord } from "../../model/record.js";
@@ -163,8 +163,6 @@ interface Made {
   read: string[];
 }
 
-const isLinked = ({ kind }: LinkStep): boolean => kind === "program" || kind === "library";
-
 async function madeOfCandidate({ release }: Outcome, pins: readonly Pin[]): Promise<Made> {
   const { builder, scope } = release.session;
   const mix = release.mixOf(pins);
@@ -177,7 +175,7 @@ async function madeOfCandidate({ release }: Outcome, pins: readonly Pin[]): Prom
   const outputs = [...(await builder.build(mix, scope.graph)).outputs];
   return {
     objects,
-    programs: outputs.filter(([step]) => isLinked(step)).map(([step, { hash }]) => [pathOf(step), hash]),
+    programs: outputs.filter(([step]) => makesCode(step)).map(([step, { hash }]) => [pathOf(step), hash]),
     read: outputs.flatMap(([, { dependencies }]) => filesRead(dependencies)),
   };
 }
@@ -194,7 +192,7 @@ async function madeAsBuilt({ sessions, mode }: Setting, { scope, runs }: Gate): 
         isFile(unit.object) ? { ...object, hash: hashFile(unit.object) } : object,
       ]),
     ),
-    programs: steps.filter(isLinked).map((step) => [pathOf(step), hashFile(pathOf(step))]),
+    programs: steps.filter(makesCode).map((step) => [pathOf(step), hashFile(pathOf(step))]),
     read: [...sessions.replayCheck.read.values()].flat(),
   };
 }

@@ -1,6 +1,5 @@
 import { readFileSync } from "node:fs";
 import { type Linkage, linkageOf } from "../../elf/linkage.js";
-import { BuildError } from "../../model/errors.js";
 import type { Unit } from "../../model/unit.js";
 import { withAbsolutePaths } from "../../toolchain/absolute-paths.js";
 import { diagnostics } from "../../toolchain/diagnosis/check-reports.js";
@@ -45,12 +44,7 @@ export const declarations: Check = {
           other.options.filter(([name = ""]) => /^-[IDi]/.test(name)),
           other.directory,
         );
-        const messages = await compiler
-          .variant(unit, "good", { added: [...settings, ["-include", other.source]] })
-          .then(
-            (made) => made.messages(),
-            (error: unknown) => (error instanceof BuildError ? (error.detail ?? "") : Promise.reject(error as Error)),
-          );
+        const messages = await compiler.messagesOf(unit, "good", { added: [...settings, ["-include", other.source]] });
         const problems = diagnostics(messages, "(?:fatal )?error|warning");
         const conflict = problems.find(
           ({ text }) =>

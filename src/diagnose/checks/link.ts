@@ -1,5 +1,5 @@
 import type { Culprit } from "../../model/culprit.js";
-import { optionsOf } from "../../model/link-step.js";
+import { makesCode, optionsOf } from "../../model/link-step.js";
 import type { Workaround } from "../../model/report.js";
 import type { Side } from "../../model/unit.js";
 import type { Session } from "../../session/session.js";
@@ -13,7 +13,7 @@ const LINK_CURES = optionsFrom("-fno-fast-math -fno-unsafe-math-optimizations -m
 /** For a culprit that is only the link line. */
 export async function explainLink(session: Session, culprit: Culprit): Promise<Result[]> {
   const { plan } = session;
-  const step = session.scope.graph.steps.find(({ kind }) => kind === "program" || kind === "library");
+  const step = session.scope.graph.steps.find(makesCode);
   if (!step) return [];
   const addsStartUp = async (side: Side): Promise<boolean> => {
     const link = await plan.link(step, side);

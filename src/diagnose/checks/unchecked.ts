@@ -6,6 +6,7 @@ import { unlessRefused } from "../../model/errors.js";
 import type { Change } from "../../model/mix.js";
 import type { Option, Side, Unit } from "../../model/unit.js";
 import { ownCode, withoutPromises } from "../../source/promises.js";
+import { asPreprocessed } from "../../toolchain/languages.js";
 import { type Check, clean, hint, noAnswer, type Result } from "../check.js";
 import type { Subject } from "../subject.js";
 import { suspectsCompiler } from "../verdict.js";
@@ -43,10 +44,7 @@ export const promises: Check = {
       const language = unit.language === "c++" ? "c++" : "c";
       changes.set(unit, {
         text: withoutPromises(bad, language),
-        added: [
-          ...(subject.diagnosis?.assumingNothing ?? []),
-          ["-x", language === "c" ? "cpp-output" : "c++-cpp-output"],
-        ],
+        added: [...(subject.diagnosis?.assumingNothing ?? []), asPreprocessed(language)],
       });
     }
     const what = "without restrict, attributes, pragmas and assumptions about memory";

@@ -2,10 +2,10 @@ import { present, remember, stretchesOf } from "../../model/collections.js";
 import { type Difference, NO_DIFFERENCE, sizeText } from "../../model/difference.js";
 import type { Mix, Space } from "../../model/mix.js";
 import { outcomeOf, type Purpose, type Run } from "../../model/run.js";
-import { figure, listed } from "../../model/wording.js";
 import { rank, type Ranking, type Size } from "../../search/rank.js";
 import type { Session } from "../../session/session.js";
 import type { Instrument, Observation } from "../../trial/instruments/instrument.js";
+import { mixName } from "../search-space.js";
 
 /** Nothing if the run fails in another way than by its numbers, or cannot tell. */
 export const differenceIn = ({ verdict, deviation, difference }: Run): Difference | undefined =>
@@ -60,7 +60,7 @@ export class SpaceSizes<Item> {
     return remember(this.runs, stretches.join(" "), () =>
       measure(this.session, this.space.mix(bad), {
         step: this.name,
-        mix: `${bad.length > 2 ? `${figure(bad.length)} of ${figure(items.length)}` : listed(names) || "nothing"} bad`,
+        mix: mixName(names, items.length),
         label: `bad: ${names.join(", ") || "nothing"}`,
         items: items.length,
         bad: stretches,

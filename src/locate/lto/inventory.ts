@@ -8,7 +8,6 @@ import { isLibraryFunction } from "../../elf/twins/routes.js";
 import { groupBy, present } from "../../model/collections.js";
 import type { Member } from "../../model/culprit.js";
 import { BuildError } from "../../model/errors.js";
-import type { Change } from "../../model/mix.js";
 import type { Position } from "../../model/position.js";
 import type { Site } from "../../model/report.js";
 import type { Unit } from "../../model/unit.js";
@@ -33,13 +32,11 @@ export interface Definition {
   uses: ReadonlySet<string>;
 }
 
-const FOR_READING: Change = { added: [["-O0"], ["-g"]], withoutLto: true };
-
 /** Without the standard library's. Throws a `BuildError` if the unit cannot be read. */
 export async function definitionsOf(session: Session, unit: Unit): Promise<Definition[]> {
   const { twins } = (await session.plan.compile(unit, "bad")).toolchain.family;
-  const added = [...(FOR_READING.added ?? []), ...(twins?.options("exact") ?? [])];
-  const object = await session.builder.compiler.changed(unit, "bad", { ...FOR_READING, added });
+  const added = [["-O0"], ["-g"], ...(twins?.options("exact") ?? [])];
+  const object = await session.builder.compiler.changed(unit, "bad", { added, withoutLto: true });
   const file = ifElf(readFileSync(object.path), (read) => read);
   if (!file) throw new BuildError("its object cannot be read", "");
   const functions = functionsOf(file);

@@ -15,6 +15,7 @@ import { edited, insertion } from "../../source/edit.js";
 import type { Piece } from "../../source/fortran-pieces.js";
 import { functionsDefinedIn, withOpaqueFunctions } from "../../source/llvm-ir.js";
 import { Preprocessed } from "../../source/preprocessed.js";
+import { asPreprocessed } from "../../toolchain/languages.js";
 import { isLto } from "../../toolchain/options.js";
 import { isSameFile, sourceText } from "../extent.js";
 import type { Definition } from "./inventory.js";
@@ -74,7 +75,7 @@ async function inC({ builder }: Session, unit: Unit, functions: readonly Definit
         source.text,
         opaque.map((each) => insertion(present(offsets.get(each)), FOR_C)),
       ),
-      added: [["-w"], ["-x", unit.language === "c" ? "cpp-output" : "c++-cpp-output"]],
+      added: [["-w"], asPreprocessed(unit.language)],
     }),
   };
 }

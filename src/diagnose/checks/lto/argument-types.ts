@@ -1,7 +1,6 @@
 import { dirname } from "node:path";
 import { fortranForm, isSameFile, sourceText } from "../../../locate/extent.js";
 import { unique } from "../../../model/collections.js";
-import { BuildError } from "../../../model/errors.js";
 import type { Position } from "../../../model/position.js";
 import type { Unit } from "../../../model/unit.js";
 import { listed } from "../../../model/wording.js";
@@ -70,11 +69,10 @@ async function errorsTogether({ session }: Subject, unit: Unit, other: Unit): Pr
   if (family.backEnd !== "gcc" || usesModule || fortranForm(unit)?.fixed !== fortranForm(other)?.fixed) return [];
   const text = [unit, other].map((each) => `# 1 ${JSON.stringify(each.source)}\n${sourceText(each)}\n`).join("");
   const added = [...STRICT, [`-I${dirname(other.source)}`]];
-  const messages = await compiler
-    .variant(unit, "good", { text, added, modules: await compiler.modulesRead(other, "good") })
-    .then(
-      (made) => made.messages(),
-      (error: unknown) => (error instanceof BuildError ? (error.detail ?? "") : Promise.reject(error as Error)),
-    );
+  const messages = await compiler.messagesOf(unit, "good", {
+    text,
+    added,
+    modules: await compiler.modulesRead(other, "good"),
+  });
   return diagnostics(messages, "error|warning");
 }
