@@ -62,9 +62,9 @@ export class FileHashes {
   asReadSince(path: string, started: number): string {
     const before = this.seen.get(path);
     const now = statusOf(path);
-    const touched = before
-      ? before.status?.ctimeMs !== now?.ctimeMs
-      : now && started < now.ctimeMs && now.ctimeMs < Date.now();
+    // A file's time has fractions of a millisecond, and the clock's has not. No compile reads within its first one.
+    const written = Math.floor(now?.ctimeMs ?? 0);
+    const touched = before ? before.status?.ctimeMs !== now?.ctimeMs : started < written && written <= Date.now();
     if (touched && before?.hash !== hashFile(path)) {
       throw new InputError(`${path} changed during the search`, "Run the same command again once the edit is done.");
     }

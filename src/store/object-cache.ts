@@ -81,10 +81,13 @@ export class ObjectCache {
   keepSource(name: string, contents: Buffer): string {
     const folder = this.folderOf(digest(name, digestBytes(contents)));
     const path = join(folder, "source", name);
-    if (hashFile(path) === digestBytes(contents)) return path;
-    mkdirSync(dirname(path), { recursive: true });
-    writeFileSync(`${path}.${OWNER}`, contents);
-    renameSync(`${path}.${OWNER}`, path);
+    if (hashFile(path) !== digestBytes(contents)) {
+      mkdirSync(dirname(path), { recursive: true });
+      writeFileSync(`${path}.${OWNER}`, contents);
+      renameSync(`${path}.${OWNER}`, path);
+    }
+    // Known before any compile reads it, so that another search that writes it again is not taken for an edit.
+    this.hashes.of(path);
     return path;
   }
 

@@ -1,5 +1,6 @@
-import { appendFileSync, readdirSync } from "node:fs";
+import { appendFileSync, readdirSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
 import { expect } from "chai";
 import { z } from "zod";
 import { FileHashes, hashFile } from "../../src/store/file-hashes.js";
@@ -78,6 +79,31 @@ describe("the object cache", () => {
       expect(cache.find()).to.equal(undefined);
     });
   }
+});
+
+describe("a file that a compile has read", () => {
+  const written = () => {
+    const path = join(write({ "a.h": "1" }), "a.h");
+    return { path, at: Math.floor(statSync(path).ctimeMs) };
+  };
+
+  it("is no edit if it was written in the millisecond in which the compile began", async () => {
+    const { path, at } = written();
+    await setTimeout(5);
+    expect(new FileHashes().asReadSince(path, at)).to.equal(hashFile(path));
+  });
+
+  it("is one if it was written later", () => {
+    const { path, at } = written();
+    expect(() => new FileHashes().asReadSince(path, at - 1)).to.throw("changed during the search");
+  });
+
+  it("is no edit if it is a kept source that another search has written again", () => {
+    const hashes = new FileHashes();
+    const path = new ObjectCache(scratch(), hashes, new FileStates()).keepSource("a.h", Buffer.from("1"));
+    writeFileSync(path, "1");
+    expect(hashes.asReadSince(path, 0)).to.equal(hashFile(path));
+  });
 });
 
 describe("a stored mix", () => {
