@@ -15,6 +15,8 @@ export const SECTION_TYPE = {
   preinitArray: 16,
   group: 17,
   extendedIndexes: 18,
+  addressesTaken: 0x6fff4c03,
+  callGraphProfile: 0x6fff4c09,
   unwind: 0x70000001,
 } as const;
 
@@ -24,7 +26,6 @@ export const SECTION_INDEX = {
   undefined: 0,
   firstReserved: 0xff00,
   absolute: 0xfff1,
-  common: 0xfff2,
   extended: 0xffff,
 } as const;
 
@@ -44,10 +45,6 @@ export const DYNAMIC_TAG = { needed: 1, soname: 14, rpath: 15, runpath: 29 } as 
 
 export const FILE_TYPE = { relocatable: 1 } as const;
 
-export const MACHINE = { x86_64: 62 } as const;
-
 export const VISIBILITY = { hidden: 2 } as const;
 
 export const GROUP_FLAG = { comdat: 1 } as const;
-
-export const X86_64_RELOCATION = { pc32: 2, plt32: 4, gotPcRel: 9, gotPcRelX: 41 } as const;

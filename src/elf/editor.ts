@@ -59,11 +59,12 @@ export class ObjectEditor {
     const [symbols, indexes] = [grown(table, SYMBOL_BYTES), grown(indexTable, 4)];
     const names = [file.contents(file.section(table.link))];
     let namesLength = names[0]?.length ?? 0;
-    for (const [index, { name, binding, type, visibility, section, sectionIndex, value, size }] of this.written) {
+    for (const [index, { name, binding, type, visibility, flags = 0, section, sectionIndex, value, size }] of this
+      .written) {
       const at = index * SYMBOL_BYTES;
       symbols.writeUInt32LE(namesLength, at);
       symbols.writeUInt8((binding << 4) | type, at + 4);
-      symbols.writeUInt8(visibility, at + 5);
+      symbols.writeUInt8(visibility | flags, at + 5);
       symbols.writeUInt16LE(sectionIndex, at + 6);
       symbols.writeBigUInt64LE(BigInt(value), at + 8);
       symbols.writeBigUInt64LE(BigInt(size), at + 16);

@@ -25,6 +25,8 @@ export interface ElfSymbol {
   binding: number;
   type: number;
   visibility: number;
+  /** The rest of `st_other`. On AArch64 it marks a function that keeps SVE registers. */
+  flags?: number;
   /** The section that defines it; none if it is undefined, absolute or common. */
   section?: Section;
   /** The raw `st_shndx`. */
@@ -96,6 +98,7 @@ export class ElfFile {
         binding: info >> 4,
         type: info & 15,
         visibility: this.view.getUint8(at + this.pick(5, 13)) & 3,
+        flags: this.view.getUint8(at + this.pick(5, 13)) & ~3,
         section: holder ? this.section(holder) : undefined,
         sectionIndex,
       };

@@ -18,10 +18,12 @@ export function linkageOf(bytes: Buffer): Linkage | undefined {
       ({ type, name }) => type === SECTION_TYPE.initArray || name.startsWith(".ctors"),
     );
     const linkage: Linkage = { strong: [], weak: [], needs: [], initialises };
-    for (const { name, binding, sectionIndex } of file.symbols()) {
+    for (const { name, binding, section, sectionIndex } of file.symbols()) {
       if (binding === BINDING.local) continue;
       if (sectionIndex === SECTION_INDEX.undefined) linkage.needs.push(name);
-      else if (binding === BINDING.global && sectionIndex !== SECTION_INDEX.common) linkage.strong.push(name);
+      // Each processor has kinds of common symbols of its own, such as x86-64's large ones.
+      else if (binding === BINDING.global && (section || sectionIndex === SECTION_INDEX.absolute))
+        linkage.strong.push(name);
       else linkage.weak.push(name);
     }
     return linkage;

@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "chai";
 import fc from "fast-check";
-import { ElfError } from "../../src/elf/file.js";
+import { ElfError, ElfFile } from "../../src/elf/file.js";
 import { TwinPair } from "../../src/elf/twins/twin-pair.js";
 import { Twin } from "../../src/elf/twins/twin.js";
 import { itWith } from "../support/command.js";
@@ -27,9 +27,31 @@ describe("twins", () => {
     expect(differing.flatMap(({ keys }) => keys)).to.have.members(["g", "h"]);
   });
 
-  itWith(["gcc", "aarch64-linux-gnu-gcc"], "refuse an object for another CPU, and what is no object", () => {
-    expect(() => new Twin(compiled("-DFACTOR=1", "aarch64-linux-gnu-gcc"))).to.throw(ElfError, "not for x86-64");
+  itWith(["gcc", "clang"], "refuse an object for another CPU, and what is no object", () => {
+    expect(() => new Twin(compiled("-DFACTOR=1 --target=riscv64-linux-gnu", "clang"))).to.throw(
+      ElfError,
+      "not for x86-64",
+    );
     expect(() => new Twin(readFileSync("/bin/sh"))).to.throw(ElfError, /not a relocatable object|not for x86-64/);
+  });
+
+  itWith(["clang-19"], "refuse relocations in a form that they cannot read", () => {
+    const object = compiled("-DFACTOR=1 -Wa,--crel,--allow-experimental-crel", "clang-19");
+    expect(() => new Twin(object)).to.throw(ElfError, /section \.crel.* cannot read/);
+  });
+
+  itWith(["aarch64-linux-gnu-gcc"], "keep the mark of a function that takes SVE registers", () => {
+    const root = write({
+      "a.c": "__SVInt32_t f(__SVInt32_t x) { return x; }\n__SVInt32_t g(__SVInt32_t x) { return f(f(x)); }\n",
+    });
+    sh("aarch64-linux-gnu-gcc -march=armv8-a+sve -ffunction-sections -c a.c", root);
+    const object = readFileSync(join(root, "a.o"));
+    const symbols = Object.values(pairOf(object, object).splice(["f"], "t")).flatMap((bytes) =>
+      new ElfFile(bytes).symbols(),
+    );
+    expect(new Set(symbols.filter(({ name }) => /^f\b/.test(name)).map(({ flags }) => flags))).to.deep.equal(
+      new Set([0x80]),
+    );
   });
 
   itWith(["gcc"], "refuse a cut-off object, and meet a damaged one with no other error", () => {

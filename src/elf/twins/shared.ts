@@ -6,7 +6,7 @@ import type { Isolation } from "../../model/mix.js";
 import { otherSide, type Side, SIDES } from "../../model/unit.js";
 import { BINDING, SYMBOL_TYPE } from "../constants.js";
 import { ElfError, type ElfSymbol } from "../file.js";
-import { type Group, hasFlag, isFunction, isRelative, isWritable, type Reference, type Twin } from "./twin.js";
+import { type Group, hasFlag, isFunction, isWritable, type Reference, type Twin } from "./twin.js";
 
 export type Twins = Readonly<Record<Side, Twin>>;
 
@@ -122,7 +122,7 @@ export function enteredBy(twin: Twin, reference: Reference): ElfSymbol | undefin
   const { target, from } = reference;
   const functions = twin.definedIn(target.section).filter(isFunction);
   if (functions.includes(target)) return target;
-  const isJumpTable = isRelative(reference) && !hasFlag(from, "code");
+  const isJumpTable = twin.architecture.isRelative(reference) && !hasFlag(from, "code");
   const entered = functions.filter(
     ({ value, type }) => value === twin.offsetOf(reference) && type !== SYMBOL_TYPE.indirect,
   );

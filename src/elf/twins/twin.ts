@@ -1,14 +1,7 @@
 import { groupBy } from "../../model/collections.js";
-import {
-  BINDING,
-  FILE_TYPE,
-  GROUP_FLAG,
-  MACHINE,
-  SECTION_FLAG,
-  SECTION_TYPE,
-  SYMBOL_TYPE,
-  X86_64_RELOCATION,
-} from "../constants.js";
+import type { Architecture } from "../arch/architecture.js";
+import { architectureOf, ARCHITECTURES } from "../arch/index.js";
+import { BINDING, FILE_TYPE, GROUP_FLAG, SECTION_FLAG, SECTION_TYPE, SYMBOL_TYPE } from "../constants.js";
 import { ElfError, ElfFile, type ElfSymbol, type Relocation, type Section } from "../file.js";
 
 /** Names that were made weak before optimisation, so that no function could rely on the inside of another. */
@@ -60,6 +53,7 @@ export const isFunction = ({ section }: ElfSymbol): boolean => section !== undef
 /** One side's object of a unit, compiled with a section for each function and variable. */
 export class Twin {
   readonly file: ElfFile;
+  readonly architecture: Architecture;
   /** With the bindings that the source gave them. */
   readonly symbols: readonly ElfSymbol[];
   /** The functions and variables that it defines. */
@@ -74,7 +68,10 @@ export class Twin {
     readonly weakened: Weakened = { internal: new Set(), external: new Set() },
   ) {
     const file = (this.file = new ElfFile(bytes));
-    if (file.machine !== MACHINE.x86_64 || !file.is64 || !file.littleEndian) throw new ElfError("it is not for x86-64");
+    const architecture = architectureOf(file);
+    if (!architecture) throw new ElfError(`it is not for ${ARCHITECTURES.map(({ name }) => name).join(" or ")}`);
+    this.architecture = architecture;
+    refuseUnknownSections(file);
     if (file.type !== FILE_TYPE.relocatable) throw new ElfError("it is not a relocatable object");
     this.symbols = file.symbols().map((symbol) => {
       if (weakened.internal.has(symbol.name)) return { ...symbol, binding: BINDING.local };
@@ -115,20 +112,23 @@ export class Twin {
     return section && this.groupsByMember.get(section);
   }
 
-  /** Where in its target's section a reference points. Code counts from the end of the four bytes that it patches. */
+  /** Where in its target's section a reference points. */
   offsetOf(reference: Reference): number {
     const { target, addend, from } = reference;
-    return target.value + Number(addend) + (isRelative(reference) && hasFlag(from, "code") ? 4 : 0);
+    const { architecture } = this;
+    return (
+      target.value +
+      Number(addend) +
+      (architecture.isRelative(reference) && hasFlag(from, "code") ? architecture.bias : 0)
+    );
   }
 
   /** A call or jump, and not the taking of an address. */
   isCall(reference: Reference): boolean {
-    const { from, offset, type } = reference;
-    if (!hasFlag(from, "code")) return false;
-    const [first, last = 0] = [2, 1].map((back) => this.file.bytes[from.offset + offset - back]);
-    if (type === X86_64_RELOCATION.gotPcRel || type === X86_64_RELOCATION.gotPcRelX)
-      return first === 0xff && (last === 0x15 || last === 0x25);
-    return isRelative(reference) && (last === 0xe8 || last === 0xe9 || (first === 0x0f && last >> 4 === 8));
+    const { from, offset } = reference;
+    return (
+      hasFlag(from, "code") && this.architecture.isCall(reference, this.file.bytes.subarray(0, from.offset + offset))
+    );
   }
 
   private readReferences(table: Section): void {
@@ -143,6 +143,28 @@ export class Twin {
   }
 }
 
-export function isRelative({ type }: Relocation): boolean {
-  return type === X86_64_RELOCATION.pc32 || type === X86_64_RELOCATION.plt32;
+/**
+ * A section that refers to symbols in a way that is not read here, such as CREL relocations, would go on pointing into
+ * its own twin. LLVM's two lists are only advice to the linker.
+ */
+function refuseUnknownSections(file: ElfFile): void {
+  const { symbols, relocationsWithAddends, relocations, group, extendedIndexes, addressesTaken, callGraphProfile } =
+    SECTION_TYPE;
+  const understood: readonly number[] = [
+    relocationsWithAddends,
+    group,
+    extendedIndexes,
+    addressesTaken,
+    callGraphProfile,
+  ];
+  const unknown = file.sections.find(
+    ({ type, link, info }) =>
+      file.sections[link]?.type === symbols &&
+      !understood.includes(type) &&
+      !(type === relocations && isMetadata(file.section(info))),
+  );
+  if (unknown)
+    throw new ElfError(
+      `its section ${unknown.name} is of a type that optbisect cannot read (0x${unknown.type.toString(16)})`,
+    );
 }
