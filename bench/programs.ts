@@ -17,7 +17,7 @@ export interface Program {
 export const PROGRAMS: readonly Program[] = [
   {
     name: "Lua",
-    compilers: ["gcc", "clang"],
+    compilers: ["gcc", "clang", "aarch64-linux-gnu-gcc", "clang --target=aarch64-linux-gnu"],
     layOut: (folder) => {
       const source = join(debianSource("lua5.4"), "src");
       // Debian's patches want this header from its own build.
@@ -29,7 +29,7 @@ export const PROGRAMS: readonly Program[] = [
   },
   {
     name: "MINPACK",
-    compilers: ["gfortran", "flang-new-19"],
+    compilers: ["gfortran", "flang-new-19", "aarch64-linux-gnu-gfortran"],
     // Each of its files holds one routine, so they are joined, as old packages are.
     layOut: (folder) => {
       const source = debianSource("minpack");
@@ -52,10 +52,14 @@ export const PROGRAMS: readonly Program[] = [
 
 /** Makes a folder with the program's database the current one, and gives it with the test. */
 export function enter(program: Program, compiler: string, name: string): { folder: string; test: string } {
-  const folder = emptyFolder(`${name}-${compiler}`);
+  const folder = emptyFolder(`${name}-${compiler.replace(/\W+/g, "-")}`);
   const { sources, flags, test } = program.layOut(folder);
-  const entries = sources.map((file) => ({ directory: folder, file, arguments: [compiler, ...flags, "-c", file] }));
+  const entries = sources.map((file) => ({
+    directory: folder,
+    file,
+    arguments: [...compiler.split(" "), ...flags, "-c", file],
+  }));
   writeFileSync(join(folder, "compile_commands.json"), JSON.stringify(entries));
   process.chdir(folder);
-  return { folder, test };
+  return { folder, test: compiler.includes("aarch64") ? `qemu-aarch64 -L /usr/aarch64-linux-gnu ${test}` : test };
 }

@@ -1,9 +1,9 @@
-import { resolve } from "node:path";
+import { basename, resolve } from "node:path";
 import { isInput } from "../model/link-step.js";
 import type { Option } from "../model/unit.js";
 import { isFile } from "../store/file-hashes.js";
 import { spelling } from "../toolchain/dialect.js";
-import { bringsRuntime, isLto } from "../toolchain/options.js";
+import { bringsRuntime, isLto, targetOf } from "../toolchain/options.js";
 import type { Toolchains } from "../toolchain/toolchains.js";
 import type { PlannedCompile, PlannedLink } from "./plan.js";
 
@@ -22,6 +22,8 @@ export async function forOtherDriver(
   );
   const options = own.options.flatMap((option, at): Option[] => {
     const [name, value = ""] = option;
+    // GCC's name says what it compiles for.
+    if (basename(driver[0] ?? "").startsWith(`${targetOf(option)}-`)) return [];
     if (isLto(option)) return [["-flto"]];
     if (option.some((word) => refused.includes(word))) return [];
     const isValue = (of: string): boolean => name === "-Xclang" && own.options[at - 1]?.[1] === of;

@@ -5,12 +5,14 @@ import type { Plan } from "../build/plan.js";
 import type { Options } from "../config/schema.js";
 import { allEnded, present } from "../model/collections.js";
 import { type Culprit, passesFor } from "../model/culprit.js";
+import { ToolError } from "../model/errors.js";
 import type { Emit } from "../model/events.js";
 import { badMix, type Mix } from "../model/mix.js";
 import { shownPath } from "../model/paths.js";
 import { type Disregard, disregarding, outcomeOf, type Purpose, type Run, type Verdict } from "../model/run.js";
 import type { Unit } from "../model/unit.js";
 import type { Helper } from "../system/c-helper.js";
+import { crossTool, foreignArchitecture } from "../system/cross-tools.js";
 import type { GoodEnd } from "../trial/good-runs.js";
 import type { History } from "../trial/history.js";
 import type { Instrument, Observation } from "../trial/instruments/instrument.js";
@@ -150,8 +152,12 @@ export class Session {
   }
 
   /** The path of a C helper, to link into a mix. */
-  helper(helper: Helper): Promise<string> {
-    return this.trials.helper(helper);
+  async helper(helper: Helper): Promise<string> {
+    const unit = present(this.differences.units[0] ?? this.scope.graph.units[0]);
+    const foreign = foreignArchitecture((await this.builder.compiler.plainObject(unit)).path);
+    const compiler = foreign && crossTool(foreign, "gcc", unit.driver[0]);
+    if (foreign && !compiler) throw new ToolError(`no GCC for ${foreign.name} was found`, "Install one.");
+    return this.trials.helper({ ...helper, compiler });
   }
 
   /** How often a mix must pass to show that it lacks the fault of any of these. */

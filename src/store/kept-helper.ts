@@ -7,7 +7,10 @@ import type { WorkFolder } from "./work-folder.js";
 
 /** The path of a C helper, built once and kept with the objects. */
 export async function keptHelper(helper: Helper, { objects, scratch }: WorkFolder): Promise<string> {
-  const folder = join(objects, digest("helper", hashFile(helperSource(helper)), process.arch).slice(0, 32));
+  const folder = join(
+    objects,
+    digest("helper", hashFile(helperSource(helper)), helper.compiler ?? process.arch).slice(0, 32),
+  );
   const [name] = existsSync(folder) ? readdirSync(folder) : [];
   if (name) return join(folder, name);
   const made = await buildHelper(helper, scratch.folder());

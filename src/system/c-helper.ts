@@ -10,6 +10,8 @@ export interface Helper {
   /** Relative to this folder. */
   source: string;
   kind: "program" | "library" | "object";
+  /** For another processor. */
+  compiler?: string;
 }
 
 /** The file's ending, and the options that make it. */
@@ -23,7 +25,7 @@ export const helperSource = ({ source }: Helper): string => packageFile(`src/sys
 
 /** Compiles the helper into `folder`, and gives its path. */
 export async function buildHelper(helper: Helper, folder: string): Promise<string> {
-  const compiler = ["cc", "gcc", "clang"].map((name) => findProgram(name, folder)).find(Boolean);
+  const compiler = helper.compiler ?? ["cc", "gcc", "clang"].map((name) => findProgram(name, folder)).find(Boolean);
   const hint = "Install a C compiler for this machine, named cc, gcc or clang.";
   if (!compiler) throw new ToolError("no C compiler was found", hint);
   const [ending, ...options] = KINDS[helper.kind];

@@ -82,3 +82,6 @@ export const optionsFrom = (text: string): Option[] =>
 export function isNative(option: Option): boolean {
   return /[= ](native|host)\b|^-(xHost|fast)$/i.test(spelling(option));
 }
+
+/** The system that a driver of LLVM is told to compile for, such as `aarch64-linux-gnu`. */
+export const targetOf = (option: Option): string | undefined => /^--?target[= ](.+)/.exec(spelling(option))?.[1];

@@ -98,7 +98,7 @@ export class Runner {
   }
 
   helper(helper: Helper): Promise<string> {
-    return remember(this.helpers, helper.source, () => keptHelper(helper, this.work));
+    return remember(this.helpers, `${helper.source} ${helper.compiler}`, () => keptHelper(helper, this.work));
   }
 
   private async attempt(test: Test, layout: Layout, job: Job, log: string): Promise<Execution> {

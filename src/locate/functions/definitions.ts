@@ -22,8 +22,8 @@ import { isSymbolOf } from "../../toolchain/symbol-names.js";
 const MOST_LINES_OF_A_HEAD = 12;
 
 /** A failure of `nm` costs the lines, and is noted. */
-export async function definitionsOrNone(session: Session, object: string): Promise<Map<string, Position>> {
-  const found = await orToolError(definitionsIn(object));
+export async function definitionsOrNone(session: Session, object: string, unit?: Unit): Promise<Map<string, Position>> {
+  const found = await orToolError(definitionsIn(object, unit?.driver[0]));
   if (!(found instanceof ToolError)) return found;
   session.note(`Some lines are not known, since ${found.message}`);
   return new Map();
@@ -42,7 +42,7 @@ export async function positionsOfSymbols(
       editor.setSymbol(symbol.index, { ...symbol, ...UNDEFINED });
   const copy = join(session.builder.scratch.folder(), "twin.o");
   writeFileSync(copy, editor.finish());
-  const found = await definitionsOrNone(session, copy);
+  const found = await definitionsOrNone(session, copy, unit);
   // For clang's code, nm gives a method's declaration in its class.
   const comment = file.sections.find(({ name }) => name === ".comment");
   const methods =

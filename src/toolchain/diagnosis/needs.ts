@@ -7,7 +7,7 @@ import { findProgram } from "../../system/find-program.js";
 import { shellWords } from "../../system/shell.js";
 import { installedDrivers } from "../installed.js";
 import { llvmOpenMpFolder, llvmTool } from "../llvm-tools.js";
-import { bringsThreads } from "../options.js";
+import { bringsThreads, targetOf } from "../options.js";
 import type { Toolchain, Toolchains } from "../toolchains.js";
 import type { RuntimeCheck } from "./diagnosis.js";
 
@@ -35,11 +35,12 @@ export async function runnable(
   const { family, llvm } = command.toolchain;
   const lacking = editIr && lackingForIr(name, command);
   if (lacking || linkOptions.length === 0 || !family.showsLink) return lacking || check;
+  const target = command.options.filter(targetOf).flat();
   const has = async (library: string): Promise<boolean> => {
-    const path = await toolchains.ask(command, [`-print-file-name=lib${library}.so`]);
+    const path = await toolchains.ask(command, [...target, `-print-file-name=lib${library}.so`]);
     return isAbsolute(path) && existsSync(path);
   };
-  const plan = await toolchains.ask(command, [...linkOptions.flat(), "-###", "/dev/null"]);
+  const plan = await toolchains.ask(command, [...target, ...linkOptions.flat(), "-###", "/dev/null"]);
   const line = plan.split("\n").findLast((each) => each.startsWith(" ") && each.includes("/dev/null")) ?? "";
   for (const word of shellWords(line, "a link line")) {
     const [, own] = (isAbsolute(word) && !existsSync(word) && /clang_rt\.([a-z]+).*\.a$/.exec(word)) || [];
@@ -60,9 +61,11 @@ export const lackingArcher = (): string | undefined =>
   llvmOpenMpFolder() ? undefined : cannotRun("ThreadSanitizer", "LLVM's OpenMP library with Archer", "libomp-dev");
 
 /** The driver with which GCC can build the unit: its own, or for C and C++ one on the PATH. */
-export function gccFor(language: Language, { driver, toolchain }: Compile): readonly string[] | undefined {
+export function gccFor(language: Language, { driver, options, toolchain }: Compile): readonly string[] | undefined {
   if (toolchain.family.backEnd === "gcc") return driver;
-  const found = installedDrivers(language).find((path) => !basename(path).startsWith("clang"));
+  const target = options.map(targetOf).findLast(Boolean);
+  const own = installedDrivers(language).find((path) => !basename(path).startsWith("clang"));
+  const found = own && target ? findProgram(`${target}-${language === "c" ? "gcc" : "g++"}`, "/") : own;
   return found === undefined ? undefined : [found];
 }
 
