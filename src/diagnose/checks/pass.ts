@@ -11,12 +11,13 @@ import { firstFailing } from "../../search/first-failing.js";
 import type { Limit, Pass, PassMethod } from "../../toolchain/diagnosis/diagnosis.js";
 import { changedLoop } from "../changed-loop.js";
 import { type Check, fact, noAnswer, type Result } from "../check.js";
+import { fewest } from "../flag-search.js";
 import { irChange } from "../ir-change.js";
 import type { Subject } from "../subject.js";
 import { gave } from "../verdict.js";
 import { functionBytes, repeatability } from "./repeatability.js";
 
-const MOST_KEPT_ON = 4;
+const MOST_KEPT_ON = 8;
 
 export const guiltyPass: Check = {
   id: "pass",
@@ -56,8 +57,10 @@ async function findPass(
   method: PassMethod,
   cure: readonly Option[] | undefined,
   likely?: string,
+  given?: Pass[],
 ): Promise<Result[]> {
-  const passes = await dispensable(subject, method, async (options) => (await subject.compile(options)) !== undefined);
+  const compiles: Builds = async (options) => (await subject.compile(options)) !== undefined;
+  const passes = given ?? (await dispensable(subject, method, compiles));
   if (passes.length === 0) return [];
   const limit: Limit = (most) => method.limit(passes, most);
   const probe = (most: number): Promise<Verdict> =>
@@ -92,6 +95,8 @@ async function findPass(
   const { passing, failing } =
     (await probe(high - 1)) === "pass" ? { passing: high - 1, failing: high } : await firstFailing(low, high, probe);
   if (failing - passing > 1) {
+    const fewer = await withoutNeeded(passes, passing + 1, compiles);
+    if (fewer) return findPass(subject, method, cure, likely, fewer);
     const names = unique(passes.slice(passing, failing).map(({ name }) => name));
     return [noAnswer(undefined, `The guilty pass is one of ${listed(names)}, which cannot be tested apart.`)];
   }
@@ -106,20 +111,28 @@ async function findPass(
   return [fact(text, { pass, ir, ...(line && { loop: { member: 0, line } }) })];
 }
 
+type Builds = (options: readonly Option[]) => Promise<boolean>;
+
+/** If the compiler crashes with only `most` passes on, the list without the pass that it needs then. */
+async function withoutNeeded(passes: readonly Pass[], most: number, builds: Builds): Promise<Pass[] | undefined> {
+  const later = passes.slice(most).filter(({ off }) => off);
+  const crashing = await fewest(later, async (some) =>
+    (await builds(some.flatMap(({ off = [] }) => off))) ? "pass" : "fail",
+  );
+  const needed = crashing?.at(-1);
+  return needed && passes.filter((pass) => pass !== needed).map((pass, at) => ({ ...pass, number: at + 1 }));
+}
+
 /** Some GCC versions crash, on some code, without a pass that others can spare. Such a pass stays on. */
-export async function dispensable(
-  subject: Subject,
-  method: PassMethod,
-  builds: (options: readonly Option[]) => Promise<boolean>,
-): Promise<Pass[]> {
-  const listed = method.read((await subject.compile(method.listing))?.messages() ?? "");
+export async function dispensable(subject: Subject, method: PassMethod, builds: Builds): Promise<Pass[]> {
+  const listing = async (options?: readonly Option[]): Promise<string> =>
+    (options && (await subject.compile(options))?.messages()) ?? "";
+  const listed = method.read(await listing(method.listing), await listing(method.listingWithout));
   let passes = listed;
-  const compiles = (most: number): Promise<boolean> => builds(method.limit(passes, most));
-  while (passes[0]?.off && listed.length - passes.length < MOST_KEPT_ON && !(await compiles(0))) {
-    const { passing: needed } = await firstFailing(0, passes.length, async (most) =>
-      (await compiles(most)) ? "fail" : "pass",
-    );
-    passes = passes.toSpliced(needed, 1).map((pass, at) => ({ ...pass, number: at + 1 }));
+  while (listed.length - passes.length < MOST_KEPT_ON) {
+    const fewer = await withoutNeeded(passes, 0, builds);
+    if (!fewer) break;
+    passes = fewer;
   }
   return passes;
 }

@@ -60,7 +60,9 @@ export interface Pass {
 export interface PassMethod {
   /** Makes a compile print its passes, which `read` then finds. */
   listing: readonly Option[];
-  read(messages: string): Pass[];
+  /** Lists those that it runs even without optimisation, if `read` must be told. */
+  listingWithout?: readonly Option[];
+  read(messages: string, without?: string): Pass[];
   /** Lets only the first `most` of `passes` run. */
   limit(passes: readonly Pass[], most: number): Option[];
   /** Makes a compile say which loops it has changed. */

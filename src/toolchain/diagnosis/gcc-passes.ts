@@ -4,21 +4,8 @@ import { unique } from "../../model/collections.js";
 import { optionsFrom } from "../options.js";
 import type { Pass, PassMethod } from "./diagnosis.js";
 
-/** The passes that GCC can do without. Switching off most others crashes it. */
-const OPTIONAL = {
-  tree: `evrp ccp forwprop ethread e?sra fre mergephi dse cddce dce phiopt tailr tailc iftoswitch switchconv fnsplit
-    cunrolli? backprop phiprop thread(full)? vrp copyprop ifcombine ch dom isolate-paths reassoc bswap pre sink lim unswitch
-    sccp lsplit lversion unrolljam ivcanon ldist linterchange vect pcom slp aprefetch ivopts recip slsr split-paths tracer
-    strlen widening_mul store-merging uncprop cselim cdce nrv modref local-pure-const`,
-  ipa: "cp sra icf",
-  rtl: `cse fwprop cprop hoist store_motion cse_local ce loop2_invariant
-    loop2_unroll loop2_doloop web dse auto_inc_dec ud_dce combine sched gcse ree cmpelim peephole rnreg cprop_hardreg rtl_dce`,
-};
-const IS_OPTIONAL = new RegExp(
-  `^(${Object.entries(OPTIONAL)
-    .map(([kind, names]) => `${kind}-(${names.replace(/\s+/g, "|")})`)
-    .join("|")})\\d*$`,
-);
+/** These only set up, tidy or lower for others. It saves compiles to know them: any other that GCC needs shows by a crash. */
+const BOOKKEEPING = /init|done|finish|lower|fix_loops|ompexp|objsz|fab\d|subreg|stdarg|ifcvt|crited|^rtl-split/;
 const COUNTERS: Readonly<Record<string, string>> = { vect: "vect_loop" };
 
 function passOf(listed: string, at: number): Pass {
@@ -34,12 +21,43 @@ function passOf(listed: string, at: number): Pass {
   };
 }
 
+interface Row {
+  name: string;
+  isOn: boolean;
+  /** The rows of the passes that it belongs to. */
+  above: number[];
+}
+
+function rowsOf(listing: string): Row[] {
+  const open: { at: number; depth: number }[] = [];
+  return [...listing.matchAll(/^( +)(\S.*?) *: +(ON|OFF)\b/gm)].map(([, indent = "", name = "", state], at) => {
+    while ((open.at(-1)?.depth ?? -1) >= indent.length) open.pop();
+    const above = open.map((each) => each.at);
+    open.push({ at, depth: indent.length });
+    return { name, isOn: state === "ON", above };
+  });
+}
+
+/** A pass is optional if an unoptimised compile does without it. One that only holds others is not counted. */
+function optionalPasses(listing: string, unoptimised = ""): Pass[] {
+  const [rows, without] = [rowsOf(listing), rowsOf(unoptimised)];
+  const isAdded = (at: number): boolean => rows[at]?.isOn === true && without[at]?.isOn === false;
+  const holdsOthers = (at: number): boolean => rows[at + 2]?.above.includes(at) === true;
+  const optional = rows.filter(
+    ({ name, isOn, above }, at) =>
+      isOn &&
+      /^(tree|ipa|rtl)-\S+$/.test(name) &&
+      [...above, at].some(isAdded) &&
+      !holdsOthers(at) &&
+      !BOOKKEEPING.test(name),
+  );
+  return unique(optional.map(({ name }) => name)).map(passOf);
+}
+
 export const gccPasses: PassMethod = {
   listing: [["-fdump-passes"]],
-  read: (messages) =>
-    unique([...messages.matchAll(/^ +(\S+) *: +ON$/gm)].map(([, name = ""]) => name))
-      .filter((name) => IS_OPTIONAL.test(name))
-      .map(passOf),
+  listingWithout: [["-fdump-passes"], ["-O0"]],
+  read: optionalPasses,
   limit: (passes, most) => passes.slice(most).flatMap(({ off = [] }) => off),
   remarks: [["-fopt-info-optimized"]],
   ir: { form: "gimple", options: [["-fdump-tree-optimized=stderr"], ["-fdump-noaddr"]] },

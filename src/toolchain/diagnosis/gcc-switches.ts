@@ -10,7 +10,7 @@ import { onlyIn, undoing } from "./remedies.js";
 const LISTING = ["-Q", "--help=optimizers", "--help=params", "--help=target"];
 /** Listed, but refused or misreported. */
 const UNUSABLE = /^-f(unroll-completely-grow-size|excess-precision=|lifetime-dse=)/;
-/** Switches that only optimise. The listing also holds some that change the language or the ABI. */
+/** These only optimise, although they are listed as on at `-O0` too. Others of that kind change the language or the ABI. */
 const OPTIMISES =
   /^-f(tree-|ipa-|inline-|loop-|gcse|cse-|schedule-insns|peephole|optimize-|dse|dce|if-conv|thread-jumps|store-merging|expensive|code-hoisting|forward-propagate|move-loop|ssa-|split-(paths|loops|wide)|isolate|devirtualize|crossjumping|reorder-blocks|(early|partial)-inlining|ivopts|unswitch|peel|predictive|version-loops|unroll-loops|omit-frame|toplevel-reorder|merge-constants|caller-saves|shrink-wrap|cprop|combine-stack|compare-elim|ree$)/;
 const BROAD = ["-fno-tree-loop-optimize", "-fno-inline", "-fno-builtin", "-fno-frontend-optimize"];
@@ -48,8 +48,9 @@ export const gccSwitches: Diagnosis["switches"] = async (good, bad, ask) => {
     .sort((a, b) => breadth(a) - breadth(b));
   const named = onlyIn(bad, good);
   const unlisted = spelling(levelOf(bad) ?? []) === "-Ofast" ? OF_FORTRAN_FAST : [];
+  const unoptimised = await gccSettings([...bad, ["-O0"]], ask);
   const enabled = [...after]
-    .filter(([name, word]) => name === word && OPTIMISES.test(name))
+    .filter(([name, word]) => name === word && (unoptimised.get(name) !== word || OPTIMISES.test(name)))
     .flatMap(([name]) => undoing([name]) ?? []);
   return {
     triggers: [...changed.map((name) => [present(after.get(name))]), ...unlisted, ...named],
