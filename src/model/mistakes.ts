@@ -18,6 +18,7 @@ export const MISTAKES = {
   "invalid-value": words("a truth value or enum holds a value that its type does not have", "read the bytes as an integer, and convert that"),
   "null-pointer": words("a null pointer is used", "test the pointer before any use, in C++ also before a member function is called on it"),
   "misaligned": words("a pointer is not aligned as its type demands", "align the storage, or copy the bytes with memcpy"),
+  "pointer-overflow": words("pointer arithmetic wraps around", "compare the offset with the room that is left, before you add it"),
   "out-of-bounds": words("an access lies outside its array", "correct the index, or declare the array with its true size"),
   "dangling-stack": words("a local variable is used after its life has ended", "make it live as long as it is used, or use a copy of it"),
   "use-after-free": words("memory is used after it was freed", "free it after its last use"),

@@ -35,6 +35,7 @@ const SANITIZER_FINDING =
 // prettier-ignore
 const KINDS: readonly [RegExp, Mistake][] = [
   [/signed integer overflow|^negation of|^division of .* by -1|loop iterates infinitely/i, "signed-overflow"],
+  [/(offset (to|from)|with base) \S+ overflowed to/, "pointer-overflow"],
   [/shift/, "bad-shift"],
   [/division by zero/, "division-by-zero"],
   [/outside the range of representable/, "bad-conversion"],

@@ -1,5 +1,6 @@
-// LLVM's drivers cannot spell out a level, so their switches come from tables.
+// LLVM's drivers cannot spell out a level, so most of their switches come from tables.
 
+import { allEnded } from "../../model/collections.js";
 import type { Option } from "../../model/unit.js";
 import { forSanitizer, withLocalsFilled, withRuntimeChecks } from "../../source/llvm-checks.js";
 import { spelling } from "../dialect.js";
@@ -32,6 +33,9 @@ const OF_LLVM = [
 
 const WITHOUT_ALIASING = ["-disable-basic-aa", "-enable-tbaa=false", "-enable-scoped-noalias=false"];
 
+/** Since version 21, flang marks dummy arguments as not overlapping in its own IR too. */
+const WITHOUT_NOALIAS: Option = ["-mmlir", "-force-no-alias=false"];
+
 const IN_IR: RuntimeCheck = {
   name: "optbisect's check of shifts and alignment",
   options: [],
@@ -42,11 +46,24 @@ const IN_IR: RuntimeCheck = {
 const throughDriver = (word: string): Option => ["-mllvm", word];
 const asItIs = (word: string): Option => [word];
 
-function switches(expand: (bad: readonly Option[]) => Option[], others: Option[]): Diagnosis["switches"] {
-  return (good, bad) => {
+function switches(
+  expand: (bad: readonly Option[]) => Option[],
+  others: Option[],
+  families: string[] = [],
+): Diagnosis["switches"] {
+  return async (good, bad, ask) => {
     const named = onlyIn(bad, good);
     const undoings = named.map(undoing).filter((option) => option !== undefined);
-    return Promise.resolve({ triggers: [...onlyIn(expand(bad), expand(good)), ...named], undoings, others });
+    // Each release gives some more of its assumptions a flag.
+    const listed =
+      (await allEnded(families.map((start) => ask([`--autocomplete=${start}`]))))
+        .join("\n")
+        .match(/^-f[\w-]+(?=\s|$)/gm) ?? [];
+    return {
+      triggers: [...onlyIn(expand(bad), expand(good)), ...named],
+      undoings,
+      others: [...listed.map(asItIs), ...others],
+    };
   };
 }
 
@@ -67,13 +84,17 @@ const settings: Diagnosis["settings"] = async (options, ask) => {
 };
 
 export const clangDiagnosis: Diagnosis = {
-  switches: switches(fastMath, [
-    ...optionsFrom(
-      "-fno-vectorize -fno-slp-vectorize -fno-unroll-loops -fno-optimize-sibling-calls -fno-jump-tables -fno-strict-return",
-    ),
-    ...optionsFrom("-fno-inline -fno-builtin"),
-    ...OF_LLVM.map(throughDriver),
-  ]),
+  switches: switches(
+    fastMath,
+    [
+      ...optionsFrom(
+        "-fno-vectorize -fno-slp-vectorize -fno-unroll-loops -fno-optimize-sibling-calls -fno-jump-tables -fno-strict-return",
+      ),
+      ...optionsFrom("-fno-inline -fno-builtin"),
+      ...OF_LLVM.map(throughDriver),
+    ],
+    ["-fno-strict-", "-fwrapv", "-fno-assume-"],
+  ),
   settings,
   passes: driverPasses("-S -emit-llvm -fno-discard-value-names"),
   remedies: remediesFor,
@@ -92,7 +113,7 @@ export const clangDiagnosis: Diagnosis = {
   forValgrind: [["-gdwarf-4"]],
   warnings: () => optionsFrom("-Wuninitialized -Wsometimes-uninitialized -Wreturn-type -Wunsequenced -Warray-bounds"),
   annotations: (_, cure, pass): Annotation[] => [
-    ...(pass?.includes("LoopVectorize")
+    ...(/loop-?vectorize/i.test(pass ?? "")
       ? [{ text: "#pragma clang loop vectorize(disable)", place: "before the loop" } as const]
       : []),
     ...(cure.includes("-fno-associative-math")
@@ -114,6 +135,7 @@ export const flangDiagnosis: Diagnosis = {
     ],
     [
       ["-fno-version-loops-for-stride"],
+      WITHOUT_NOALIAS,
       ...[...VECTORISERS, "-unroll-threshold=0", ...OF_LLVM, "-inline-threshold=-10000"].map(throughDriver),
     ],
   ),
@@ -127,7 +149,7 @@ export const flangDiagnosis: Diagnosis = {
   ],
   races: { ...THREAD_SANITIZER, linkOptions: [["-ltsan"]], editIr: forSanitizer("thread") },
   withoutVectors: VECTORISERS.map(throughDriver),
-  assumingNothing: WITHOUT_ALIASING.map(throughDriver),
+  assumingNothing: [...WITHOUT_ALIASING.map(throughDriver), WITHOUT_NOALIAS],
   fillers: () => [
     { name: "its local variables filled with ones", options: [], editIr: (ir) => withLocalsFilled(ir, -1) },
     {

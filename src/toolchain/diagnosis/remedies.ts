@@ -45,6 +45,7 @@ const RULES: readonly Row[] = [
   ["-funconstrained-commons", "an array in COMMON may be indexed past its declared size", "fortran", { mistakes: ["out-of-bounds"], checkedBy: "other sanitizer" }],
   ["-fno-delete-null-pointer-checks", "a pointer may be used before it is tested for null", "c c++", { mistakes: ["null-pointer"] }],
   ["-fwrapv", "a signed integer may overflow", undefined, { mistakes: ["signed-overflow"], checkedBy: "other sanitizer" }],
+  ["-fwrapv-pointer", "pointer arithmetic may overflow", "c c++", { mistakes: ["pointer-overflow", "out-of-bounds"], checkedBy: "other sanitizer" }],
   ["-fno-aggressive-loop-optimizations", "a loop may index past the end of an array", undefined, { mistakes: ["out-of-bounds", "signed-overflow"], warning: "-Waggressive-loop-optimizations", checkedBy: "other sanitizer" }],
   ["-fstack-reuse=none", "a local variable may be used after its scope has ended", undefined, { mistakes: ["dangling-stack"], warning: "-Wdangling-pointer" }],
   ["-UNDEBUG", ASSERTION, "c c++", { mistakes: ["assert-side-effect"], checkedBy: "assertions" }],
