@@ -8,6 +8,7 @@ import { findProgram } from "../system/find-program.js";
 import { shellWords } from "../system/shell.js";
 import { isLinkerInput, languageOf } from "../toolchain/languages.js";
 import type { RawCommand } from "./shell-line.js";
+import { isArchiver, isDriverName } from "./tool-names.js";
 
 const LAUNCHERS = /^(s?ccache|distcc|icecc|icerun|buildcache|gomacc|env|nice|time|exec|command|nohup)$/;
 const LAUNCHER_OPTIONS_WITH_VALUE = new Set(["-u", "-n", "-f", "-o"]);
@@ -22,13 +23,25 @@ export function withoutLaunchers({ directory, words, env: inherited }: RawComman
     const [, name, value] = /^([A-Za-z_]\w*)=(.*)$/s.exec(word) ?? [];
     if (name !== undefined) env[name] = value ?? "";
     else if (basename(word) === "cmake" && words[at + 1] === "-E" && /^(env|time)$/.test(words[at + 2] ?? "")) at += 2;
-    // CMake runs a linter, and then the compile that follows `--`.
-    else if (basename(word) === "cmake" && words[at + 2] === "__run_co_compile" && words.includes("--", at))
-      at = words.indexOf("--", at);
+    else if (launchesAfterDashes(words.slice(at))) at = words.indexOf("--", at);
     else if (at > 0 && word.startsWith("-")) at += Number(LAUNCHER_OPTIONS_WITH_VALUE.has(word));
     else if (!LAUNCHERS.test(basename(word))) break;
   }
   return { directory, words: words.slice(at), env };
+}
+
+/** As in `ctest --launch … -- cc …`. A scanner or linter takes a compile in that form too, and does not run it. */
+function launchesAfterDashes([tool = "", ...args]: readonly string[]): boolean {
+  const next = args.includes("--") ? args[args.indexOf("--") + 1] : undefined;
+  if (next === undefined || tool.startsWith("-") || isDriverName(tool) || /scan-deps|tidy/.test(basename(tool)))
+    return false;
+  return (
+    isDriverName(next) ||
+    isArchiver(next) ||
+    LAUNCHERS.test(basename(next)) ||
+    args.includes("__run_co_compile") ||
+    args.includes("--launch")
+  );
 }
 
 export function expandResponseFiles(words: readonly string[], directory: string, depth = 0): readonly string[] {

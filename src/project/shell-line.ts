@@ -9,6 +9,8 @@ export interface RawCommand {
   env?: Env;
   /** The file that its step makes, where the build tool says so. */
   output?: string;
+  /** The whole line for the shell that it is a part of, with its pipes and redirections. */
+  line?: { text: string; directory: string };
 }
 
 const SEPARATORS = new Set(["&&", "||", ";", "|"]);

@@ -11,7 +11,8 @@ const COMPILER = named(
 );
 const ASSEMBLER_OR_LINKER = named("as|nasm|yasm|ld|mold");
 const ARCHIVER = named("ar");
-const RUNS_SCRIPTS = /^((ba|da|z|k|a|c|tc)?sh|python[\d.]*|perl|g?make|cmake|xargs|install|(sl)?libtool)$/;
+const RUNS_SCRIPTS =
+  /^((ba|da|z|k|a|c|tc)?sh|python[\d.]*|clang-scan-deps.*|clang-tidy.*|perl|g?make|cmake|xargs|install|(sl)?libtool)$/;
 
 export const isCompilerName = (program: string): boolean => COMPILER.test(basename(program));
 export const isArchiver = (program: string): boolean => ARCHIVER.test(basename(program));

@@ -6,7 +6,7 @@ import { shownPath } from "../../model/paths.js";
 import type { Termination } from "../../model/run.js";
 import { isFile } from "../../store/file-hashes.js";
 import { findProgram } from "../../system/find-program.js";
-import { cmakeSetting } from "../systems/cmake-cache.js";
+import { builtConfiguration, cmakeSetting } from "../systems/cmake-cache.js";
 import { distinctNames, type Failure, type SuiteFinder } from "./suite.js";
 
 const listingSchema = z.object({
@@ -34,7 +34,7 @@ export const findCTest: SuiteFinder = async (folder, scratch, ask, unbuiltProgra
   writeFileSync(join(scratch, "CTestTestfile.cmake"), `subdirs([==[${folder}]==])\n`);
   if (isFile(join(folder, "CTestCustom.cmake")))
     copyFileSync(join(folder, "CTestCustom.cmake"), join(scratch, "CTestCustom.cmake"));
-  const configuration = cmakeSetting(folder, "CMAKE_CONFIGURATION_TYPES")?.split(";")[0];
+  const configuration = builtConfiguration(folder);
   const program = findProgram(cmakeSetting(folder, "CMAKE_CTEST_COMMAND") ?? "ctest", folder) ?? "ctest";
   const ctest = ["env", "-C", scratch, program, ...(configuration ? ["-C", configuration] : [])];
 

@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
@@ -6,7 +6,9 @@ import { readJsonFile } from "../../config/json-file.js";
 import { present, unique } from "../../model/collections.js";
 import type { Termination } from "../../model/run.js";
 import { isFile } from "../../store/file-hashes.js";
+import { findProgram } from "../../system/find-program.js";
 import { terminationOf } from "../../system/supervise.js";
+import { commandsOfLine } from "../shell-line.js";
 import { distinctNames, type SuiteFinder } from "./suite.js";
 
 const listingSchema = z.array(
@@ -35,11 +37,21 @@ type Result = z.infer<typeof resultSchema>;
 const PASSING = ["OK", "EXPECTEDFAIL", "IGNORED"];
 const HINT = "Run `meson setup --reconfigure` on the build.";
 
+/** Another version cannot read the build's data. Ninja has the command that configured it, to do so again. */
+function mesonOf(folder: string): string[] {
+  const manifest = join(folder, "build.ninja");
+  const [, line] =
+    /^ command = (.+) --internal regenerate /m.exec(isFile(manifest) ? readFileSync(manifest, "utf8") : "") ?? [];
+  const words = commandsOfLine(line?.replace(/\$(.)/g, "$1") ?? "", folder)[0]?.words ?? [];
+  return words.length > 0 && findProgram(words[0] ?? "", folder) ? [...words] : ["meson"];
+}
+
 export const findMesonTests: SuiteFinder = (folder, scratch) => {
   const listing = join(folder, "meson-info/intro-tests.json");
   if (!isFile(listing)) return Promise.resolve(undefined);
   const tests = listingSchema.parse(readJsonFile(listing, HINT));
   const targets = targetsSchema.parse(readJsonFile(join(folder, "meson-info/intro-targets.json"), HINT));
+  const meson = mesonOf(folder);
   const unbuilt = new Set(targets.filter(({ filename }) => !filename.every(existsSync)).map(({ id }) => id));
   const shortest = tests.reduce(
     (least, { timeout }) => (timeout && timeout > 0 ? Math.min(least, timeout) : least),
@@ -65,7 +77,7 @@ export const findMesonTests: SuiteFinder = (folder, scratch) => {
     cases: all,
     resultFiles: [join(scratch, "log.json")],
     command: (cases = startable, seconds) => [
-      ...["meson", "test", "-C", folder, "--no-rebuild", "--print-errorlogs", "--logbase", join(scratch, "log")],
+      ...[...meson, "test", "-C", folder, "--no-rebuild", "--print-errorlogs", "--logbase", join(scratch, "log")],
       ...(seconds !== undefined && seconds < shortest && shortest < Infinity
         ? ["--timeout-multiplier", String(seconds / shortest)]
         : []),

@@ -84,6 +84,6 @@ function customCommands(lines: readonly string[], folder: string): RawCommand[] 
     if (!/^\t[^@$]/.test(line) || /\$\(\w+_FLAGS\)/.test(line)) return [];
     return commandsOfLine(line, folder)
       .filter((command) => !isDriverName(command.words[0] ?? "") && fileActions(command).length === 0)
-      .map((command) => ({ ...command, output }));
+      .map((command) => ({ ...command, output, line: { text: line.replaceAll("$$", "$"), directory: folder } }));
   });
 }

@@ -8,7 +8,7 @@ import { runTool } from "../../system/run-tool.js";
 import { fileActions } from "../file-commands.js";
 import { commandsOfLine, type RawCommand } from "../shell-line.js";
 import { type BuildSystem, olderThan, readerOf } from "./build-system.js";
-import { cmakeSetting } from "./cmake-cache.js";
+import { builtConfiguration, cmakeSetting } from "./cmake-cache.js";
 
 const MANIFEST = "build.ninja";
 
@@ -18,35 +18,41 @@ const edgesSchema = z.array(z.object({ command: z.string(), output: z.string().o
 export const ninja: BuildSystem = {
   marker: MANIFEST,
   async read(folder, _database, toolchains) {
-    const { ok, stdout, stderr } = await runTool([ninjaFor(folder), "-t", "compdb", "-x"], { cwd: folder });
+    const { ok, stdout, stderr } = await runTool([ninjaFor(folder), "-f", manifestOf(folder), "-t", "compdb", "-x"], {
+      cwd: folder,
+    });
     if (!ok)
       throw new InputError(
         `ninja cannot read the build in ${folder}`,
         "Ninja 1.10 or later is needed. Check that the build itself works.",
         stderr,
       );
-    const commands = edgesSchema
-      .parse(JSON.parse(stdout))
-      .flatMap(({ command, output }) =>
-        commandsOfLine(command, folder).map((each) => ({ ...each, output: output && resolve(folder, output) })),
-      );
+    const commands = edgesSchema.parse(JSON.parse(stdout)).flatMap(({ command, output }) =>
+      commandsOfLine(command, folder).map((each) => ({
+        ...each,
+        line: { text: command, directory: folder },
+        output: output && resolve(folder, output),
+      })),
+    );
     return readerOf(
-      commands.toSorted((a, b) => stage(a) - stage(b)),
+      commands.filter((command) => !isUnprepared(command)).toSorted((a, b) => stage(a) - stage(b)),
       toolchains,
     );
   },
   async stateOf({ root, links, unbuilt }, ask) {
-    const program = ninjaFor(root);
-    const { stdout } = await ask(() => [program, "-t", "query", MANIFEST], root);
+    const [program, manifest] = [ninjaFor(root), manifestOf(root)];
+    const { stdout } = await ask(() => [program, "-f", manifest, "-t", "query", manifest], root);
     const [inputs = ""] = stdout.split(/^ {2}outputs:/m);
     const buildFiles = [...inputs.matchAll(/^ {4}(?!\|\|)(?:\| )?(.+)/gm)].map(([, name = ""]) => resolve(root, name));
     // Under another name the manifest is not made again. A dry run would stop after that, and with a glob it always would.
     const explained = async (targets: readonly string[]): Promise<Stale[]> => {
       const dryRun = (added: string): string[] => [program, "-f", added, "-n", "-d", "explain", ...targets];
-      const { stderr } = await ask(dryRun, root, `include ${MANIFEST}\n`);
+      const { stderr } = await ask(dryRun, root, `include ${manifest}\n`);
       return stderr.split("\n").flatMap((line) => staleIn(line, root) ?? []);
     };
-    const known = new Set((await ask(() => [program, "-t", "targets", "all"], root)).stdout.match(/^.*(?=: )/gm));
+    const known = new Set(
+      (await ask(() => [program, "-f", manifest, "-t", "targets", "all"], root)).stdout.match(/^.*(?=: )/gm),
+    );
     const targetsOf = (files: readonly string[]): string[] =>
       files.map((file) => relative(root, file)).filter((name) => known.has(name));
     const staleAmong = async (files: readonly string[]): Promise<Stale[]> => {
@@ -57,7 +63,10 @@ export const ninja: BuildSystem = {
       staleAmong,
       async originsOf(files) {
         const targets = targetsOf(files);
-        const inputs = targets.length > 0 ? (await ask(() => [program, "-t", "inputs", ...targets], root)).stdout : "";
+        const inputs =
+          targets.length > 0
+            ? (await ask(() => [program, "-f", manifest, "-t", "inputs", ...targets], root)).stdout
+            : "";
         return inputs
           .split("\n")
           .map((line) => resolve(root, line.replace(/^'(.*)'$/, "$1")))
@@ -65,18 +74,20 @@ export const ninja: BuildSystem = {
       },
       buildFiles: buildFiles.filter(isFile),
       stale: [
-        ...olderThan(join(root, MANIFEST), buildFiles),
+        ...olderThan(join(root, manifest), buildFiles),
         ...(await staleAmong(links.map(({ output }) => output))),
         ...(await explained([])).filter(({ file, why }) => why === "missing" && unbuilt.includes(file)),
       ],
     };
   },
   async currencyOf({ root, links }, ask) {
-    const program = ninjaFor(root);
-    const known = new Set((await ask(() => [program, "-t", "targets", "all"], root)).stdout.match(/^.*(?=: )/gm));
+    const [program, manifest] = [ninjaFor(root), manifestOf(root)];
+    const known = new Set(
+      (await ask(() => [program, "-f", manifest, "-t", "targets", "all"], root)).stdout.match(/^.*(?=: )/gm),
+    );
     const targets = links.map(({ output }) => relative(root, output)).filter((name) => known.has(name));
     const dryRun = (added: string): string[] => [program, "-f", added, "-n", "-d", "explain", ...targets];
-    const { ok, stderr } = await ask(dryRun, root, `include ${MANIFEST}\n`);
+    const { ok, stderr } = await ask(dryRun, root, `include ${manifest}\n`);
     // It gives a reason for each file that it would make, and calls each such input of a link dirty.
     const dirty = new Set(
       stderr.split("\n").flatMap((line) => {
@@ -88,6 +99,15 @@ export const ninja: BuildSystem = {
     return ({ object }) => (ok && targets.length > 0 && isMade(object) && !dirty.has(object) ? "current" : undefined);
   },
 };
+
+function manifestOf(folder: string): string {
+  const own = `build-${builtConfiguration(folder)}.ninja`;
+  return isFile(join(folder, own)) ? own : MANIFEST;
+}
+
+/** The build writes some response files as it goes, so a target that was never built lacks them. */
+const isUnprepared = ({ directory, words, output }: RawCommand): boolean =>
+  !isFile(output ?? "") && words.some((word) => word.startsWith("@") && !isFile(resolve(directory, word.slice(1))));
 
 function ninjaFor(folder: string): string {
   const names = [cmakeSetting(folder, "CMAKE_MAKE_PROGRAM"), "ninja", "ninja-build"];
