@@ -1,7 +1,7 @@
 import type { Options } from "../config/schema.js";
-import { groupBy, present, unique } from "../model/collections.js";
+import { allEnded, groupBy, present, unique } from "../model/collections.js";
 import { InputError } from "../model/errors.js";
-import { isInput, type LinkArgument, type LinkStep, optionsOf } from "../model/link-step.js";
+import { isInput, type LinkArgument, type LinkStep, makesCode, optionsOf } from "../model/link-step.js";
 import type { Pin } from "../model/pin.js";
 import {
   type Command,
@@ -36,6 +36,8 @@ export interface PlanSettings {
   keepLto?: boolean;
   /** The build itself is tested. Warnings are errors where the user says so, and a failed compile ends no other. */
   onlyBuilds?: boolean;
+  /** The build's `strip` is replayed. It seldom matters, and takes away what backtraces and checks need. */
+  stripped?: boolean;
   /** A sign-off holds these on the bad side. */
   pins?: readonly Pin[];
   /** Pins that the build applies. The bad side starts from its commands without them. */
@@ -51,6 +53,7 @@ export class Plan {
   readonly keepLto: boolean;
   readonly onlyBuilds: boolean;
   readonly pins: readonly Pin[];
+  private readonly stripped: boolean;
   private readonly mainLanguage: Language;
   private readonly unpinned: ReadonlyMap<Unit, readonly Option[]>;
   private readonly outOfLinks: readonly Pin[];
@@ -60,9 +63,10 @@ export class Plan {
     private readonly options: Options,
     readonly toolchains: Toolchains,
     readonly cwd: string,
-    { keepLto = false, onlyBuilds = false, pins = [], takenOut = [] }: PlanSettings = {},
+    { keepLto = false, onlyBuilds = false, stripped = false, pins = [], takenOut = [] }: PlanSettings = {},
   ) {
     [this.keepLto, this.onlyBuilds, this.pins] = [keepLto, onlyBuilds, pins];
+    this.stripped = stripped;
     this.unpinned = unpinnedOptions(units, takenOut, cwd);
     this.outOfLinks = takenOut.filter(({ kind }) => kind === "link");
     this.sides = readSides(options, cwd);
@@ -106,7 +110,9 @@ export class Plan {
     return this.keepLto ? command : withoutLto(command);
   }
 
-  async link(step: LinkStep, side: Side): Promise<PlannedLink> {
+  async link(whole: LinkStep, side: Side): Promise<PlannedLink> {
+    const step =
+      this.stripped || !whole.edits ? whole : { ...whole, edits: whole.edits.filter(({ strips }) => !strips) };
     const pin = side === "bad" ? this.pinOf() : undefined;
     if (pin?.goodSide) return this.link(step, "good");
     const own = await this.toolchains.of(step);
@@ -117,10 +123,12 @@ export class Plan {
       ({ language }) => (language ?? own.language) === own.language,
     );
     const { dialect } = toolchain.family;
-    const extra = withAbsolutePaths(
-      groupOptions(shellWords(this.options.linkFlags ?? "", "--link-flags"), dialect),
-      this.cwd,
-    );
+    const extra = [
+      ...withAbsolutePaths(groupOptions(shellWords(this.options.linkFlags ?? "", "--link-flags"), dialect), this.cwd),
+      ...(makesCode(step) ? await this.fortranRuntimes() : [])
+        .filter((word) => !toolchain.libraries.includes(word))
+        .map((word) => dialect.toLinker(word)),
+    ];
     if (!(await this.takesSideFlags(step, toolchain)))
       return { ...step, ...invocation, toolchain, arguments: [...step.arguments, ...extra] };
 
@@ -179,6 +187,15 @@ export class Plan {
         ? "The build holds these units below its usual level; --all-units overrides that."
         : "Name what differs, as in --good -O2 --bad -O3.",
     );
+  }
+
+  /** Where the sides have different Fortran compilers, any mix may need the libraries of both. */
+  private async fortranRuntimes(): Promise<string[]> {
+    const unit =
+      SIDES.some((side) => this.sides[side].driver) && this.units.find(({ language }) => language === "fortran");
+    const both = unit ? await allEnded(SIDES.map(async (side) => (await this.compile(unit, side)).toolchain)) : [];
+    if (both[0]?.family === both[1]?.family) return [];
+    return unique(both.flatMap(({ libraries }) => libraries)).filter((word) => !/^-l(c|gcc.*)$/.test(word));
   }
 
   /** They go first, so that a `-Wno-error` of the build still wins. */

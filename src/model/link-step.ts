@@ -9,6 +9,14 @@ export interface LinkInput {
 
 export type LinkArgument = Option | LinkInput;
 
+/** A command that changes a file after its link, such as `patchelf`. The file's path goes last. */
+export interface ProgramEdit {
+  directory: string;
+  command: readonly string[];
+  /** It takes away the symbols, which backtraces and checks need. */
+  strips: boolean;
+}
+
 /** One command that combines objects. */
 export interface LinkStep extends Invocation {
   kind: "program" | "library" | "archive" | "object";
@@ -20,6 +28,7 @@ export interface LinkStep extends Invocation {
   arguments: readonly LinkArgument[];
   /** The options that make errors of warnings, which `arguments` lacks. */
   strict?: readonly Option[];
+  edits?: readonly ProgramEdit[];
   /** The driver is `ar`, and the arguments are the members. */
   isAr?: boolean;
   /** The user's own shell command, which replaces the driver. */

@@ -10,7 +10,7 @@ import type { Toolchains } from "../toolchain/toolchains.js";
 import { PathNames } from "./canonical.js";
 import type { DatabaseEntry } from "./database.js";
 import { type DriverCommand, hasOption, isSource, parseDriverCommand, type SourceArgument } from "./driver-command.js";
-import { archiveAction, fileActions } from "./file-commands.js";
+import { archiveAction, fileActions, programEdit } from "./file-commands.js";
 import { InvocationReader, withoutLaunchers } from "./invocation.js";
 import { LinkStepList } from "./link-steps.js";
 import { withPlainLinkerWords } from "./linker-words.js";
@@ -85,8 +85,11 @@ export class BuildReader {
     const [tool = ""] = plain.words;
     if (isArchiver(tool)) return this.addArchiving(plain);
     if (!isDriverName(tool) && !this.drivers.has(tool)) {
+      const edit = programEdit(plain, (path) => this.stepList.isLinked(this.paths.file("/", path)));
+      for (const { path, ...step } of edit) this.stepList.addEdit(this.paths.file("/", path), step);
+      if (edit.length > 0) return {};
       if (raw.output && fileActions(plain).length === 0)
-        this.otherSteps.push({ ...plain, output: this.paths.file("/", raw.output) });
+        this.otherSteps.push({ ...plain, line: raw.line, output: this.paths.file("/", raw.output) });
       return this.addFileActions(plain);
     }
     if (plain.words.some((word) => ONLY_ASKS.test(word)) && !plain.words.some((word) => /^-(c|MM?D)$/.test(word)))

@@ -1,6 +1,9 @@
 // The commands by which a build moves objects and programs about.
 import { basename, join, resolve } from "node:path";
+import { unique } from "../model/collections.js";
+import type { ProgramEdit } from "../model/link-step.js";
 import { statusOf } from "../store/file-hashes.js";
+import { findProgram } from "../system/find-program.js";
 import type { RawCommand } from "./shell-line.js";
 
 export type FileAction = { kind: "move" | "copy"; from: string; to: string } | { kind: "remove"; from: string };
@@ -36,6 +39,8 @@ export interface ArchiveAction {
   archive: string;
   /** As written. */
   members: string[];
+  /** A thin archive takes in the members of an archive that is added to it. */
+  isThin: boolean;
 }
 
 const OPERATIONS = { q: "append", r: "replace", x: "extract", d: "delete" } as const;
@@ -48,6 +53,31 @@ export function archiveAction(directory: string, args: readonly string[]): Archi
   // These letters take a position or a count before the archive's name.
   const [archive, ...members] = words.slice(first + Number(/[abiN]/.test(letters)));
   return first > 0 && operation && archive
-    ? { kind: OPERATIONS[operation], archive: resolve(directory, archive), members }
+    ? {
+        kind: OPERATIONS[operation],
+        archive: resolve(directory, archive),
+        members,
+        isThin: letters.includes("T") || args.includes("--thin"),
+      }
     : undefined;
+}
+
+/** Tools that change a linked file where it lies. */
+export const isProgramEditor = (program: string): boolean =>
+  /(^|-)(strip|objcopy|patchelf|chrpath)(-[\d.]+)?$/.test(basename(program));
+
+/** One for each linked file that the command changes in place. */
+export function programEdit(
+  { directory, words, env }: RawCommand,
+  isLinked: (path: string) => boolean,
+): (ProgramEdit & { path: string })[] {
+  const [tool = "", ...args] = words;
+  const isFile = (word: string): boolean => !word.startsWith("-") && isLinked(resolve(directory, word));
+  const writesAnother =
+    args.some((word) => /^(-o|--output|--only-keep-debug|--print-.*)$/.test(word)) ||
+    (tool.includes("objcopy") && !isFile(args.at(-1) ?? ""));
+  if (!isProgramEditor(tool) || writesAnother) return [];
+  const command = [findProgram(tool, directory, env?.PATH) ?? tool, ...args.filter((word) => !isFile(word))];
+  const strips = tool.includes("strip") || args.some((word) => /^(-[Sg]|--strip-.*|--add-gnu-debuglink.*)$/.test(word));
+  return unique(args.filter(isFile)).map((word) => ({ path: resolve(directory, word), directory, command, strips }));
 }

@@ -1,7 +1,7 @@
 import { existsSync, realpathSync } from "node:fs";
 import { basename } from "node:path";
-import { groupBy, unique } from "../model/collections.js";
-import { inputsOf, type LinkStep } from "../model/link-step.js";
+import { groupBy, present, unique } from "../model/collections.js";
+import { inputsOf, type LinkStep, type ProgramEdit } from "../model/link-step.js";
 import type { Invocation, Option } from "../model/unit.js";
 import type { Dialect } from "../toolchain/dialect.js";
 import { gnuDialect } from "../toolchain/gnu-dialect.js";
@@ -16,6 +16,8 @@ interface Pending extends Invocation {
   options: readonly Option[];
   dialect: Dialect;
   isAr?: boolean;
+  isThin?: boolean;
+  edits?: readonly ProgramEdit[];
   strict?: readonly Option[];
 }
 
@@ -37,23 +39,23 @@ export class LinkStepList {
   }
 
   /** Returns whether the action concerned an archive of the build. */
-  addArchiveAction(invocation: Invocation, { kind, archive, members }: ArchiveAction): boolean {
+  addArchiveAction(invocation: Invocation, { kind, archive, members, isThin }: ArchiveAction): boolean {
     const output = this.paths.file("/", archive);
-    const present =
+    const held =
       this.pending
         .get(this.originOf(output))
         ?.options.flat()
         .filter((word) => !word.startsWith("-")) ?? [];
     if (kind === "extract") {
-      for (const member of present) {
+      for (const member of held) {
         const wanted = members.length === 0 || members.includes(basename(member));
         if (wanted) this.origins.set(this.paths.file(invocation.directory, basename(member)), member);
       }
-      return present.length > 0;
+      return held.length > 0;
     }
     const given = members.map((member) => this.originOf(this.paths.file(invocation.directory, member)));
     const byName = groupBy(kind === "append" ? [] : given, (member) => basename(member));
-    const kept = present.flatMap((member) => {
+    const kept = held.flatMap((member) => {
       const replacement = byName.get(basename(member))?.shift();
       return replacement && kind === "delete" ? [] : (replacement ?? member);
     });
@@ -62,6 +64,7 @@ export class LinkStepList {
       ...invocation,
       kind: "archive",
       isAr: true,
+      isThin,
       dialect: gnuDialect,
       options: all.map((member) => [member]),
     });
@@ -81,6 +84,15 @@ export class LinkStepList {
     }
   }
 
+  isLinked(path: string): boolean {
+    return ["program", "library"].includes(this.pending.get(path)?.kind ?? "");
+  }
+
+  addEdit(path: string, edit: ProgramEdit): void {
+    const step = present(this.pending.get(path));
+    this.pending.set(path, { ...step, edits: [...(step.edits ?? []), edit] });
+  }
+
   isArchive(path: string): boolean {
     return this.pending.get(path)?.isAr ?? false;
   }
@@ -93,7 +105,7 @@ export class LinkStepList {
   steps(objects: ReadonlySet<string>): Pick<Project, "links" | "unbuiltLinks"> {
     const copies = groupBy(this.origins, ([, origin]) => origin);
     const all = new Map<string, LinkStep>();
-    for (const [output, { options, dialect, ...step }] of this.pending) {
+    for (const [output, { options, dialect, isThin, ...step }] of this.pending) {
       const made = (path: string): string | undefined => {
         const named = this.paths.file("/", path);
         const names = [named, this.originOf(named), ...(existsSync(named) ? [this.originOf(realpathSync(named))] : [])];
@@ -106,7 +118,7 @@ export class LinkStepList {
         ...step,
         output,
         locations: unique(locations),
-        arguments: markInputs(options, step.directory, dialect, made),
+        arguments: markInputs(isThin ? this.flattened(options) : options, step.directory, dialect, made),
       });
     }
     const built = new Set([...all.values()].filter((step) => step.locations.length > 0 && inputsOf(step).length > 0));
@@ -118,6 +130,14 @@ export class LinkStepList {
       links: steps.filter((step) => built.has(step)),
       unbuiltLinks: steps.filter((step) => !built.has(step) && inputsOf(step).length > 0),
     };
+  }
+
+  private flattened(members: readonly Option[], within: readonly string[] = []): Option[] {
+    return members.flatMap((member) => {
+      const [path = ""] = member;
+      const inner = within.includes(path) ? undefined : this.pending.get(path);
+      return inner?.isAr ? this.flattened(inner.options, [...within, path]) : [member];
+    });
   }
 
   private originOf(path: string): string {

@@ -1,12 +1,14 @@
 import type { LinkStep } from "../model/link-step.js";
 import type { Option, Unit } from "../model/unit.js";
 
-/** A command of the build that is no compile, link or copy, and so is never run again. */
+/** A command of the build that is no compile, link or copy. */
 export interface OtherStep {
   directory: string;
   words: readonly string[];
   /** Absolute. */
   output: string;
+  /** The whole line for the shell, where the build tool has one. */
+  line?: { text: string; directory: string };
 }
 
 /** A build as plain data. */

@@ -7,7 +7,7 @@ import type { TracedProcess } from "../system/trace/trace.js";
 import { affectsBuild } from "../toolchain/environment.js";
 import { isHeader, languageOf } from "../toolchain/languages.js";
 import type { BuildReader } from "./build-reader.js";
-import { fileActions } from "./file-commands.js";
+import { fileActions, isProgramEditor } from "./file-commands.js";
 import { commandOf, type RecordedStep, type Recording } from "./systems/recording.js";
 import { isArchiver, isCompilerName, isDriverName, looksLikeCompile } from "./tool-names.js";
 
@@ -18,7 +18,10 @@ export function candidateSteps(processes: Iterable<TracedProcess>): RecordedStep
     const [program = ""] = words;
     const environment = Object.fromEntries(Object.entries(env).filter(([name]) => affectsBuild(name)));
     const step = { directory, arguments: words, ...(Object.keys(environment).length > 0 && { environment }) };
-    const mayMatter = words.some((word) => /\.\w+$/.test(word)) || fileActions({ directory, words }).length > 0;
+    const mayMatter =
+      isProgramEditor(program) ||
+      words.some((word) => /\.\w+$/.test(word)) ||
+      fileActions({ directory, words }).length > 0;
     seen.set(id, { step: mayMatter ? step : undefined, parent, wrapsCompiler: false });
     for (
       let above = seen.get(parent);
@@ -40,7 +43,11 @@ export function candidateSteps(processes: Iterable<TracedProcess>): RecordedStep
     const program = step?.arguments[0] ?? "";
     const isTool = isDriverName(program) || isArchiver(program) || unnamed.has(program);
     if (isTool || covered.has(parent)) covered.add(id);
-    return step && !covered.has(parent) && (isTool || fileActions(commandOf(step)).length > 0) ? [step] : [];
+    return step &&
+      !covered.has(parent) &&
+      (isTool || isProgramEditor(program) || fileActions(commandOf(step)).length > 0)
+      ? [step]
+      : [];
   });
 }
 
@@ -77,13 +84,14 @@ export function generatedFiles(
   folder: string,
 ): NonNullable<Recording["generated"]> {
   const programs = new Set(links.flatMap(({ locations }) => locations));
-  const runs: { program: string; started: number }[] = [];
+  const runs: { program: string; started: number; directory: string; arguments: string[] }[] = [];
   for (const {
-    words: [path = ""],
+    words: [path = "", ...rest],
     started,
+    directory,
   } of processes) {
     if (isAbsolute(path) && isFile(path) && programs.has(realpathSync(path)))
-      runs.push({ program: realpathSync(path), started });
+      runs.push({ program: realpathSync(path), started, directory, arguments: rest });
   }
   if (runs.length === 0) return [];
   return readdirSync(folder, { recursive: true, encoding: "utf8" })
@@ -92,7 +100,9 @@ export function generatedFiles(
       const output = join(folder, name);
       const run = runs.findLast(({ started }) => started <= (statusOf(output)?.mtimeMs ?? 0));
       // A list of dependencies is named like a D source.
-      return run && !name.endsWith(".d") ? [{ program: run.program, output }] : [];
+      return run && !name.endsWith(".d")
+        ? [{ program: run.program, output, directory: run.directory, arguments: run.arguments }]
+        : [];
     });
 }
 

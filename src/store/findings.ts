@@ -34,6 +34,7 @@ const findingSchema = z.object({
   approach: z.object({
     whole: z.boolean().optional(),
     onlyBuilds: z.boolean().optional(),
+    stripped: z.boolean().optional(),
     keepLto: z.boolean().optional(),
     everyProgram: z.boolean().optional(),
     usesBuilt: z.boolean().optional(),

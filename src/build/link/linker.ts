@@ -12,7 +12,7 @@ import type { FileStates } from "../../store/file-states.js";
 import { removeTree } from "../../store/remove-tree.js";
 import type { Scratch } from "../../store/scratch.js";
 import { MISSING } from "../../system/confine/confine.js";
-import type { ToolRunner } from "../../toolchain/tool-runner.js";
+import type { BuildToolResult, ToolRunner } from "../../toolchain/tool-runner.js";
 import type { BuiltFile } from "../compile-runner.js";
 import type { PlannedLink } from "../plan.js";
 import { linkLine } from "./line.js";
@@ -42,6 +42,7 @@ export class Linker {
       link.driver,
       link.env,
       link.arguments,
+      link.edits,
       [...inputs.values()].flat().map(({ hash, linkedBy }) => linkedBy ?? hash),
     );
     const made = this.outputs.get(link.output) ?? new Map<string, Promise<BuiltFile>>();
@@ -63,6 +64,23 @@ export class Linker {
     }
   }
 
+  /** Replays what the build does to the file after its link. */
+  private async failedEdit({ edits = [], env }: PlannedLink, path: string): Promise<BuildToolResult | undefined> {
+    for (const { directory, command } of edits) {
+      const folder = this.scratch.folder();
+      const result = await this.tools.run([...command, path], {
+        cwd: directory,
+        env,
+        signal: this.signal,
+        folder,
+        unpredictable: false,
+      });
+      removeTree(folder);
+      if (!result.ok) return result;
+    }
+    return undefined;
+  }
+
   private async run(link: PlannedLink, inputs: LinkInputs): Promise<BuiltFile> {
     const [folder, temporary] = [this.scratch.folder(), this.scratch.folder()];
     const path = join(folder, basename(link.output));
@@ -73,13 +91,14 @@ export class Linker {
       const env = { ...link.env, CCACHE_DISABLE: "1", TMPDIR: temporary };
       const cache = link.cacheIn ? [link.cacheIn((this.cache ??= this.scratch.folder()))] : [];
       const cached = { ...link, arguments: [...link.arguments, ...cache] };
-      const result = await this.tools.run(linkLine(cached, pathsOf, path, temporary), {
+      const linked = await this.tools.run(linkLine(cached, pathsOf, path, temporary), {
         cwd,
         env,
         signal: this.signal,
         folder: temporary,
         unpredictable: link.toolchain.unpredictable || link.template !== undefined,
       });
+      const result = linked.ok ? ((await this.failedEdit(link, path)) ?? linked) : linked;
       if (result.ok && isFile(path)) {
         const bytes = readFileSync(path);
         // A program finds a library without a soname by the path that it was linked with.

@@ -24,7 +24,16 @@ const recordingSchema = z.object({
     }),
   ),
   /** Sources and headers that appeared after the build had run a `program` of its own, and objects that no step makes. */
-  generated: z.array(z.object({ program: z.string().optional(), output: z.string() })).optional(),
+  generated: z
+    .array(
+      z.object({
+        program: z.string().optional(),
+        output: z.string(),
+        directory: z.string().optional(),
+        arguments: z.array(z.string()).optional(),
+      }),
+    )
+    .optional(),
   /** The scripts and makefiles that the recorded commands name. */
   named: z.array(z.string()).optional(),
 });
@@ -52,11 +61,13 @@ export const recording: BuildSystem = {
   marker: RECORDING_NAME,
   async read(folder, database, toolchains) {
     const recorded = readRecording(folder);
-    const generators = (recorded.generated ?? []).map(({ program, output }) => ({
-      directory: folder,
-      words: [program ?? ""],
-      output,
-    }));
+    const generators = (recorded.generated ?? []).map(
+      ({ program, output, directory = folder, arguments: words = [] }) => ({
+        directory,
+        words: [program ?? "", ...words],
+        output,
+      }),
+    );
     const reader = await readerOf([...recorded.steps.map(commandOf), ...generators], toolchains);
     // A database that has been edited or written again since is the later word on the compiles.
     if (database !== undefined && hashFile(database) !== recorded.database) {
