@@ -9,6 +9,9 @@ import type { Env, Option, Side, Unit, UnitId } from "./unit.js";
  */
 export type Isolation = "open" | "split" | "exact";
 
+/** Files that a tool meets in place of the user's, by the path of the user's. */
+export type StandIns = readonly (readonly [string, { path: string; hash: string }])[];
+
 /** How an experiment departs from a side's own compile. */
 export interface Change {
   /** These go after the side's own options. */
@@ -21,6 +24,8 @@ export interface Change {
   driver?: readonly string[];
   /** The object holds machine code, whatever the side says. */
   withoutLto?: boolean;
+  /** What the mix's own generators have written. */
+  standIns?: StandIns;
 }
 
 /** How to make one unit's objects. */

@@ -1,6 +1,7 @@
 import { rmSync } from "node:fs";
 import { basename } from "node:path";
 import { orToolError, ToolError } from "../model/errors.js";
+import type { StandIns } from "../model/mix.js";
 import { isInside } from "../model/paths.js";
 import { excerpt } from "../model/wording.js";
 import { keptHelper } from "../store/kept-helper.js";
@@ -16,6 +17,8 @@ interface BuildToolOptions extends ToolOptions {
   folder: string;
   /** It is a script or an unknown program, which may have files of its own outside the user's tree. */
   unpredictable: boolean;
+  /** These need the confinement. */
+  standIns?: StandIns;
 }
 
 export interface BuildToolResult extends ToolResult {
@@ -37,6 +40,10 @@ export class ToolRunner {
     this.own = [work.scratch.path, work.objects];
   }
 
+  async confines(): Promise<boolean> {
+    return (await (this.program ??= this.open())) !== undefined;
+  }
+
   /** `expected` is a file that the tool must read. If no process is seen to, a server has done the work. */
   async run(command: readonly string[], options: BuildToolOptions, expected?: string): Promise<BuildToolResult> {
     const program = await (this.program ??= this.open());
@@ -44,7 +51,7 @@ export class ToolRunner {
     const guarded = options.unpredictable ? this.tree : ["/"];
     const { accesses, ...result } = await runConfined(
       command,
-      { program, guarded, free: this.own, folder: options.folder },
+      { program, guarded, free: this.own, folder: options.folder, standIns: options.standIns },
       options,
     );
     const name = expected && basename(expected);

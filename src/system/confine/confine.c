@@ -1,10 +1,10 @@
 // Runs a compiler or linker, throws away what it writes into protected folders, and lists every path that it uses.
 //
-// usage: confine LIST SHADOW [+PROTECTED | -FREE]... -- COMMAND...
+// usage: confine LIST SHADOW [+PROTECTED | -FREE | =REPLACED]... -- COMMAND...
 //
 // A seccomp filter stops each process at the system calls that take a path, so the program's language and options do
 // not matter. A call that would change a protected path gets the same path under SHADOW, and so does a later call that
-// reads it. All processes die with this one, and this one with its parent.
+// reads it. A REPLACED file lies there from the start. All processes die with this one, and this one with its parent.
 //
 // LIST gets a record for each path: "<letter><stamp> <path>\0". The letters are those of `enum use`. The stamp is "-"
 // for a missing file, "d" for a folder, and otherwise inode:size:ctime.
@@ -119,7 +119,7 @@ static int is_inside(const char *path, const char *folder) {
 // The last folder that holds the path decides.
 static int is_protected(const char *path) {
   int answer = 0;
-  for (char **folder = folders; strcmp(*folder, "--"); folder++) if (is_inside(path, *folder + 1)) answer = **folder == '+';
+  for (char **folder = folders; strcmp(*folder, "--"); folder++) if (**folder != '=' && is_inside(path, *folder + 1)) answer = **folder == '+';
   return answer;
 }
 
@@ -340,7 +340,8 @@ int main(int count, char **words) {
   if (!(list = fopen(words[1], "we"))) fail(words[1]);
   shadow = words[2];
   char **command = folders = words + 3;
-  while (strcmp(*command++, "--")) continue;
+  for (; strcmp(*command, "--"); command++) if (**command == '=') is_new(&shadowed, *command + 1);
+  command++;
 
   pid_t first = start(command), thread;
   int status = 0;

@@ -1,6 +1,7 @@
 // Starts confine.c, and reads its list.
-import { readFileSync, statSync } from "node:fs";
+import { cpSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
+import type { StandIns } from "../../model/mix.js";
 import type { Helper } from "../c-helper.js";
 import { runTool, type ToolOptions, type ToolResult } from "../run-tool.js";
 
@@ -25,6 +26,7 @@ export interface Confinement {
   free: readonly string[];
   /** An empty folder of this run's own. */
   folder: string;
+  standIns?: StandIns;
 }
 
 export const MISSING = "-";
@@ -56,10 +58,14 @@ export function accessesIn(list: string): Access[] {
 
 const listIn = (folder: string): string => join(folder, "accesses");
 
+/** Where a command that ran with this folder has written what it meant for the file with this real path. */
+export const shadowOf = (folder: string, path = ""): string => join(folder, "shadow", path);
+
 /** Goes before the command. With no folders to guard or free, the command is only watched. */
-export function confiningPrefix({ program, guarded, free, folder }: Confinement): string[] {
+export function confiningPrefix({ program, guarded, free, folder, standIns = [] }: Confinement): string[] {
+  for (const [original, { path }] of standIns) cpSync(path, shadowOf(folder, original));
   const rules = [...guarded.map((path) => `+${path}`), ...free.map((path) => `-${path}`)];
-  return [program, listIn(folder), join(folder, "shadow"), ...rules, "--"];
+  return [program, listIn(folder), shadowOf(folder), ...rules, ...standIns.map(([original]) => `=${original}`), "--"];
 }
 
 export async function runConfined(
