@@ -1,10 +1,11 @@
 import { existsSync, readdirSync, readFileSync, renameSync, symlinkSync, writeFileSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { basename, join, resolve } from "node:path";
 import type { LimitFunction } from "p-limit";
 import { join as shellLine } from "shlex";
 import { codeFingerprint } from "../elf/code-fingerprint.js";
 import { remember, unique } from "../model/collections.js";
 import { digest } from "../model/digest.js";
+import type { StandIns } from "../model/mix.js";
 import type { Unit } from "../model/unit.js";
 import { prerequisites } from "../source/make-rule.js";
 import { requireRoom } from "../store/disk-room.js";
@@ -39,8 +40,11 @@ export interface CompileJob {
   command: PlannedCompile;
   /** The output's file name. */
   output: string;
-  /** Fortran module files that it may read, by name. */
+  /** Module files that it may read, by name. */
   modules?: ReadonlyMap<string, BuiltFile>;
+  /** Of C++20 modules: those that it makes, and those that it uses and no unit makes. */
+  cxxModules?: { provides: readonly string[]; foreign: readonly string[] };
+  standIns?: StandIns;
   /** Files that it reads, but that neither the compiler nor a scan would list. */
   alsoReads?: readonly string[];
   /** It reads nothing but what its command names. */
@@ -56,7 +60,20 @@ export type CompileResult = { entry: CacheEntry } | { entry?: undefined; message
 /** In a cache entry, what the compiler printed. */
 export const MESSAGES = "optbisect-messages.txt";
 
-export const isModuleFile = (name: string): boolean => /\.s?mod$/i.test(name);
+export const isModuleFile = (name: string): boolean => /\.(s?mod|bmi)$/i.test(name);
+
+/** Each side has its own compiled interfaces, so the compile reads and writes them in `folder`. */
+function withModulesIn(folder: string, { command, modules, cxxModules }: CompileJob): PlannedCompile {
+  const { placeModules } = command.toolchain.family;
+  if (!cxxModules || !placeModules) return command;
+  const placed = (names: readonly string[]): Map<string, string> =>
+    new Map(names.map((name) => [name, join(folder, `${name.replace(":", "-")}.bmi`)]));
+  const reads = placed([...(modules?.keys() ?? [])].map((file) => basename(file, ".bmi").replace("-", ":")));
+  return {
+    ...command,
+    options: placeModules(command, { reads, writes: placed(cxxModules.provides), foreign: cxxModules.foreign }, folder),
+  };
+}
 
 /** Runs one compile into the work folder, unless the cache has its result. */
 export class CompileRunner {
@@ -98,12 +115,12 @@ export class CompileRunner {
   }
 
   private keyOf(
-    { unit, command, output, attempt, modules = new Map<string, BuiltFile>() }: CompileJob,
+    { unit, command, output, attempt, standIns = [], modules = new Map<string, BuiltFile>() }: CompileJob,
     native: string | undefined,
   ): string {
     const { toolchain, directory } = command;
     const sources = unit.sourceWords.map((word) => this.hashes.of(resolve(directory, word)));
-    const moduleHashes = [...modules].map(([name, { hash }]) => [name, hash]);
+    const moduleHashes = [...modules, ...standIns].map(([name, { hash }]) => [name, hash]);
     return digest(
       toolchain.identity,
       this.environmentOf(command).known,
@@ -120,8 +137,8 @@ export class CompileRunner {
   private async compile(job: CompileJob, key: string, signal: AbortSignal): Promise<CompileResult> {
     const { unit, command, output, modules = new Map<string, BuiltFile>() } = job;
     const { family } = command.toolchain;
-    const { words, isolated } = compileLine(unit, command);
     const [folder, temporary] = [this.work.scratch.folder(), this.emptied.pop() ?? this.work.scratch.folder()];
+    const { words, isolated } = compileLine(unit, withModulesIn(temporary, job));
     const cwd = isolated ? temporary : command.directory;
     const listing = join(temporary, "inputs.d");
     for (const [name, { path }] of modules) symlinkSync(path, join(temporary, name));
@@ -138,7 +155,15 @@ export class CompileRunner {
       const env = { ...command.env, CCACHE_DISABLE: "1", LANGUAGE: "C", TMPDIR: temporary };
       const result = await this.tools.run(
         fitCommandLine(line, command.driver.length, temporary),
-        { cwd, env, signal, seconds: job.seconds, folder: temporary, unpredictable: command.toolchain.unpredictable },
+        {
+          cwd,
+          env,
+          signal,
+          seconds: job.seconds,
+          folder: temporary,
+          standIns: job.standIns,
+          unpredictable: command.toolchain.unpredictable,
+        },
         unit.sourceWords[0],
       );
       if (!result.ok || !isFile(join(folder, output))) {

@@ -5,9 +5,10 @@ import { digest } from "../model/digest.js";
 import { BuildError, InputError, unlessRefused } from "../model/errors.js";
 import type { Change } from "../model/mix.js";
 import { shownPath } from "../model/paths.js";
-import type { Side, Unit, UnitId } from "../model/unit.js";
+import type { Language, Side, Unit, UnitId } from "../model/unit.js";
 import { duration } from "../model/wording.js";
 import { olderThan } from "../project/systems/build-system.js";
+import { scanCxxModules } from "../source/cxx-modules.js";
 import { type ModuleUse, scanModules } from "../source/fortran-modules.js";
 import { formOf } from "../source/fortran-statements.js";
 import { expandFortranIncludes } from "../source/includes.js";
@@ -15,6 +16,7 @@ import { isFile } from "../store/file-hashes.js";
 import { filesRead } from "../store/file-states.js";
 import { originOf } from "../store/object-cache.js";
 import { FROM_IR } from "../toolchain/clang.js";
+import { mayUseModules } from "../toolchain/cxx-modules.js";
 import { llvmTool } from "../toolchain/llvm-tools.js";
 import { isLto } from "../toolchain/options.js";
 import { other } from "../toolchain/other.js";
@@ -50,7 +52,7 @@ export class Compiler {
   hasTakenBuilt = false;
   private readonly objects = new Map<string, Promise<Compiled>>();
   private readonly builtObjects = new Map<Unit, Promise<Compiled | undefined>>();
-  private readonly graphs = new Map<Side, Promise<ModuleGraph>>();
+  private readonly graphs = new Map<string, Promise<ModuleGraph>>();
   private readonly failed = new AbortController();
   private readonly signal: AbortSignal;
 
@@ -106,6 +108,8 @@ export class Compiler {
   }
 
   private async builtOn(unit: Unit, side: Side): Promise<Compiled | undefined> {
+    // Its users need its compiled interface too.
+    if (mayUseModules(unit) && (await this.graphOf(side, "c++")).modulesOf(unit).length > 0) return undefined;
     const built = (await this.isBuiltOn(unit, side)) ? await this.asBuilt(unit) : undefined;
     this.hasTakenBuilt ||= built !== undefined;
     if (!built || unit.language !== "fortran") return built;
@@ -164,7 +168,9 @@ export class Compiler {
       attempt,
       seconds,
     };
-    if (unit.language === "fortran") Object.assign(job, await this.modulesFor(unit, side, planned));
+    job.standIns = variant.standIns;
+    if (unit.language === "fortran" || mayUseModules(unit))
+      Object.assign(job, await this.modulesFor(unit, side, planned));
     if (variant.modules) job.modules = new Map([...(job.modules ?? []), ...variant.modules]);
     if (text !== undefined) {
       const source = this.keepSource(basename(unit.source), Buffer.from(text, "latin1"));
@@ -249,9 +255,11 @@ export class Compiler {
     );
   }
 
-  private graphOf(side: Side): Promise<ModuleGraph> {
-    return remember(this.graphs, side, async () => {
-      const units = this.plan.units.filter(({ language, source }) => language === "fortran" && isFile(source));
+  private graphOf(side: Side, language: Language = "fortran"): Promise<ModuleGraph> {
+    return remember(this.graphs, `${side} ${language}`, async () => {
+      const hasModules = (unit: Unit): boolean =>
+        language === "fortran" ? unit.language === language : mayUseModules(unit);
+      const units = this.plan.units.filter((unit) => hasModules(unit) && isFile(unit.source));
       return new ModuleGraph(
         new Map(await allEnded(units.map(async (each) => [each, await this.scan(each, side)] as const))),
       );
@@ -262,16 +270,19 @@ export class Compiler {
     unit: Unit,
     side: Side,
     command: PlannedCompile,
-  ): Promise<Pick<CompileJob, "modules" | "alsoReads">> {
-    const graph = await this.graphOf(side);
+  ): Promise<Pick<CompileJob, "modules" | "alsoReads" | "cxxModules">> {
+    const graph = await this.graphOf(side, unit.language);
     // Or every user of a module would share the blame for its failed compile.
     const provided = async (provider: Unit): Promise<Compiled> =>
       (this.plan.onlyBuilds && (await unlessRefused(this.objectOfSide(provider, side)))) ||
       this.objectOfSide(provider, this.plan.onlyBuilds ? "good" : side);
     const providers = await allEnded(graph.prerequisites(unit).map(provided));
     const folders = foldersSearched(unit, command);
+    const modules = new Map(providers.reverse().flatMap((each) => [...each.modules]));
+    if (unit.language === "c++")
+      return { modules, cxxModules: { provides: graph.modulesOf(unit), foreign: graph.foreignModules(unit) } };
     return {
-      modules: new Map(providers.reverse().flatMap(({ modules }) => [...modules])),
+      modules,
       alsoReads: graph
         .foreignModules(unit)
         .flatMap((name) => folders.map((folder) => join(folder, `${name}.mod`)))
@@ -283,6 +294,7 @@ export class Compiler {
     const command = await this.plan.compile(unit, this.plan.suspects.has(unit) ? side : "good");
     const flags = command.options.flat();
     let text = readFileSync(unit.source, "latin1");
+    if (unit.language === "c++") return scanCxxModules(text);
     let form = formOf(unit.source, flags);
     // A directive or macro can decide which modules are used, or name one. That is not worth a compile where no test runs it.
     if (/^\s*#/m.test(text) && this.shortcuts?.running?.has(unit.id) !== false) {

@@ -9,7 +9,7 @@ import type { ModuleUse } from "../source/fortran-modules.js";
 import { moduleFolderOf } from "../toolchain/options.js";
 import { foldersSearched } from "./source-inputs.js";
 
-/** Which Fortran unit needs the modules of which. */
+/** Which unit of one language needs the modules of which. */
 export class ModuleGraph {
   private readonly graph = new Graph<object, Unit>();
   private readonly providers: Map<string, { name: string; unit: Unit }[]>;
@@ -26,7 +26,7 @@ export class ModuleGraph {
     if (cycle) {
       const files = cycle.map((id) => this.graph.node(id).source);
       throw new InputError(
-        `the Fortran modules of ${listed(files)} use each other`,
+        `the modules of ${listed(files)} use each other`,
         "No order compiles them. Break the cycle.",
       );
     }

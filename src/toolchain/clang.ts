@@ -1,4 +1,5 @@
 import type { Option } from "../model/unit.js";
+import { placeClangModules } from "./cxx-modules.js";
 import { clangDiagnosis } from "./diagnosis/llvm.js";
 import type { Family } from "./family.js";
 import { gnuDialect, SECTION_OPTIONS } from "./gnu-dialect.js";
@@ -17,6 +18,7 @@ export const clang: Family = {
   name: "clang",
   backEnd: "llvm",
   diagnosis: clangDiagnosis,
+  placeModules: placeClangModules,
   linkTime: llvmLinkTime,
   banner: /\bclang version /,
   dialect: gnuDialect,

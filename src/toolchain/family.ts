@@ -1,5 +1,6 @@
 import type { Isolation } from "../model/mix.js";
 import type { Command, Language, Option } from "../model/unit.js";
+import type { PlaceModules } from "./cxx-modules.js";
 import type { Diagnosis } from "./diagnosis/diagnosis.js";
 import type { Dialect } from "./dialect.js";
 import type { LinkTime } from "./link-time.js";
@@ -38,6 +39,7 @@ export interface Family {
   twins?: TwinMethod;
   diagnosis?: Diagnosis;
   linkTime?: LinkTime;
+  placeModules?: PlaceModules;
 }
 
 interface TwinMethod {

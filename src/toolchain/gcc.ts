@@ -1,3 +1,4 @@
+import { placeGccModules } from "./cxx-modules.js";
 import { gccDiagnosis } from "./diagnosis/gcc.js";
 import type { Family } from "./family.js";
 import { gnuDialect, SECTION_OPTIONS } from "./gnu-dialect.js";
@@ -17,6 +18,7 @@ export const gcc: Family = {
   name: "gcc",
   backEnd: "gcc",
   diagnosis: gccDiagnosis,
+  placeModules: placeGccModules,
   linkTime: gccLinkTime,
   banner: /Free Software Foundation[^]*(copying conditions|GNU Fortran)/,
   dialect: gnuDialect,

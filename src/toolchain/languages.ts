@@ -4,7 +4,7 @@ import { spelling } from "./dialect.js";
 
 const BY_EXTENSION: readonly [RegExp, Language][] = [
   [/^\.(c|i|m)$/, "c"],
-  [/^\.(C|cc|cp|cpp|CPP|cxx|c\+\+|ii|mm)$/, "c++"],
+  [/^\.(C|cc|cp|cpp|CPP|cxx|c\+\+|ii|mm|cppm|ixx|ccm|cxxm|c\+\+m|mpp)$/, "c++"],
   [/^\.(f|for|ftn|fpp|f77|f90|f95|f03|f08|f18|cuf)$/i, "fortran"],
   [/^\.d$/, "d"],
   [/^\.(s|sx|asm|nasm)$/i, "assembly"],

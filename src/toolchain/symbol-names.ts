@@ -28,7 +28,7 @@ function withoutParameters(name: string): string {
     .replace(/ (const|immutable|inout|shared)(?=$|\.| )/g, "");
 }
 
-/** Qualified in C++ and D, lower case in Fortran. A name that cannot be demangled stays as it is. */
+/** Qualified in C++ and D, lower case in Fortran. A C++ module is no part of a name. One that cannot be demangled stays as it is. */
 export async function sourceNames(symbols: readonly string[], language: Language): Promise<Map<string, string>> {
   const plain = symbols.map(withoutSuffix);
   let names = language === "fortran" ? plain.map(fortranName) : plain;
@@ -41,7 +41,11 @@ export async function sourceNames(symbols: readonly string[], language: Language
     if (ok)
       names = stdout
         .split("\n")
-        .map((name) => (isD ? withoutParameters(name).replace(/^D main$/, "main") : name.replace(/\[abi:\w+\]/g, "")));
+        .map((name) =>
+          isD
+            ? withoutParameters(name).replace(/^D main$/, "main")
+            : name.replace(/\[abi:\w+\]|@[\w.]+(:\w[\w.]*)?/g, ""),
+        );
   }
   return new Map(symbols.map((symbol, at) => [symbol, names[at] ?? symbol]));
 }

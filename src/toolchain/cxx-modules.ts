@@ -1,0 +1,47 @@
+// How a compile is told where the compiled interfaces of C++20 modules lie.
+
+import { readFileSync, writeFileSync } from "node:fs";
+import { join, relative, resolve } from "node:path";
+import type { Command, Option, Unit } from "../model/unit.js";
+import { isFile } from "../store/file-hashes.js";
+import { spelling } from "./dialect.js";
+
+export interface ModulePlaces {
+  /** By name, the files that it is to read. */
+  reads: ReadonlyMap<string, string>;
+  writes: ReadonlyMap<string, string>;
+  /** The modules that it uses and no unit makes. These stay where the build has them. */
+  foreign: readonly string[];
+}
+
+/** Gives the options to use in place of the command's. It may write a file into `folder`. */
+export type PlaceModules = (command: Command, places: ModulePlaces, folder: string) => Option[];
+
+export const mayUseModules = ({ language, source, options }: Unit): boolean =>
+  language === "c++" &&
+  (/\.(cppm|ixx|ccm|cxxm|c\+\+m|mpp)$/.test(source) ||
+    options.some((option) =>
+      /^-f(modules(-ts)?$|module-(mapper|file|output)|prebuilt-module-path)/.test(spelling(option)),
+    ));
+
+export const placeGccModules: PlaceModules = ({ options, directory }, { reads, writes, foreign }, folder) => {
+  const mapperOf = (option: Option): string | undefined => /^-fmodule-mapper=(.+)/s.exec(spelling(option))?.[1];
+  const own = resolve(directory, options.map(mapperOf).findLast(Boolean) ?? "");
+  const lines = isFile(own) ? [...readFileSync(own, "utf8").matchAll(/^(\S+) +(.+)$/gm)] : [];
+  const known = new Map(lines.map(([, name, path]) => [name, path]));
+  const root = resolve(directory, known.get("$root") ?? (isFile(own) ? "." : "gcm.cache"));
+  const kept = foreign.map((name) => [name, resolve(root, known.get(name) ?? `${name.replace(":", "-")}.gcm`)]);
+  // An interface keeps the paths of those that it imports, so they must hold in any folder.
+  const placed = [...reads, ...writes].map(([name, path]) => [name, relative(folder, path)]);
+  const mapper = join(folder, "modules.map");
+  writeFileSync(mapper, [["$root", folder], ...placed, ...kept].map((line) => `${line.join(" ")}\n`).join(""));
+  return [...options.filter((option) => !mapperOf(option)), [`-fmodule-mapper=${mapper}`]];
+};
+
+export const placeClangModules: PlaceModules = ({ options }, { reads, writes }) => [
+  ...options.filter(
+    ([word = ""]) => !word.startsWith("-fmodule-output") && !reads.has(/^-fmodule-file=([^=]+)=/.exec(word)?.[1] ?? ""),
+  ),
+  ...[...reads].map(([name, path]) => [`-fmodule-file=${name}=${path}`]),
+  ...[...writes.values()].map((path) => [`-fmodule-output=${path}`]),
+];
