@@ -1,13 +1,17 @@
+import { realpathSync } from "node:fs";
 import { join } from "node:path";
 import { allEnded, present, remember } from "../model/collections.js";
 import { inputsOf, type LinkStep, makesCode } from "../model/link-step.js";
-import type { Mix, Recipe } from "../model/mix.js";
+import type { Mix, Recipe, StandIns } from "../model/mix.js";
 import type { Unit } from "../model/unit.js";
+import { isFile } from "../store/file-hashes.js";
 import type { Scratch } from "../store/scratch.js";
+import { crossTool, foreignArchitecture } from "../system/cross-tools.js";
 import { other } from "../toolchain/other.js";
 import { objectName } from "./compile-line.js";
 import type { BuiltFile } from "./compile-runner.js";
 import type { Compiler } from "./compiler.js";
+import type { Generator, Generators } from "./generators.js";
 import type { LinkGraph } from "./link/graph.js";
 import type { Linker } from "./link/linker.js";
 import { thinCacheOf } from "./link/thin-cache.js";
@@ -24,6 +28,7 @@ export interface Built {
 /** Turns a mix into files. One builder serves every level. */
 export class Builder {
   readonly splicer: Splicer;
+  private readonly readers = new Map<Unit, Promise<Generator[]>>();
   private readonly pieces = new Map<Unit, Promise<CompiledPiece[]>>();
 
   constructor(
@@ -31,6 +36,7 @@ export class Builder {
     readonly compiler: Compiler,
     readonly linker: Linker,
     readonly scratch: Scratch,
+    readonly generators: Generators,
   ) {
     this.splicer = new Splicer(plan, compiler, scratch);
   }
@@ -43,8 +49,16 @@ export class Builder {
   async objectsOf(mix: Mix, unit: Unit): Promise<BuiltFile[]> {
     const recipe: Recipe = mix.objects.get(unit.id) ?? { kind: "compile", side: "good" };
     switch (recipe.kind) {
-      case "compile":
-        return [await this.compiler.changed(unit, recipe.side, recipe.change)];
+      case "compile": {
+        const standIns = await this.generatedBy(mix, await this.generatorsOf(unit));
+        return [
+          await this.compiler.changed(
+            unit,
+            recipe.side,
+            standIns.length > 0 ? { ...recipe.change, standIns } : recipe.change,
+          ),
+        ];
+      }
       case "splice":
         return this.splicer.objects(unit, recipe);
       case "pieces": {
@@ -80,6 +94,35 @@ export class Builder {
     return { outputs: new Map(await allEnded(graph.steps.map(async (step) => [step, await outputOf(step)] as const))) };
   }
 
+  /** What these generators write in this mix, where that is not what lies in the tree. */
+  async generatedBy(mix: Mix, generators: readonly Generator[]): Promise<StandIns> {
+    const outputsOf = async (generator: Generator): Promise<StandIns> => {
+      const earlier = (await this.generators.all()).filter(
+        (other) =>
+          other !== generator &&
+          !other.reads.has(generator.writes[0] ?? "") &&
+          other.writes.some((path) => generator.reads.has(path)),
+      );
+      const { outputs } = await this.build(mix, generator.graph);
+      const programs = [...outputs].flatMap(([step, file]) =>
+        makesCode(step) ? step.locations.map((path) => [path, file] as const) : [],
+      );
+      return this.generators.outputsOf(generator, [...programs, ...(await this.generatedBy(mix, earlier))]);
+    };
+    return (await allEnded(generators.map(outputsOf))).flat();
+  }
+
+  /** Those whose files the unit reads. */
+  generatorsOf(unit: Unit): Promise<Generator[]> {
+    return remember(this.readers, unit, async () => {
+      const all = await this.generators.all();
+      if (all.length === 0) return [];
+      const inputs = (await this.compiler.object(unit, "good")).inputs().map(([path]) => path);
+      const read = new Set(inputs.filter(isFile).map((path) => realpathSync(path)));
+      return all.filter(({ graph, writes }) => writes.some((path) => read.has(path)) && !graph.units.includes(unit));
+    });
+  }
+
   async linkOf({ link: side, linkOptions = [], linkDriver }: Mix, step: LinkStep): Promise<PlannedLink> {
     const { toolchains, keepLto } = this.plan;
     const own = await this.plan.link(step, side);
@@ -100,13 +143,14 @@ export class Builder {
     if (files.length === 1) return present(files[0]);
     const { directory, env, driver, options, toolchain } = await this.plan.compile(unit, "good");
     const byDriver = toolchain.family.linksPartially;
+    const foreign = foreignArchitecture(present(files[0]).path);
     const link: PlannedLink = {
       kind: "object",
       output: join(`${unit.id}.merged`, objectName(unit)),
       locations: [],
       directory,
       env,
-      driver: byDriver ? driver : ["ld"],
+      driver: byDriver ? driver : [(foreign && crossTool(foreign, "ld", driver[0])) ?? "ld"],
       arguments: [
         ["-r"],
         ...(byDriver ? [["-nostdlib"], ...options.filter(([name = ""]) => /^-m\d\d$/.test(name))] : []),

@@ -73,3 +73,6 @@ export function unlessRefused<T>(build: Promise<T>): Promise<T | undefined> {
     throw error;
   });
 }
+
+/** A program that the build compiles and then runs has failed. That is a failure of the mix, like a test's. */
+export class GeneratorFailure extends BuildError {}

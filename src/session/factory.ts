@@ -7,8 +7,10 @@ import { BuiltObjects } from "../build/built-objects.js";
 import { CompileRunner } from "../build/compile-runner.js";
 import { Compiler } from "../build/compiler.js";
 import { compareUnits, compileSides, type Differences, linkDiffers } from "../build/differences.js";
+import { Generators } from "../build/generators.js";
 import { bareProgram, linkagesOf } from "../build/link/bare-program.js";
 import { failingPart, type FailingPart, leftOutNote } from "../build/link/failing-part.js";
+import { unlessGenerator, withGenerators } from "../build/link/generator-scope.js";
 import { LinkGraph } from "../build/link/graph.js";
 import { LinkInference } from "../build/link/inference.js";
 import { Linker } from "../build/link/linker.js";
@@ -119,6 +121,7 @@ export class SessionFactory {
     whole = false,
     keepLto = false,
     onlyBuilds = false,
+    stripped = false,
     pins = [],
     takenOut = [],
     asBuilt = false,
@@ -129,15 +132,38 @@ export class SessionFactory {
     const shortcuts = usesBuilt && built ? { built, running: running && new Set(running) } : undefined;
     return remember(
       this.builders,
-      digest(whole, keepLto, onlyBuilds, pins, takenOut, asBuilt, shortcuts !== undefined, shortcuts && running),
+      digest(
+        whole,
+        keepLto,
+        onlyBuilds,
+        stripped,
+        pins,
+        takenOut,
+        asBuilt,
+        shortcuts !== undefined,
+        shortcuts && running,
+      ),
       () => {
         const units = (whole && project.wholeUnits) || project.units;
-        const plan = new Plan(units, asBuilt ? {} : options, toolchains, cwd, { keepLto, onlyBuilds, pins, takenOut });
+        const plan = new Plan(units, asBuilt ? {} : options, toolchains, cwd, {
+          keepLto,
+          onlyBuilds,
+          stripped,
+          pins,
+          takenOut,
+        });
         return new Builder(
           plan,
           new Compiler(plan, this.compileRunner, this.signal, shortcuts),
           this.linker,
           this.work.scratch,
+          new Generators(
+            asBuilt || onlyBuilds ? undefined : project,
+            units,
+            this.tools,
+            this.work.scratch,
+            this.signal,
+          ),
         );
       },
     );
@@ -175,7 +201,7 @@ export class SessionFactory {
     const { options, history, emit } = this;
     const setup = await this.prepare(mode);
     const [builder, test] = [this.builder(mode), setup.newTest(mode)];
-    const known = this.scopeInBuild(test, mode);
+    const known = await withGenerators(this.scopeInBuild(test, mode), builder);
     const units = known?.graph.units ?? builder.plan.units;
     const idle = await builder.compiler.idleAmong(units);
     const used = units.filter((unit) => !idle.has(unit));
@@ -215,7 +241,7 @@ export class SessionFactory {
       new Set(),
       unused,
     );
-    await linkedOn("bad", builder.build(session.everythingBad, graph));
+    await linkedOn("bad", builder.build(session.everythingBad, graph).catch(unlessGenerator));
     emit({ type: "done", text: summaryOf(session) });
     for (const { text } of gaps.filter(({ isDoubt }) => isDoubt)) emit({ type: "warning", text });
     return (this.latest = session);
@@ -372,6 +398,7 @@ export class SessionFactory {
       withoutBuilt: this.builder(mode).compiler.hasTakenBuilt,
       whole: this.project.wholeUnits !== undefined,
       keepLto: this.builder(mode).plan.usesLto,
+      stripped: this.project.links.some(({ edits }) => edits?.some(({ strips }) => strips)),
       everyProgram: Boolean(session?.scope.spared.length),
       postdated: this.runner?.sandbox.kind === "view" && Boolean(session?.test.mayBuild),
     };

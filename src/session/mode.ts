@@ -45,6 +45,7 @@ export class Restart {
 const WHY = {
   whole: "compiling each D command whole, as the build does",
   keepLto: "no failure without link-time optimisation; building with it",
+  stripped: "no answer while the programs keep their symbols; stripping them, as the build does",
   everyProgram: "the test may run programs that it does not name; mixing them all",
   postdated: "a build tool in the test may go by file times; dating the mixed files ahead",
   tests: "the search does not work with only those tests; running the whole suite",
@@ -53,12 +54,12 @@ const WHY = {
 type Change = keyof typeof WHY;
 
 function changesFor(failure: unknown): Change[] {
-  if (failure === "clean") return ["tests", "whole", "keepLto"];
+  if (failure === "clean") return ["tests", "whole", "keepLto", "stripped"];
   if (failure instanceof Outage) return [];
   if (failure instanceof BuildError) return ["whole"];
   if (failure instanceof MixMissed) return failure.how === "rebuilt" ? ["postdated"] : ["everyProgram", "postdated"];
   // A stub that is not run as a script, but by an emulator or a debugger, only makes the good build fail.
-  return failure instanceof Inconclusive || failure instanceof InputError ? ["everyProgram", "tests"] : [];
+  return failure instanceof Inconclusive || failure instanceof InputError ? ["everyProgram", "tests", "stripped"] : [];
 }
 
 /** `failure` is an error of the build or the test, or "clean" when the bad build passes. */

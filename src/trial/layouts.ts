@@ -66,6 +66,9 @@ export class Layouts {
       if (path !== unit.object) replacing.set(unit.object, path);
     }
     for (const step of this.steps) for (const location of step.locations) replacing.set(location, builtOf(step));
+    // The test may read a generated file too.
+    const generators = (await builder.generators.all()).filter(({ run }) => scope.graph.step(run.program.output));
+    for (const [original, { path }] of await builder.generatedBy(mix, generators)) replacing.set(original, path);
     for (const location of scope.spared.flatMap(({ locations }) => locations)) replacing.set(location, this.stub);
     return {
       replacing,
@@ -84,6 +87,9 @@ export class Layouts {
     if ((differing.length === 0 && !linkDiffers) || (test.isProgram && !hasLibraries)) return undefined;
     const layout = await this.of(GOOD_MIX);
     const changed = this.steps.filter((step) => linkDiffers || this.within(step, differing).length > 0);
+    // A generator has been seen to run, and a test would not miss it.
+    const generators = (await this.builder.generators.all()).flatMap(({ graph }) => graph.steps);
+    if (changed.length > 0 && changed.every((step) => generators.includes(step))) return undefined;
     const locations = [
       ...changed.flatMap((step) => step.locations),
       ...differing.filter((unit) => this.objects.has(unit)).map(({ object }) => object),

@@ -1,9 +1,10 @@
 // What a mix that does not compile or link counts as.
 
 import type { Options } from "../config/schema.js";
-import { BuildError } from "../model/errors.js";
+import { BuildError, GeneratorFailure } from "../model/errors.js";
 import type { Mix } from "../model/mix.js";
 import type { Run } from "../model/run.js";
+import { lastLines } from "./judges/test.js";
 
 const [MOST_LINES, MOST_COLUMNS] = [12, 200];
 
@@ -20,6 +21,8 @@ export function unbuiltRun(
   testsOnlyTheBuild: boolean,
 ): Run {
   const lines = error.detail?.split("\n").slice(1) ?? [];
+  if (error instanceof GeneratorFailure)
+    return { verdict: "fail", ending: error.message, output: lastLines(lines.join("\n")), seconds: 0, log };
   const unbuilt = error.source === undefined ? "link" : "compile";
   const isPlain =
     !mix.linkOptions?.length &&

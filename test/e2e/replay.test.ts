@@ -64,33 +64,16 @@ describe("an input that is no unit", () => {
 });
 
 describe("a generator's output", () => {
-  const files = {
-    "gen.c": '#include <stdio.h>\nint main(void) { puts("int table = 0;"); }',
-    "main.c": "extern int table;\nint main(void) { return table; }",
-    "CMakeLists.txt": `cmake_minimum_required(VERSION 3.18)
-project(p C)
-add_executable(gen gen.c)
-add_custom_command(OUTPUT table.c COMMAND gen > table.c)
-add_executable(app main.c table.c)`,
-    "build.sh": "mkdir build; gcc gen.c -o build/gen; build/gen >build/table.c; gcc main.c build/table.c -o build/app",
-  };
-  const cmake = (generator) => (root) =>
-    sh(`cmake -G '${generator}' -B build -DCMAKE_EXPORT_COMPILE_COMMANDS=ON && cmake --build build`, root) && "build";
-  for (const [name, build] of Object.entries({
-    Ninja: cmake("Ninja"),
-    Makefiles: cmake("Unix Makefiles"),
-    "a recording": (root) => recorded(root, "sh build.sh") && ".",
-  })) {
-    itWith(["gcc", "cmake", "ninja", "make"], `is named as not searched, with ${name}`, () => {
-      const root = write(files);
-      const { notSearched, notes } = search(
-        [...LEVELS, "--confidence", "0.5", "--test", "build/app", build(root)],
-        root,
-      );
-      expect(notSearched).to.deep.equal(["build/table.c"]);
-      expect(notes).to.contain("wrote by running build/gen.");
+  itWith(["gcc"], "is named as not searched, if its recorded command does not give it again", () => {
+    const root = write({
+      "gen.c": '#include <stdio.h>\nint main(void) { printf("int table = %d;", getchar() - 48); }',
+      "main.c": "extern int table;\nint main(void) { return table; }",
     });
-  }
+    recorded(root, "gcc gen.c -o gen; echo 0 | ./gen >table.c; gcc main.c table.c -o app");
+    const { notSearched, notes } = search([...LEVELS, "--confidence", "0.5", "--test", "./app"], root);
+    expect(notSearched).to.deep.equal(["table.c"]);
+    expect(notes).to.contain("wrote by running gen.");
+  });
 });
 
 describe("the replayed link", () => {

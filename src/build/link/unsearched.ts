@@ -4,13 +4,13 @@ import { dirname, join, resolve } from "node:path";
 import { FILE_TYPE } from "../../elf/constants.js";
 import { linkTracesOf } from "../../elf/dynamic.js";
 import { ifElf } from "../../elf/file.js";
-import { groupBy, unique } from "../../model/collections.js";
+import { unique } from "../../model/collections.js";
 import { optionsOf } from "../../model/link-step.js";
 import { GOOD_MIX } from "../../model/mix.js";
 import { isInside } from "../../model/paths.js";
 import type { Project } from "../../project/project.js";
 import { isFile } from "../../store/file-hashes.js";
-import { isHeader, languageOf } from "../../toolchain/languages.js";
+import { languageOf } from "../../toolchain/languages.js";
 import type { Builder } from "../builder.js";
 import type { LinkGraph } from "./graph.js";
 
@@ -69,7 +69,7 @@ export async function unsearchedIn(
       ...throughAssembly,
       ...linkedOtherwise(project),
     ]),
-    generators: generatorsOf(project),
+    generators: await builder.generators.unmixed(),
   };
 }
 
@@ -120,22 +120,4 @@ function linkedOtherwise({ units, links, otherSteps }: Project): string[] {
     .filter(({ directory, words }) => words.some((word) => parts.has(resolve(directory, word))))
     .map(({ output }) => output)
     .filter((output) => ifElf(readFileSync(output), ({ type }) => type !== FILE_TYPE.relocatable));
-}
-
-function generatorsOf({ links, otherSteps }: Project): Map<string, string[]> {
-  const programs = new Set(links.flatMap(({ kind, locations }) => (kind === "program" ? locations : [])));
-  const runs = otherSteps.flatMap(({ directory, words, output }) => {
-    // A program that a step only names, as for `objcopy`, counts if a source comes of it.
-    const makesSource = languageOf(output) !== undefined || isHeader(output);
-    const candidates = makesSource ? words : words.filter((_, at) => at === 0 || words[at - 1] === "--");
-    const paths = candidates.map((word) => resolve(directory, word)).filter(isFile);
-    const program = paths.map((path) => realpathSync(path)).find((path) => programs.has(path));
-    return program ? [{ program, output }] : [];
-  });
-  return new Map(
-    [...groupBy(runs, ({ program }) => program)].map(([program, own]) => [
-      program,
-      unique(own.map(({ output }) => output)),
-    ]),
-  );
 }
