@@ -14,13 +14,20 @@ const PROGRAMS = [
   ["clang++", "-DBAD", "features.cpp", "elsewhere.cpp"],
   ["gfortran", "-DBAD", "features.F90"],
   ["flang-new-19", "-DBAD", "features.F90"],
+  ["aarch64-linux-gnu-gcc", "-DBAD", "features.c"],
+  ["aarch64-linux-gnu-g++", "-DBAD", "features.cpp", "elsewhere.cpp"],
+  ["aarch64-linux-gnu-gfortran", "-DBAD", "features.F90"],
+  ["clang --target=aarch64-linux-gnu", "-DBAD", "features.c"],
+  ["clang++ --target=aarch64-linux-gnu", "-DBAD", "features.cpp", "elsewhere.cpp"],
   ["gdc", "-fversion=Bad", "features.d"],
   ["ldc2", "-d-version=Bad", "features.d"],
 ];
 
 /** Lines that start with @ say which twin a function came from. */
 function run(program: string) {
-  const lines = execFileSync(program, { encoding: "utf8" }).split("\n");
+  const isArm = readFileSync(program).readUInt16LE(18) === 183;
+  const [first, ...rest] = isArm ? ["qemu-aarch64", "-L", "/usr/aarch64-linux-gnu", program] : [program];
+  const lines = execFileSync(first, rest, { encoding: "utf8" }).split("\n");
   return {
     results: lines.filter((line) => !line.startsWith("@")),
     twins: lines.filter((line) => line.startsWith("@")).map((line) => line.slice(1).split(" ")),
@@ -31,44 +38,48 @@ const isNamed = (item, name: string) => item.names.some((each) => new RegExp(`(^
 
 describe("a mix of functions", () => {
   for (const [compiler, marker, ...sources] of PROGRAMS) {
-    itWith([compiler], `behaves like its source and takes each function from the chosen twin, with ${compiler}`, () => {
-      const files = Object.fromEntries(
-        sources.map((name) => [name, readFileSync(join(ROOT, "test/programs", name), "utf8")]),
-      );
-      const root = project(
-        files,
-        sources.map((name) => `${compiler} -c ${name}`),
-        copyOf("test/programs"),
-      );
-      return withMixes(root, { good: "-O0", bad: `-O3 ${marker}` }, async ({ mixer, program }) => {
-        const expected = run(await program({ kind: "compile", side: "good" }));
-        const random = seeded(1);
-        for (const isolation of ["open", "exact", "split"]) {
-          const { all } = await mixer(isolation);
-          for (let mix = 0; mix < 4; mix++) {
-            const bad = all.filter(() => random() < 0.5);
-            const { results, twins } = run(
-              await program({ kind: "splice", isolation, bad: bad.map(({ key }) => key) }),
-            );
-            expect(results, `${isolation}: ${bad.map(({ key }) => key)}`).to.deep.equal(expected.results);
+    itWith(
+      [compiler.split(" ")[0], ...(compiler.includes("aarch64") ? ["qemu-aarch64", "aarch64-linux-gnu-g++"] : [])],
+      `behaves like its source and takes each function from the chosen twin, with ${compiler}`,
+      () => {
+        const files = Object.fromEntries(
+          sources.map((name) => [name, readFileSync(join(ROOT, "test/programs", name), "utf8")]),
+        );
+        const root = project(
+          files,
+          sources.map((name) => `${compiler} -c ${name}`),
+          copyOf("test/programs"),
+        );
+        return withMixes(root, { good: "-O0", bad: `-O3 ${marker}` }, async ({ mixer, program }) => {
+          const expected = run(await program({ kind: "compile", side: "good" }));
+          const random = seeded(1);
+          for (const isolation of ["open", "exact", "split"]) {
+            const { all } = await mixer(isolation);
+            for (let mix = 0; mix < 4; mix++) {
+              const bad = all.filter(() => random() < 0.5);
+              const { results, twins } = run(
+                await program({ kind: "splice", isolation, bad: bad.map(({ key }) => key) }),
+              );
+              expect(results, `${isolation}: ${bad.map(({ key }) => key)}`).to.deep.equal(expected.results);
+              if (isolation !== "split") continue;
+              const chosen = expected.twins.map(([name]) => [
+                name,
+                bad.some((item) => isNamed(item, name)) ? "bad" : "good",
+              ]);
+              expect(twins).to.deep.equal(chosen);
+            }
             if (isolation !== "split") continue;
-            const chosen = expected.twins.map(([name]) => [
-              name,
-              bad.some((item) => isNamed(item, name)) ? "bad" : "good",
-            ]);
-            expect(twins).to.deep.equal(chosen);
+            const tied = expected.twins.filter(
+              ([name]) => !all.some((item) => isNamed(item, name) && item.names.length === 1),
+            );
+            expect(
+              tied.filter(([name]) => name !== "ignores"),
+              "functions that cannot be chosen alone",
+            ).to.deep.equal([]);
           }
-          if (isolation !== "split") continue;
-          const tied = expected.twins.filter(
-            ([name]) => !all.some((item) => isNamed(item, name) && item.names.length === 1),
-          );
-          expect(
-            tied.filter(([name]) => name !== "ignores"),
-            "functions that cannot be chosen alone",
-          ).to.deep.equal([]);
-        }
-      });
-    });
+        });
+      },
+    );
   }
 
   const COLD = `#include <stdlib.h>
