@@ -1,12 +1,13 @@
 import { expect } from "chai";
 import { cmakeBuild, fortranTelltale, PARTS } from "../support/builds.js";
 import { itWith, LEVELS, optbisect, refusal, search } from "../support/command.js";
+import { describeTwice } from "../support/recent.js";
 import { copyOf, sh, telltale, write } from "../support/project.js";
 
 const EVERY_PART =
   "for part in own archived shared generated; do build/app $part || exit; done; build/app plugin $PWD/build/libplug.so";
 
-describe("CMake", () => {
+describeTwice("CMake", () => {
   for (const generator of ["Ninja", "Unix Makefiles"]) {
     itWith(["cmake", "ninja", "make"], `with ${generator}: archives, libraries, plugins and generated sources`, () => {
       const root = cmakeBuild({ generator, flags: "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON" });
@@ -76,7 +77,7 @@ target_link_libraries(main base)
   });
 });
 
-describe("the build's own tests", () => {
+describeTwice("the build's own tests", () => {
   itWith(["cmake", "ninja"], "are found in the CMake sample", () => {
     const root = copyOf("samples/cmake-stats");
     sh("cmake -G Ninja -B build && ninja -C build", root);
@@ -116,7 +117,7 @@ add_test(NAME hopeless COMMAND false)
   });
 });
 
-describe("Meson", () => {
+describeTwice("Meson", () => {
   const mesonBuild = () => {
     const root = write({
       ...PARTS,
