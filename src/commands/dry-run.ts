@@ -21,10 +21,10 @@ const INFERRED = "The link is inferred. Its objects and its driver are settled o
 export function dryRun(given: Options, control: Control = {}): Promise<DryRun> {
   return runJob({ ...given, dryRun: true }, control, async (sessions) => {
     const { options, project, cwd } = sessions;
-    const { plan } = sessions.builder({});
+    const { plan } = sessions.builders.of({});
     await plan.requireDifference();
     const test = (await sessions.testSetup()).newTest();
-    const known = sessions.scopeInBuild(test, {})?.graph;
+    const known = sessions.builders.scopeInBuild(test, {})?.graph;
     const units = known?.units ?? plan.units;
     const example = present(units.find((unit) => plan.suspects.has(unit) && !plan.held.has(unit)) ?? units[0]);
     const graph =

@@ -3,7 +3,7 @@ import type { SessionFactory } from "../session/factory.js";
 
 /** For a job that was stopped before it had an answer. It replaces the report of an earlier one, which would mislead. */
 export function interruptedReport(sessions: SessionFactory): Report {
-  const { good, bad } = sessions.builder({}).plan.sides;
+  const { good, bad } = sessions.builders.of({}).plan.sides;
   return {
     version: 1,
     outcome: "inconclusive",

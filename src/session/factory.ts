@@ -1,40 +1,20 @@
-import { realpathSync, writeFileSync } from "node:fs";
-import { availableParallelism } from "node:os";
-import { join } from "node:path";
-import pLimit from "p-limit";
+import { realpathSync } from "node:fs";
 import { Builder } from "../build/builder.js";
-import { BuiltObjects } from "../build/built-objects.js";
-import { CompileRunner } from "../build/compile-runner.js";
-import { Compiler } from "../build/compiler.js";
 import { compareUnits, compileSides, type Differences, linkDiffers } from "../build/differences.js";
-import { Generators } from "../build/generators.js";
-import { bareProgram, linkagesOf } from "../build/link/bare-program.js";
-import { failingPart, type FailingPart, leftOutNote } from "../build/link/failing-part.js";
+import { leftOutNote } from "../build/link/failing-part.js";
 import { unlessGenerator, withGenerators } from "../build/link/generator-scope.js";
-import { LinkGraph } from "../build/link/graph.js";
-import { LinkInference } from "../build/link/inference.js";
-import { Linker } from "../build/link/linker.js";
-import { ReplayCheck } from "../build/link/replay-check.js";
-import { type Scope, scopeOf } from "../build/link/scope.js";
-import { unsearchedIn } from "../build/link/unsearched.js";
-import { Plan } from "../build/plan.js";
+import type { Scope } from "../build/link/scope.js";
 import { linkedOn } from "../build/side-errors.js";
 import { isExcluded } from "../build/suspects.js";
 import type { Options } from "../config/schema.js";
-import { allEnded, present, remember, unique } from "../model/collections.js";
-import { digest } from "../model/digest.js";
+import { allEnded, present } from "../model/collections.js";
 import { unlessRefused } from "../model/errors.js";
 import type { Emit } from "../model/events.js";
 import { GOOD_MIX } from "../model/mix.js";
 import type { Stats } from "../model/report.js";
-import { currencyOf } from "../project/load.js";
 import type { Project } from "../project/project.js";
-import type { Ask } from "../project/systems/build-system.js";
-import { foldersOfTree } from "../project/tree.js";
-import { FileStates } from "../store/file-states.js";
 import type { Journal } from "../store/journal.js";
 import type { WorkFolder } from "../store/work-folder.js";
-import { ToolRunner } from "../toolchain/tool-runner.js";
 import type { Toolchains } from "../toolchain/toolchains.js";
 import { AsBuiltLayouts } from "../trial/as-built-layouts.js";
 import { History } from "../trial/history.js";
@@ -46,7 +26,8 @@ import { MixKeys } from "../trial/mix-key.js";
 import { Runner } from "../trial/runner.js";
 import { Trials } from "../trial/trials.js";
 import { unmixedCode } from "./audit.js";
-import { type Gap, gapsOf, gapsOfTest } from "./gaps.js";
+import { Builders } from "./builders.js";
+import { gapsOfTest } from "./gaps.js";
 import { type Mode, nextMode, type Possible, Restart } from "./mode.js";
 import { Readings } from "./readings.js";
 import { Session } from "./session.js";
@@ -54,29 +35,20 @@ import { narrow, secondsAtStake } from "./shortcuts.js";
 import { summaryOf } from "./summary.js";
 import { setUpTest, type TestSetup } from "./test-setup.js";
 
-const ASKING_SECONDS = 120;
 const UNTRACED = "The test could not be traced, so it is not known whether it also runs code that was not mixed.";
 
-/** Opens the sessions of one job, and holds what they share: the project, the work folder, the caches and the counts. */
+/** Opens the sessions of one job, and holds what they share: the project, the builders, the test and the counts. */
 export class SessionFactory {
   readonly cwd = realpathSync(".");
   readonly history: History;
-  readonly compileRunner: CompileRunner;
-  readonly tools: ToolRunner;
-  private readonly linker: Linker;
-  private readonly builders = new Map<string, Builder>();
+  readonly builders: Builders;
   private readonly cleanUps: (() => void)[] = [];
   private setup?: Promise<TestSetup>;
   private runner?: Runner;
   private latest?: Session;
-  /** The user's own objects, once a mode has asked for them. */
-  built?: BuiltObjects;
   private idleSymbols?: ReadonlySet<string>;
   private hasChosenTests = false;
-  readonly replayCheck: ReplayCheck;
   private readonly readings: Readings;
-  /** The folders of the user's tree. */
-  readonly tree: readonly string[];
 
   constructor(
     readonly options: Options,
@@ -89,14 +61,7 @@ export class SessionFactory {
     private readonly started: number,
     journal?: Journal,
   ) {
-    const jobs = options.jobs ?? availableParallelism();
-    const states = new FileStates();
-    this.tree = foldersOfTree(project, this.cwd, work.path);
-    this.tools = new ToolRunner(work, this.tree);
-    this.compileRunner = new CompileRunner(work, toolchains, this.tools, states, pLimit(jobs));
-    // A link must not wait behind the compiles of the other side.
-    this.linker = new Linker(work.scratch, this.tools, states, pLimit(jobs), signal);
-    this.replayCheck = new ReplayCheck(this.linker, toolchains);
+    this.builders = new Builders(options, project, toolchains, work, this.cwd, emit, signal);
     this.readings = new Readings(options.test);
     this.history = new History(options.maxRuns, journal);
   }
@@ -111,88 +76,24 @@ export class SessionFactory {
       units: (session?.scope.graph ?? this.project).units.length,
       candidates: session?.differences.units.length ?? 0,
       testRuns: this.runner?.runs ?? 0,
-      compiles: this.compileRunner.compiles,
-      links: this.linker.links,
+      compiles: this.builders.compileRunner.compiles,
+      links: this.builders.linker.links,
       seconds: Math.round(performance.now() - this.started) / 1000,
     };
   }
 
-  builder({
-    whole = false,
-    keepLto = false,
-    onlyBuilds = false,
-    stripped = false,
-    pins = [],
-    takenOut = [],
-    asBuilt = false,
-    usesBuilt = false,
-    running,
-  }: Mode): Builder {
-    const { options, toolchains, cwd, project, built } = this;
-    const shortcuts = usesBuilt && built ? { built, running: running && new Set(running) } : undefined;
-    return remember(
-      this.builders,
-      digest(
-        whole,
-        keepLto,
-        onlyBuilds,
-        stripped,
-        pins,
-        takenOut,
-        asBuilt,
-        shortcuts !== undefined,
-        shortcuts && running,
-      ),
-      () => {
-        const units = (whole && project.wholeUnits) || project.units;
-        const plan = new Plan(units, asBuilt ? {} : options, toolchains, cwd, {
-          keepLto,
-          onlyBuilds,
-          stripped,
-          pins,
-          takenOut,
-        });
-        return new Builder(
-          plan,
-          new Compiler(plan, this.compileRunner, this.signal, shortcuts),
-          this.linker,
-          this.work.scratch,
-          new Generators(
-            asBuilt || onlyBuilds ? undefined : project,
-            units,
-            this.tools,
-            this.work.scratch,
-            this.signal,
-          ),
-        );
-      },
-    );
-  }
-
   testSetup(): Promise<TestSetup> {
-    return (this.setup ??= setUpTest(this.options, this.project, this.tree, this.work, this.cwd, this.signal).then(
-      (setup) => {
-        if (setup.cleanUp) this.atEnd(setup.cleanUp);
-        return setup;
-      },
-    ));
-  }
-
-  /** Runs a build tool so that it writes nothing. */
-  readonly ask: Ask = (command, cwd, added = "") => {
-    const folder = this.work.scratch.folder();
-    writeFileSync(join(folder, "added"), added);
-    // A make that has started optbisect would pass on its own options.
-    const options = { cwd, env: { MAKEFLAGS: "" }, folder, unpredictable: true, seconds: ASKING_SECONDS };
-    return this.tools.run(command(join(folder, "added")), options);
-  };
-
-  /** Nothing when the link has to be inferred, or is the user's own command. */
-  scopeInBuild(test: Test, mode: Mode): Scope | undefined {
-    const { project, options } = this;
-    if (project.links.length === 0 || options.link !== undefined) return undefined;
-    const graph = new LinkGraph(this.builder(mode).plan.units, project.links);
-    return scopeOf(graph, test, options.target, this.cwd, mode.everyProgram);
+    return (this.setup ??= setUpTest(
+      this.options,
+      this.project,
+      this.builders.tree,
+      this.work,
+      this.cwd,
+      this.signal,
+    ).then((setup) => {
+      if (setup.cleanUp) this.atEnd(setup.cleanUp);
+      return setup;
+    }));
   }
 
   /** Builds both sides. The good build's first run starts as soon as it can, if `runsEarly`. */
@@ -200,15 +101,15 @@ export class SessionFactory {
     if (mode.onlyBuilds) return this.openBuilds(mode);
     const { options, history, emit } = this;
     const setup = await this.prepare(mode);
-    const [builder, test] = [this.builder(mode), setup.newTest(mode)];
-    const known = await withGenerators(this.scopeInBuild(test, mode), builder);
+    const [builder, test] = [this.builders.of(mode), setup.newTest(mode)];
+    const known = await withGenerators(this.builders.scopeInBuild(test, mode), builder);
     const units = known?.graph.units ?? builder.plan.units;
     const idle = await builder.compiler.idleAmong(units);
     const used = units.filter((unit) => !idle.has(unit));
     const sides = compileSides(builder, used, emit);
     const compiled = compareUnits(builder, used, sides);
     if (!known) await compiled;
-    const scope = known ?? (await linkedOn("good", this.inferScope(test, mode)));
+    const scope = known ?? (await linkedOn("good", this.builders.inferScope(test, mode)));
     const { graph } = scope;
     const linked = sides.good.then(() => linkedOn("good", builder.build(GOOD_MIX, graph)));
     const pending = allEnded<unknown>([compiled, linked]).then(async (): Promise<Differences> => {
@@ -226,7 +127,7 @@ export class SessionFactory {
     const early = runsEarly && known ? linked.then(() => trials.good.succeeds()).catch(() => false) : undefined;
     const differences = await pending.finally(() => early);
 
-    const gaps = await this.gapsIn(builder, graph, known !== undefined, setup);
+    const gaps = await this.builders.gapsIn(builder, graph, known !== undefined, setup);
     const unused = { units: [...idle], symbols: mode.running && this.idleSymbols };
     const session = new Session(
       options,
@@ -247,27 +148,11 @@ export class SessionFactory {
     return (this.latest = session);
   }
 
-  /** Also of what the build has not made, since it may have stopped at its first error. */
-  failingPart(mode: Mode): Promise<FailingPart> {
-    const { project, options, emit } = this;
-    const builder = this.builder(mode);
-    const steps = options.link === undefined ? [...project.links, ...project.unbuiltLinks] : [];
-    emit({ type: "working", text: "building both sides" });
-    return linkedOn(
-      "good",
-      failingPart(builder, async () =>
-        steps.length > 0
-          ? new LinkGraph(builder.plan.units, steps)
-          : (await this.inferScope(new BuildTest(), mode)).graph,
-      ),
-    );
-  }
-
   private async openBuilds(mode: Mode): Promise<Session> {
     const { options, history, emit } = this;
     const setup = await this.prepare(mode);
-    const { graph, differences, leftOut } = await this.failingPart(mode);
-    const [builder, scope] = [this.builder(mode), { graph, spared: [] }];
+    const { graph, differences, leftOut } = await this.builders.failingPart(mode);
+    const [builder, scope] = [this.builders.of(mode), { graph, spared: [] }];
     const trials = this.trialsOf(builder, scope, Promise.resolve(differences), new BuildTest(), mode, setup);
     const session = new Session(options, mode, builder, scope, differences, trials, history, emit);
     if (leftOut.length > 0) session.note(leftOutNote(leftOut, this.cwd));
@@ -280,8 +165,8 @@ export class SessionFactory {
     if (!mode.usesBuilt || mode.running || mode.isWide || mode.keepLto) return mode;
     const setup = await this.prepare(mode);
     const asBuilt = { ...mode, running: [] };
-    const [builder, test] = [this.builder(asBuilt), setup.newTest(asBuilt)];
-    const scope = this.readings.unlessMisread(() => this.scopeInBuild(test, asBuilt));
+    const [builder, test] = [this.builders.of(asBuilt), setup.newTest(asBuilt)];
+    const scope = this.readings.unlessMisread(() => this.builders.scopeInBuild(test, asBuilt));
     const seconds = scope && (await secondsAtStake(builder, scope.graph.units));
     if (!scope || seconds === undefined) return mode;
     const differences = { units: [], modules: [], link: false };
@@ -300,8 +185,7 @@ export class SessionFactory {
     const setup = await this.testSetup();
     this.runner ??= new Runner(setup.sandbox, this.work, this.options, this.cwd, this.signal);
     // Outside a view, a test that builds could write the objects again.
-    if (usesBuilt && (setup.sandbox.kind === "view" || !setup.newTest().mayBuild))
-      this.built ??= new BuiltObjects(await currencyOf(this.project, this.ask));
+    if (usesBuilt && (setup.sandbox.kind === "view" || !setup.newTest().mayBuild)) await this.builders.findBuilt();
     return setup;
   }
 
@@ -335,7 +219,7 @@ export class SessionFactory {
     const setup = await this.testSetup();
     const runner = (this.runner ??= new Runner(setup.sandbox, work, options, this.cwd, this.signal));
     const open = (reading: Mode): Promise<Session> => {
-      const [builder, test] = [this.builder(reading), good?.test ?? setup.newTest(reading)];
+      const [builder, test] = [this.builders.of(reading), good?.test ?? setup.newTest(reading)];
       const layouts = new AsBuiltLayouts(scope, work.scratch.folder());
       const trials = new Trials(
         test,
@@ -388,16 +272,16 @@ export class SessionFactory {
   }
 
   unmixedCode(session: Session, seen: FilesUsed): ReturnType<typeof unmixedCode> {
-    const { project, tree } = this;
+    const { project, tree } = this.builders;
     return unmixedCode(session, seen, { project, tree, sandbox: present(this.runner).sandbox });
   }
 
   /** The next mode to try after an error, or after a "clean" bad build. */
   fallback(mode: Mode, session: Session | undefined, failure: unknown): Restart | undefined {
     const possible: Possible = {
-      withoutBuilt: this.builder(mode).compiler.hasTakenBuilt,
+      withoutBuilt: this.builders.of(mode).compiler.hasTakenBuilt,
       whole: this.project.wholeUnits !== undefined,
-      keepLto: this.builder(mode).plan.usesLto,
+      keepLto: this.builders.of(mode).plan.usesLto,
       stripped: this.project.links.some(({ edits }) => edits?.some(({ strips }) => strips)),
       everyProgram: Boolean(session?.scope.spared.length),
       postdated: this.runner?.sandbox.kind === "view" && Boolean(session?.test.mayBuild),
@@ -412,37 +296,8 @@ export class SessionFactory {
 
   close(): void {
     const { cacheSize } = this.options;
-    if (this.compileRunner.compiles > 0 || (cacheSize && this.runner)) this.work.trim(cacheSize);
+    if (this.builders.compileRunner.compiles > 0 || (cacheSize && this.runner)) this.work.trim(cacheSize);
     for (const cleanUp of this.cleanUps) cleanUp();
     this.history.journal?.close();
-  }
-
-  /** `isReplay` says that the links are the build's own, and not inferred. */
-  private async gapsIn(
-    builder: Builder,
-    graph: LinkGraph,
-    isReplay: boolean,
-    { uncovered = [] }: TestSetup,
-  ): Promise<Gap[]> {
-    const unsearched = await unsearchedIn(builder, graph, this.project, this.tree);
-    const mismatches = isReplay ? await this.replayCheck.mismatchesIn(graph) : [];
-    return gapsOf(
-      {
-        ...unsearched,
-        inputs: unique([...unsearched.inputs, ...unsearched.compiled]),
-        compiled: unsearched.compiled.filter((path) => !isExcluded(path, this.options, this.cwd)),
-        mismatches,
-        uncovered,
-        untraced: this.tools.problem,
-      },
-      this.cwd,
-    );
-  }
-
-  private async inferScope(test: Test, mode: Mode): Promise<Scope> {
-    const builder = this.builder(mode);
-    const linkages = await linkagesOf(this.builder({ ...mode, keepLto: false }));
-    const inference = new LinkInference(this.project, builder, linkages, this.options.link, this.work.path);
-    return bareProgram(inference, builder.plan, this.options, test, mode.everyProgram);
   }
 }

@@ -114,8 +114,8 @@ export class Bisection implements Search<Report> {
       records.push(
         saveFinding(sessions, session, culprit, { ...context, culprit: await recordOfCulprit(culprit, ids, sessions) }),
       );
-    const edited = [...sessions.compileRunner.hashes.changed, ...(sessions.built?.changed ?? [])].map((path) =>
-      session.shown(path),
+    const edited = [...sessions.builders.compileRunner.hashes.changed, ...(sessions.builders.built?.changed ?? [])].map(
+      (path) => session.shown(path),
     );
     const isFlaky = culprits.some(({ counts }) => counts.passes > 0);
     return {

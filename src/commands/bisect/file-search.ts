@@ -25,7 +25,7 @@ export interface FileSearch {
 export const DOUBTED = "The bad build passes here. But the notes name a part of your build that this did not test.";
 
 export async function startingMode(sessions: SessionFactory): Promise<Mode> {
-  const [mode, { plan }] = [firstMode(sessions.options), sessions.builder({})];
+  const [mode, { plan }] = [firstMode(sessions.options), sessions.builders.of({})];
   if (sessions.options.buildFails) {
     const ofBuilds = { onlyBuilds: true, keepLto: plan.usesLto };
     const namesLto = SIDES.some((side) => plan.sides[side].flags?.some((flag) => flag.includes("lto")));
@@ -34,7 +34,7 @@ export async function startingMode(sessions: SessionFactory): Promise<Mode> {
         type: "warning",
         text: "The build's own -flto is on both sides. To take it off one, add -fno-lto to --good.",
       });
-    const { fails, leftOut } = await sessions.failingPart(ofBuilds);
+    const { fails, leftOut } = await sessions.builders.failingPart(ofBuilds);
     if (fails) return ofBuilds;
     if (leftOut.length > 0) sessions.emit({ type: "warning", text: leftOutNote(leftOut, sessions.cwd) });
     sessions.emit({
@@ -52,7 +52,7 @@ export async function searchFiles(
   suite?: SuiteSummary,
   later?: Later,
 ): Promise<FileSearch> {
-  if (!start.pins?.length) await sessions.builder(start).plan.requireDifference();
+  if (!start.pins?.length) await sessions.builders.of(start).plan.requireDifference();
   return sessions.restarting(start, async (session): Promise<FileSearch | Restart> => {
     const { mode } = session;
     try {
@@ -60,7 +60,7 @@ export async function searchFiles(
         suite = await survey(session);
         const { regressing = [], leftOut = [], tests = 0 } = suite ?? {};
         if (regressing.length === 0 && suite?.neverBuilt?.length)
-          await requireMissingToLink(sessions.builder({ keepLto: session.plan.usesLto }), sessions.project);
+          await requireMissingToLink(sessions.builders.of({ keepLto: session.plan.usesLto }), sessions.project);
         if (regressing.length > 0 && regressing.length + leftOut.length < (mode.tests?.length ?? tests))
           return new Restart({ ...mode, tests: regressing });
       }

@@ -45,7 +45,7 @@ export async function flagsWorkaround(
     return workaround(`in meson.build, and give it to the target as link_whole in place of ${files}`, libraries);
   }
 
-  const make = new MakeRules(project.root, sessions.ask);
+  const make = new MakeRules(project.root, sessions.builders.ask);
   const rules = (await allEnded(units.map((unit) => make.forCompile(unit, cure)))).filter((rule) => rule !== undefined);
   if (rules.length < units.length) return workaround(`after the flags of ${files}`, [spelled(cure)]);
   const byFile = [...groupBy(rules, ({ makefile }) => shownPath(makefile, cwd))];
@@ -66,7 +66,7 @@ export async function withoutLtoWorkaround(
   at: number,
 ): Promise<Workaround> {
   const member = present(culprit.members[at]);
-  const { options, toolchain } = await sessions.builder({ keepLto: true }).plan.compile(member.unit, "bad");
+  const { options, toolchain } = await sessions.builders.of({ keepLto: true }).plan.compile(member.unit, "bad");
   const { withoutLto } = toolchain.family;
   if (withoutLto.length > 0) return flagsWorkaround(sessions, { ...culprit, members: [member] }, withoutLto);
   const where = `in place of the flags of ${shownPath(member.unit.source, sessions.cwd)}, which then lack ${spelled(options.filter(isLto))}`;

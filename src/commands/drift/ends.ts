@@ -29,7 +29,7 @@ export async function measureEnds(
   sessions: SessionFactory,
   start: Mode,
 ): Promise<{ session: Session; ends?: Ends; answer?: Answer }> {
-  await sessions.builder(start).plan.requireDifference();
+  await sessions.builders.of(start).plan.requireDifference();
   return sessions.restarting(start, async (session) => {
     try {
       session.working("testing the good build");

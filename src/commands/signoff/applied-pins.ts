@@ -33,7 +33,7 @@ export class AppliedPins {
 
   /** Whether the units without a pin have the bad side's commands already. */
   async hasBadFlags(pins: readonly Pin[]): Promise<boolean> {
-    const { plan } = this.sessions.builder(this.mode);
+    const { plan } = this.sessions.builders.of(this.mode);
     for (const unit of plan.suspects)
       if (!plan.pinOf(unit, pins) && !(await this.hasCommandOf(unit, "bad"))) return false;
     return true;
@@ -47,7 +47,7 @@ export class AppliedPins {
 
   private async isApplied(pin: Pin, isFinal: boolean): Promise<boolean> {
     if (pin.kind === "link") return this.isInLinks(pin);
-    const { plan } = this.sessions.builder({ ...this.mode, takenOut: [pin] });
+    const { plan } = this.sessions.builders.of({ ...this.mode, takenOut: [pin] });
     const isOn = async (unit: Unit): Promise<boolean> => {
       if (pin.goodSide) return isFinal && this.isOnGoodSide(unit, pin);
       // A level that every unit has will go when the build gets its new one.
@@ -64,13 +64,13 @@ export class AppliedPins {
     if (!places) return false;
     const later = unit.options.filter((_, at) => at > Math.min(...places) && !places.includes(at));
     if (!later.some((option) => isLevel(option) || /^-([fmDU]|-param)/.test(spelling(option)))) return true;
-    const { compiler } = this.sessions.builder({ whole: this.mode.whole, asBuilt: true });
+    const { compiler } = this.sessions.builders.of({ whole: this.mode.whole, asBuilt: true });
     const again = await unlessRefused(compiler.changed(unit, "bad", { added: pinOptions(pin) }));
     return !again || again.fingerprint === (await compiler.object(unit, "bad")).fingerprint;
   }
 
   private async isInLinks(pin: Pin): Promise<boolean> {
-    const { plan } = this.sessions.builder(this.mode);
+    const { plan } = this.sessions.builders.of(this.mode);
     const steps = linksOf(this.sessions);
     const holds = async (step: LinkStep): Promise<boolean> => {
       if (pin.goodSide)
@@ -83,7 +83,7 @@ export class AppliedPins {
   }
 
   private async isOnGoodSide(unit: Unit, pin: Pin): Promise<boolean> {
-    const { plan } = this.sessions.builder(this.mode);
+    const { plan } = this.sessions.builders.of(this.mode);
     if (plan.isNamed("good")) return this.hasCommandOf(unit, "good");
     if (plan.isNamed("bad")) return !(await this.hasCommandOf(unit, "bad"));
     throw new InputError(
@@ -96,7 +96,7 @@ export class AppliedPins {
     const { whole, takenOut } = this.mode;
     // `cc` and `gcc` may be one compiler.
     const commandOf = async (mode: Mode): Promise<Command> => {
-      const command = await this.sessions.builder({ ...mode, whole, keepLto: true }).plan.compile(unit, side);
+      const command = await this.sessions.builders.of({ ...mode, whole, keepLto: true }).plan.compile(unit, side);
       return { ...command, driver: command.toolchain.files.map((file) => realpathSync(file)) };
     };
     return areAlike(await commandOf({ takenOut }), await commandOf({ asBuilt: true }));

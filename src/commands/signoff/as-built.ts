@@ -58,7 +58,7 @@ export const failsTests = ({ runs }: Gate): boolean => runs.some(({ verdict }) =
 export async function judgeAsBuilt(setting: Setting, applied: AppliedPins, pins: readonly Pin[]): Promise<Gate> {
   const { sessions, mode, state } = setting;
   const { project, emit } = sessions;
-  const builder = sessions.builder(asBuiltMode(mode));
+  const builder = sessions.builders.of(asBuiltMode(mode));
   const gate: Gate = { stale: [], lacking: [], runs: [], notRun: [] };
   try {
     // A build that is out of date may list other tests than it will have.
@@ -96,7 +96,7 @@ export async function judgeAsBuilt(setting: Setting, applied: AppliedPins, pins:
 async function programsOf({ sessions, mode }: Setting): Promise<Scope> {
   const { project, options, cwd, work } = sessions;
   const test = (await sessions.testSetup()).newTest();
-  const plain = sessions.builder({ ...asBuiltMode(mode), keepLto: false });
+  const plain = sessions.builders.of({ ...asBuiltMode(mode), keepLto: false });
   const { plan } = plain;
   if (project.links.length > 0) {
     const graph = new LinkGraph(plan.units, project.links);
@@ -164,7 +164,7 @@ async function firstRun(setting: Setting, scope: Scope): Promise<{ session: Sess
     session.working(`running ${session.test.description} on the programs as built`);
     return { session, first: (await session.trial(GOOD_MIX, AS_BUILT, undefined, signal)).run };
   };
-  const { plan } = sessions.builder(mode);
+  const { plan } = sessions.builders.of(mode);
   if ((await sessions.testSetup()).newTest().keepsStdout) {
     if (plan.isNamed("good")) return attempt(await goodBuild(setting));
     throw new InputError(

@@ -34,7 +34,7 @@ export interface Outcome extends Pick<SignoffRecord, "verdict" | "pins" | "stale
 }
 
 export async function findPins(sessions: SessionFactory, mode: Mode, repeats: Repeats, pins: Pin[]): Promise<Outcome> {
-  await sessions.builder(mode).plan.requireDifference();
+  await sessions.builders.of(mode).plan.requireDifference();
   const { release, trouble, badPasses } = await sessions.restarting(mode, async (session) => {
     const release = new Release(session, repeats);
     try {
@@ -83,7 +83,7 @@ async function decide(sessions: SessionFactory, start: Outcome, badPasses: boole
       searches.push(search);
       const { session, culprits } = search.bisection;
       const next = await choosePins(
-        sessions.builder({ ...session.mode, pins: [] }),
+        sessions.builders.of({ ...session.mode, pins: [] }),
         pins,
         culprits,
         search.cures.options,

@@ -46,7 +46,7 @@ export async function fragmentOf(
   pins: readonly Pin[],
   pinsFile: string,
 ): Promise<Fragment> {
-  const [layout, builder] = [layoutOfBuild(sessions.project), sessions.builder({ ...mode, pins: [] })];
+  const [layout, builder] = [layoutOfBuild(sessions.project), sessions.builders.of({ ...mode, pins: [] })];
   if (layout.tool !== "cmake" && layout.tool !== "meson")
     return forMake(sessions, builder, pins, dirname(resolve(pinsFile)));
   // Neither can give one source another compiler.
@@ -115,7 +115,7 @@ async function forMeson(
 }
 
 async function forMake(
-  { project, ask }: SessionFactory,
+  { project, builders: { ask } }: SessionFactory,
   builder: Builder,
   pins: readonly Pin[],
   folder: string,

@@ -80,7 +80,7 @@ export async function provenanceOf(setting: Setting, given: SignoffOptions, judg
   const { cwd, project, options } = sessions;
   const { gate, outcome, pins, lackingPins = [], hasBadFlags } = judged;
   const { commands, ...tools } = await commandsOf(
-    sessions.builder(recordedMode(mode, pins, gate !== undefined)).plan,
+    sessions.builders.of(recordedMode(mode, pins, gate !== undefined)).plan,
     project,
   );
   const { objects, programs, read } = await (gate
@@ -95,7 +95,7 @@ export async function provenanceOf(setting: Setting, given: SignoffOptions, judg
   const sources = new Map<string, string>();
   const others = new Set(read.filter((path) => !OF_THE_SYSTEM.test(path) || isLinkerInput(path)));
   for (const [unit, object] of objects) {
-    sources.set(unit.source, sessions.compileRunner.hashes.of(unit.source));
+    sources.set(unit.source, sessions.builders.compileRunner.hashes.of(unit.source));
     for (const [path, hash] of object.inputs()) sources.set(path, hash);
     for (const path of object.filesRead()) if (!OF_THE_SYSTEM.test(path)) others.add(path);
   }
@@ -113,7 +113,7 @@ export async function provenanceOf(setting: Setting, given: SignoffOptions, judg
   const seen = (gate ?? outcome)?.seen;
   const skipped = new Set([...made, ...sources.keys(), ...buildFiles]);
   const tested =
-    seen && filesOfTests(seen, { skipped, outputs, made, cwd, work: sessions.work.path, tree: sessions.tree });
+    seen && filesOfTests(seen, { skipped, outputs, made, cwd, work: sessions.work.path, tree: sessions.builders.tree });
   const origins = await state.originsOf([...sources.keys(), ...(tested?.present ?? [])]);
   const templates = origins.filter((path) => !skipped.has(path) && !isOfTools(path));
   const shipped =
@@ -183,7 +183,7 @@ async function madeOfCandidate({ release }: Outcome, pins: readonly Pin[]): Prom
 /** Nothing was compiled for a build that was refused before its tests. */
 async function madeAsBuilt({ sessions, mode }: Setting, { scope, runs }: Gate): Promise<Made> {
   const { units = [], steps = [] } = runs.length > 0 && scope ? scope.graph : {};
-  const { compiler } = sessions.builder(asBuiltMode(mode));
+  const { compiler } = sessions.builders.of(asBuiltMode(mode));
   const objects = await allEnded(units.map(async (unit) => [unit, await compiler.object(unit, "good")] as const));
   return {
     objects: new Map(
@@ -193,6 +193,6 @@ async function madeAsBuilt({ sessions, mode }: Setting, { scope, runs }: Gate): 
       ]),
     ),
     programs: steps.filter(makesCode).map((step) => [pathOf(step), hashFile(pathOf(step))]),
-    read: [...sessions.replayCheck.read.values()].flat(),
+    read: [...sessions.builders.replayCheck.read.values()].flat(),
   };
 }

@@ -60,7 +60,7 @@ export async function recordOf(
   const { pins } = ofPins;
   const found = outcome instanceof InputError ? undefined : outcome;
   const { release } = found ?? {};
-  const { plan } = release?.session ?? sessions.builder(mode);
+  const { plan } = release?.session ?? sessions.builders.of(mode);
   const test = release?.session.test ?? (await sessions.testSetup()).newTest();
   const units = (release?.session.scope ?? gate?.scope)?.graph.units ?? plan.units;
   const { confidence = DEFAULT_CONFIDENCE } = options;
@@ -169,7 +169,7 @@ export function withSearches(
       units: record.stats.units,
       candidates: record.stats.candidates,
       // What the cache held must not show in the record.
-      compiles: sessions.compileRunner.wanted.size,
+      compiles: sessions.builders.compileRunner.wanted.size,
     },
   };
 }

@@ -76,7 +76,7 @@ async function judge(
   const unbuiltPins = givenPins.filter((pin) => !exists(pin) && isFile(resolve(cwd, pin.file ?? "")));
   const mode: Mode = {
     everyProgram: true,
-    keepLto: sessions.builder({}).plan.usesLto,
+    keepLto: sessions.builders.of({}).plan.usesLto,
     whole: project.wholeUnits !== undefined,
     takenOut: [
       ...applying,
@@ -88,7 +88,7 @@ async function judge(
     mode,
     repeat: given.repeat ?? DEFAULT_REPEAT,
     excused: new KnownFailures(given.knownFailure ?? [], (await sessions.testSetup()).newTest()),
-    state: await stateOfBuild(project, sessions.options.input ?? ".", sessions.ask),
+    state: await stateOfBuild(project, sessions.options.input ?? ".", sessions.builders.ask),
   };
 
   const applied = new AppliedPins(sessions, mode, given.asBuilt === true);
@@ -136,8 +136,8 @@ async function judge(
   return { record, searches: found?.searches ?? [] };
 }
 
-function requireUnedited({ compileRunner }: SessionFactory): void {
-  const [edited] = compileRunner.hashes.changed;
+function requireUnedited({ builders }: SessionFactory): void {
+  const [edited] = builders.compileRunner.hashes.changed;
   if (edited)
     throw new InputError(`${edited} changed during the sign-off`, "Run the same command again once the edit is done.");
 }

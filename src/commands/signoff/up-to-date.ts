@@ -62,7 +62,7 @@ export async function staleByContents(
   if (ofUnits.flat().length > 0 || !isReplayed) return onePerFile(ofUnits.flat());
 
   sessions.emit({ type: "working", text: "checking the links" });
-  const { replayCheck } = sessions;
+  const { replayCheck } = sessions.builders;
   const mismatches = await replayCheck.mismatchesIn(graph);
   const isLinkedIn = (path: string): boolean => !OF_THE_SYSTEM.test(path) && !/\.so(\.|$)/.test(path);
   return onePerFile([

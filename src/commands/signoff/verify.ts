@@ -59,8 +59,12 @@ export async function verify(
 
   return runJob({ ...options, dryRun: true }, control, async (sessions) => {
     const { project } = sessions;
-    const mode = { whole: true, keepLto: sessions.builder({ whole: true }).plan.usesLto, takenOut: record.takenOut };
-    const { plan } = sessions.builder(recordedMode(mode, record.pins, record.asBuilt !== undefined));
+    const mode = {
+      whole: true,
+      keepLto: sessions.builders.of({ whole: true }).plan.usesLto,
+      takenOut: record.takenOut,
+    };
+    const { plan } = sessions.builders.of(recordedMode(mode, record.pins, record.asBuilt !== undefined));
     const now = await commandsOf(plan, project);
     const native = (record.native ?? []).flatMap(({ driver, flags, processor, sha256 }) => {
       const same = now.native.find((each) => each.driver === driver && each.flags === flags);

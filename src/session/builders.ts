@@ -1,0 +1,149 @@
+import { writeFileSync } from "node:fs";
+import { availableParallelism } from "node:os";
+import { join } from "node:path";
+import pLimit from "p-limit";
+import { Builder } from "../build/builder.js";
+import { BuiltObjects } from "../build/built-objects.js";
+import { CompileRunner } from "../build/compile-runner.js";
+import { Compiler } from "../build/compiler.js";
+import { Generators } from "../build/generators.js";
+import { bareProgram, linkagesOf } from "../build/link/bare-program.js";
+import { failingPart, type FailingPart } from "../build/link/failing-part.js";
+import { LinkGraph } from "../build/link/graph.js";
+import { LinkInference } from "../build/link/inference.js";
+import { Linker } from "../build/link/linker.js";
+import { ReplayCheck } from "../build/link/replay-check.js";
+import { type Scope, scopeOf } from "../build/link/scope.js";
+import { unsearchedIn } from "../build/link/unsearched.js";
+import { Plan } from "../build/plan.js";
+import { linkedOn } from "../build/side-errors.js";
+import { isExcluded } from "../build/suspects.js";
+import type { Options } from "../config/schema.js";
+import { remember, unique } from "../model/collections.js";
+import { digest } from "../model/digest.js";
+import type { Emit } from "../model/events.js";
+import { currencyOf } from "../project/load.js";
+import type { Project } from "../project/project.js";
+import type { Ask } from "../project/systems/build-system.js";
+import { foldersOfTree } from "../project/tree.js";
+import { FileStates } from "../store/file-states.js";
+import { WorkFolder } from "../store/work-folder.js";
+import { ToolRunner } from "../toolchain/tool-runner.js";
+import { Toolchains } from "../toolchain/toolchains.js";
+import { BuildTest } from "../trial/judges/build.js";
+import type { Test } from "../trial/judges/test.js";
+import { type Gap, gapsOf } from "./gaps.js";
+import type { Mode } from "./mode.js";
+import type { TestSetup } from "./test-setup.js";
+
+const ASKING_SECONDS = 120;
+
+/** The builder of each mode. All share the tools, the object cache and the links. */
+export class Builders {
+  /** The folders of the user's tree. */
+  readonly tree: readonly string[];
+  readonly compileRunner: CompileRunner;
+  readonly linker: Linker;
+  readonly replayCheck: ReplayCheck;
+  /** The user's own objects, once a mode has asked for them. */
+  built?: BuiltObjects;
+  private readonly tools: ToolRunner;
+  private readonly byMode = new Map<string, Builder>();
+
+  constructor(
+    private readonly options: Options,
+    readonly project: Project,
+    private readonly toolchains: Toolchains,
+    private readonly work: WorkFolder,
+    private readonly cwd: string,
+    private readonly emit: Emit,
+    private readonly signal: AbortSignal,
+  ) {
+    const jobs = options.jobs ?? availableParallelism();
+    const states = new FileStates();
+    this.tree = foldersOfTree(project, cwd, work.path);
+    this.tools = new ToolRunner(work, this.tree);
+    this.compileRunner = new CompileRunner(work, toolchains, this.tools, states, pLimit(jobs));
+    // A link must not wait behind the compiles of the other side.
+    this.linker = new Linker(work.scratch, this.tools, states, pLimit(jobs), signal);
+    this.replayCheck = new ReplayCheck(this.linker, toolchains);
+  }
+
+  of(mode: Mode): Builder {
+    const { options, toolchains, cwd, project, built, work, signal } = this;
+    const { whole = false, asBuilt = false, usesBuilt, running } = mode;
+    const { keepLto = false, onlyBuilds = false, stripped = false, pins = [], takenOut = [] } = mode;
+    const settings = { keepLto, onlyBuilds, stripped, pins, takenOut };
+    const shortcuts = usesBuilt && built ? { built, running: running && new Set(running) } : undefined;
+    const key = digest(whole, asBuilt, settings, shortcuts !== undefined, shortcuts && running);
+    return remember(this.byMode, key, () => {
+      const units = (whole && project.wholeUnits) || project.units;
+      const plan = new Plan(units, asBuilt ? {} : options, toolchains, cwd, settings);
+      const compiler = new Compiler(plan, this.compileRunner, signal, shortcuts);
+      const mixed = asBuilt || onlyBuilds ? undefined : project;
+      const generators = new Generators(mixed, units, this.tools, work.scratch, signal);
+      return new Builder(plan, compiler, this.linker, work.scratch, generators);
+    });
+  }
+
+  async findBuilt(): Promise<void> {
+    this.built ??= new BuiltObjects(await currencyOf(this.project, this.ask));
+  }
+
+  /** Runs a build tool so that it writes nothing. */
+  readonly ask: Ask = (command, cwd, added = "") => {
+    const folder = this.work.scratch.folder();
+    writeFileSync(join(folder, "added"), added);
+    // A make that has started optbisect would pass on its own options.
+    const options = { cwd, env: { MAKEFLAGS: "" }, folder, unpredictable: true, seconds: ASKING_SECONDS };
+    return this.tools.run(command(join(folder, "added")), options);
+  };
+
+  /** Nothing when the link has to be inferred, or is the user's own command. */
+  scopeInBuild(test: Test, mode: Mode): Scope | undefined {
+    const { project, options } = this;
+    if (project.links.length === 0 || options.link !== undefined) return undefined;
+    const graph = new LinkGraph(this.of(mode).plan.units, project.links);
+    return scopeOf(graph, test, options.target, this.cwd, mode.everyProgram);
+  }
+
+  /** Also of what the build has not made, since it may have stopped at its first error. */
+  failingPart(mode: Mode): Promise<FailingPart> {
+    const { project, options, emit } = this;
+    const builder = this.of(mode);
+    const steps = options.link === undefined ? [...project.links, ...project.unbuiltLinks] : [];
+    emit({ type: "working", text: "building both sides" });
+    return linkedOn(
+      "good",
+      failingPart(builder, async () =>
+        steps.length > 0
+          ? new LinkGraph(builder.plan.units, steps)
+          : (await this.inferScope(new BuildTest(), mode)).graph,
+      ),
+    );
+  }
+
+  /** `isReplay` says that the links are the build's own, and not inferred. */
+  async gapsIn(builder: Builder, graph: LinkGraph, isReplay: boolean, { uncovered = [] }: TestSetup): Promise<Gap[]> {
+    const unsearched = await unsearchedIn(builder, graph, this.project, this.tree);
+    const mismatches = isReplay ? await this.replayCheck.mismatchesIn(graph) : [];
+    return gapsOf(
+      {
+        ...unsearched,
+        inputs: unique([...unsearched.inputs, ...unsearched.compiled]),
+        compiled: unsearched.compiled.filter((path) => !isExcluded(path, this.options, this.cwd)),
+        mismatches,
+        uncovered,
+        untraced: this.tools.problem,
+      },
+      this.cwd,
+    );
+  }
+
+  async inferScope(test: Test, mode: Mode): Promise<Scope> {
+    const builder = this.of(mode);
+    const linkages = await linkagesOf(this.of({ ...mode, keepLto: false }));
+    const inference = new LinkInference(this.project, builder, linkages, this.options.link, this.work.path);
+    return bareProgram(inference, builder.plan, this.options, test, mode.everyProgram);
+  }
+}
