@@ -28,17 +28,20 @@ function flags(schema, isWanted = () => true) {
   return table(["Option", "Meaning"], rows);
 }
 
-/** A row for each field with a description. Its row names the fields inside it that have none. */
-function fieldRows({ properties = {} }, prefix = "") {
+/** A row for each field with a description. Its row names the fields inside it that have none, or an earlier row with the same. */
+function fieldRows({ properties = {} }, prefix = "", described = new Map()) {
   return Object.entries(properties).flatMap(([key, field]) => {
     if (!field.description) return [];
     const inner = field.items ?? field;
-    const plain = Object.keys(inner.properties ?? {}).filter((name) => !inner.properties[name].description);
-    const words = field.enum ?? plain;
-    const more =
-      words.length > 0 ? `${field.enum ? ". One of" : ":"} ${words.map((word) => `\`${word}\``).join(", ")}` : "";
     const path = `${prefix}${key}${field.items ? "[]" : ""}`;
-    return [[`\`${path}\``, field.description + more], ...fieldRows(inner, `${path}.`)];
+    const row = (more) => [`\`${path}\``, more ? field.description.replace(/\.$/, "") + more : field.description];
+    const shape = JSON.stringify(inner.properties);
+    if (described.has(shape)) return [row(`. Its fields are those of \`${described.get(shape)}\`.`)];
+    const rows = fieldRows(inner, `${path}.`, described);
+    if (rows.length > 0) described.set(shape, path);
+    const plain = Object.keys(inner.properties ?? {}).filter((name) => !inner.properties[name].description);
+    const words = (field.enum ?? plain).map((word) => `\`${word}\``).join(", ");
+    return [row(words && `${field.enum ? ". One of" : ":"} ${words}`), ...rows];
   });
 }
 
