@@ -1,4 +1,4 @@
-// usage: npm run bench [-- runs|odds|cost|time|scale|lto...]
+// usage: npm run bench [-- runs|verdicts|odds|cost|time|scale|lto...]
 
 import { cost } from "./cost.js";
 import { lto } from "./lto.js";
@@ -6,8 +6,17 @@ import { odds } from "./odds.js";
 import { testRuns } from "./runs.js";
 import { scale } from "./scale.js";
 import { searchTime } from "./time.js";
+import { verdicts } from "./verdicts.js";
 
-const PARTS: Record<string, () => void | Promise<void>> = { runs: testRuns, odds, cost, time: searchTime, scale, lto };
+const PARTS: Record<string, () => void | Promise<void>> = {
+  runs: testRuns,
+  verdicts,
+  odds,
+  cost,
+  time: searchTime,
+  scale,
+  lto,
+};
 
 for (const name of process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS)) {
   const part = PARTS[name];

@@ -1,0 +1,1 @@
+int parse_size(const char *text, int *bytes);

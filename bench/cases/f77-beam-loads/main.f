@@ -1,0 +1,10 @@
+      PROGRAM BEAM
+      DOUBLE PRECISION SHEAR, V1, V2
+      EXTERNAL SHEAR
+      CALL SETLD(2.0D0, 1.5D0)
+      V1 = SHEAR(1)
+      V2 = SHEAR(2)
+      WRITE (*, '(A, 2F10.2)') ' END SHEAR', V1, V2
+      IF (ABS(V1 - 24.0D0) .GT. 1.0D-9) STOP 1
+      IF (ABS(V2 - 69.0D0) .GT. 1.0D-9) STOP 2
+      END
