@@ -43,7 +43,8 @@ export const PROGRAMS: readonly Program[] = [
       copyFileSync(join(source, "ex/file17"), join(folder, UNMIXED));
       return {
         sources: [join(folder, "all.f"), join(folder, UNMIXED)],
-        flags: [],
+        // On AArch64, -O3 would fuse products with sums, and so round differently too.
+        flags: ["-ffp-contract=off"],
         test: `{} < ${quote(join(source, "ex/file22"))}`,
       };
     },

@@ -2,7 +2,7 @@
 
 import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { groupBy } from "../src/model/collections.js";
+import { groupBy, unique } from "../src/model/collections.js";
 import { filesOf, optbisect, sameNames } from "./measure.js";
 import { emptyFolder } from "./packages.js";
 
@@ -36,7 +36,7 @@ function searched(name: string): Record<"name" | "file" | "verdict" | "line", st
   const line = rightIf(faultLines?.includes(`${at?.file}:${at?.line}`) === true);
   return {
     name,
-    file: rightIf(sameNames(filesOf(report), [answer.file])),
+    file: rightIf(sameNames(unique(filesOf(report)), [answer.file])),
     verdict: fault === "unknown" ? fault : rightIf(fault === answer.fault),
     line: !faultLines ? "" : fault === "unknown" ? `${line}, as the likeliest` : line,
     runs: report.stats.testRuns,

@@ -11,7 +11,8 @@ import { other } from "../toolchain/other.js";
 import { objectName } from "./compile-line.js";
 import type { BuiltFile } from "./compile-runner.js";
 import type { Compiler } from "./compiler.js";
-import type { Generator, Generators } from "./generators.js";
+import type { Generators } from "./generators/generators.js";
+import type { Generator } from "./generators/replay.js";
 import type { LinkGraph } from "./link/graph.js";
 import type { Linker } from "./link/linker.js";
 import { thinCacheOf } from "./link/thin-cache.js";
@@ -96,29 +97,34 @@ export class Builder {
 
   /** What these generators write in this mix, where that is not what lies in the tree. */
   async generatedBy(mix: Mix, generators: readonly Generator[]): Promise<StandIns> {
-    const outputsOf = async (generator: Generator): Promise<StandIns> => {
-      const earlier = (await this.generators.all()).filter(
-        (other) =>
-          other !== generator &&
-          !other.reads.has(generator.writes[0] ?? "") &&
-          other.writes.some((path) => generator.reads.has(path)),
-      );
-      const { outputs } = await this.build(mix, generator.graph);
-      const programs = [...outputs].flatMap(([step, file]) =>
-        makesCode(step) ? step.locations.map((path) => [path, file] as const) : [],
-      );
-      return this.generators.outputsOf(generator, [...programs, ...(await this.generatedBy(mix, earlier))]);
-    };
+    const outputsOf = async (generator: Generator): Promise<StandIns> =>
+      this.generators.outputsOf(generator, await this.metBy(mix, generator));
     return (await allEnded(generators.map(outputsOf))).flat();
   }
 
-  /** Those whose files the unit reads. */
-  generatorsOf(unit: Unit): Promise<Generator[]> {
+  /** The mix's programs that the generator runs, and what other generators have written for it. */
+  async metBy(mix: Mix, { graph, reads, writes }: Generator): Promise<StandIns> {
+    const earlier = (await this.generators.all()).filter(
+      (other) => other.writes.some((path) => reads.has(path)) && !writes.some((path) => other.reads.has(path)),
+    );
+    const { outputs } = await this.build(mix, graph);
+    const programs = [...outputs].flatMap(([step, file]) =>
+      makesCode(step) ? step.locations.map((path) => [path, file] as const) : [],
+    );
+    return [...programs, ...(await this.generatedBy(mix, earlier))];
+  }
+
+  /** The real paths of the files that the unit reads. */
+  async readBy(unit: Unit): Promise<Set<string>> {
+    const inputs = (await this.compiler.object(unit, "good")).inputs().map(([path]) => path);
+    return new Set(inputs.filter(isFile).map((path) => realpathSync(path)));
+  }
+
+  private generatorsOf(unit: Unit): Promise<Generator[]> {
     return remember(this.readers, unit, async () => {
       const all = await this.generators.all();
       if (all.length === 0) return [];
-      const inputs = (await this.compiler.object(unit, "good")).inputs().map(([path]) => path);
-      const read = new Set(inputs.filter(isFile).map((path) => realpathSync(path)));
+      const read = await this.readBy(unit);
       return all.filter(({ graph, writes }) => writes.some((path) => read.has(path)) && !graph.units.includes(unit));
     });
   }

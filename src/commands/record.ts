@@ -7,13 +7,8 @@ import { InputError } from "../model/errors.js";
 import type { Unit } from "../model/unit.js";
 import { BuildReader } from "../project/build-reader.js";
 import { DATABASE_NAME } from "../project/database.js";
-import {
-  candidateSteps,
-  generatedFiles,
-  stepsThatMatter,
-  unexplainedObjects,
-  unseenCopies,
-} from "../project/recorded-steps.js";
+import { generatedFiles } from "../project/generated-files.js";
+import { candidateSteps, stepsThatMatter, unexplainedObjects, unseenCopies } from "../project/recorded-steps.js";
 import { readRecording, type RecordedStep, type Recording, RECORDING_NAME } from "../project/systems/recording.js";
 import type { Control } from "../session/job.js";
 import { isFile, statusOf } from "../store/file-hashes.js";
@@ -60,15 +55,16 @@ export async function record(command: readonly string[], { signal }: Control = {
       );
     }
 
+    const outputs = new Set([
+      ...units.map(({ object }) => object),
+      ...links.flatMap(({ output, locations }) => [output, ...locations]),
+    ]);
     const generated = [
       ...(old?.generated ?? []),
-      ...generatedFiles(processes(), links, folder),
+      ...generatedFiles(processes(), links, outputs, folder),
       ...unexplainedObjects(links, started),
     ];
-    const made = new Set([
-      ...units.flatMap(({ source, object }) => [source, object]),
-      ...links.map(({ output }) => output),
-    ]);
+    const made = new Set([...outputs, ...units.map(({ source }) => source)]);
     const named = unique([
       ...(old?.named ?? []),
       ...command.flatMap((word) => word.split(/\s+/)).map((word) => resolve(word)),

@@ -88,9 +88,15 @@ export class BuildReader {
       const edit = programEdit(plain, (path) => this.stepList.isLinked(this.paths.file("/", path)));
       for (const { path, ...step } of edit) this.stepList.addEdit(this.paths.file("/", path), step);
       if (edit.length > 0) return {};
-      if (raw.output && fileActions(plain).length === 0)
-        this.otherSteps.push({ ...plain, line: raw.line, output: this.paths.file("/", raw.output) });
-      return this.addFileActions(plain);
+      const effect = this.addFileActions(plain);
+      if (raw.output && !effect)
+        this.otherSteps.push({
+          ...plain,
+          line: raw.line,
+          inputs: raw.inputs,
+          output: this.paths.file("/", raw.output),
+        });
+      return effect;
     }
     if (plain.words.some((word) => ONLY_ASKS.test(word)) && !plain.words.some((word) => /^-(c|MM?D)$/.test(word)))
       return undefined;
@@ -111,6 +117,8 @@ export class BuildReader {
   project(root: string): Project {
     const { units, wholeUnits } = this.unitList;
     const { links, unbuiltLinks } = this.stepList.steps(new Set(units.map(({ object }) => object)));
+    const isDeclared = ({ output }: OtherStep): boolean =>
+      isFile(output) && !this.stepList.has(output) && !this.unitList.has(output);
     return {
       root: this.paths.folder(resolve(root)),
       units,
@@ -118,9 +126,8 @@ export class BuildReader {
       links,
       unbuiltLinks,
       unbuilt: this.stepList.unbuiltPrograms,
-      otherSteps: this.otherSteps.filter(
-        ({ output }) => isFile(output) && !this.stepList.has(output) && !this.unitList.has(output),
-      ),
+      otherSteps: this.otherSteps.filter(isDeclared),
+      undeclaredSteps: this.otherSteps.filter((step) => !isDeclared(step)),
       linkHints: [...this.linkHints.values()],
     };
   }

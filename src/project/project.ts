@@ -1,5 +1,6 @@
 import type { LinkStep } from "../model/link-step.js";
 import type { Option, Unit } from "../model/unit.js";
+import type { Line } from "./shell-line.js";
 
 /** A command of the build that is no compile, link or copy. */
 export interface OtherStep {
@@ -7,8 +8,10 @@ export interface OtherStep {
   words: readonly string[];
   /** Absolute. */
   output: string;
-  /** The whole line for the shell, where the build tool has one. */
-  line?: { text: string; directory: string };
+  /** The files that it reads, where the build tool says so. */
+  inputs?: readonly string[];
+  /** All that its step does, where that is known. */
+  line?: Line;
 }
 
 /** A build as plain data. */
@@ -24,6 +27,8 @@ export interface Project {
   /** The programs that the build can make, and has not. */
   unbuilt: readonly string[];
   otherSteps: readonly OtherStep[];
+  /** The like that declare no file of their own: a custom target, or a command after a link. */
+  undeclaredSteps: readonly OtherStep[];
   /** Libraries and linker options that compile commands mention, for an inferred link. */
   linkHints: readonly Option[];
   /** The units again, with each D command that compiles several sources kept as one. Absent if there is none. */

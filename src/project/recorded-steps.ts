@@ -1,14 +1,13 @@
-import { readdirSync, realpathSync } from "node:fs";
-import { basename, isAbsolute, join, resolve } from "node:path";
+import { readdirSync } from "node:fs";
+import { basename, join, resolve } from "node:path";
 import { groupBy } from "../model/collections.js";
 import { type LinkStep, optionsOf } from "../model/link-step.js";
 import { hashFile, isFile, statusOf } from "../store/file-hashes.js";
 import type { TracedProcess } from "../system/trace/trace.js";
 import { affectsBuild } from "../toolchain/environment.js";
-import { isHeader, languageOf } from "../toolchain/languages.js";
 import type { BuildReader } from "./build-reader.js";
 import { fileActions, isProgramEditor } from "./file-commands.js";
-import { commandOf, type RecordedStep, type Recording } from "./systems/recording.js";
+import { commandOf, type RecordedStep } from "./systems/recording.js";
 import { isArchiver, isCompilerName, isDriverName, looksLikeCompile } from "./tool-names.js";
 
 /** The processes that may be steps of the build. What a step starts in turn, such as `cc1` or `ld`, is its own affair. */
@@ -74,35 +73,6 @@ export function unseenCopies(steps: readonly RecordedStep[], folder: string, sin
     .flatMap((path) => {
       const original = byName.get(basename(path))?.findLast((output) => hashFile(output) === hashFile(path));
       return original ? [{ directory: folder, arguments: ["cp", original, path] }] : [];
-    });
-}
-
-/** Each source or header that was written after a program of the build had started, with the last such program. */
-export function generatedFiles(
-  processes: Iterable<TracedProcess>,
-  links: readonly LinkStep[],
-  folder: string,
-): NonNullable<Recording["generated"]> {
-  const programs = new Set(links.flatMap(({ locations }) => locations));
-  const runs: { program: string; started: number; directory: string; arguments: string[] }[] = [];
-  for (const {
-    words: [path = "", ...rest],
-    started,
-    directory,
-  } of processes) {
-    if (isAbsolute(path) && isFile(path) && programs.has(realpathSync(path)))
-      runs.push({ program: realpathSync(path), started, directory, arguments: rest });
-  }
-  if (runs.length === 0) return [];
-  return readdirSync(folder, { recursive: true, encoding: "utf8" })
-    .filter((name) => languageOf(name) !== undefined || isHeader(name))
-    .flatMap((name) => {
-      const output = join(folder, name);
-      const run = runs.findLast(({ started }) => started <= (statusOf(output)?.mtimeMs ?? 0));
-      // A list of dependencies is named like a D source.
-      return run && !name.endsWith(".d")
-        ? [{ program: run.program, output, directory: run.directory, arguments: run.arguments }]
-        : [];
     });
 }
 

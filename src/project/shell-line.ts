@@ -2,6 +2,12 @@ import { resolve } from "node:path";
 import type { Env } from "../model/unit.js";
 import { shellWords } from "../system/shell.js";
 
+/** A line for the shell, with its pipes and redirections. */
+export interface Line {
+  text: string;
+  directory: string;
+}
+
 /** One program with its arguments, as a build ran it. */
 export interface RawCommand {
   directory: string;
@@ -9,8 +15,10 @@ export interface RawCommand {
   env?: Env;
   /** The file that its step makes, where the build tool says so. */
   output?: string;
-  /** The whole line for the shell that it is a part of, with its pipes and redirections. */
-  line?: { text: string; directory: string };
+  /** The files that its step reads, where the build tool says so. */
+  inputs?: readonly string[];
+  /** All that its step does. */
+  line?: Line;
 }
 
 const SEPARATORS = new Set(["&&", "||", ";", "|"]);
@@ -44,4 +52,18 @@ export function commandsOfLine(line: string, directory: string): RawCommand[] {
   } catch {
     return [];
   }
+}
+
+const BETWEEN_ANDS = /(?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|&(?!&)(?<!&&)|[^'"\\&])+/gs;
+
+/** Of the parts that `&&` joins, those that change the folder or hold such a command. */
+export function lineWith({ text, directory }: Line, isWanted: (command: RawCommand) => boolean): Line {
+  const parts = text.match(BETWEEN_ANDS) ?? [];
+  const commandsIn = (length: number): RawCommand[] => commandsOfLine(parts.slice(0, length).join("&&"), directory);
+  const isKept = (part: string, at: number): boolean =>
+    /^\s*cd\s/.test(part) ||
+    commandsIn(at + 1)
+      .slice(commandsIn(at).length)
+      .some(isWanted);
+  return { text: parts.filter(isKept).join("&&").trim(), directory };
 }

@@ -6,7 +6,9 @@ import { Builder } from "../build/builder.js";
 import { BuiltObjects } from "../build/built-objects.js";
 import { CompileRunner } from "../build/compile-runner.js";
 import { Compiler } from "../build/compiler.js";
-import { Generators } from "../build/generators.js";
+import { Generators } from "../build/generators/generators.js";
+import { GeneratorReplay } from "../build/generators/replay.js";
+import { type GeneratorRun, generatorRuns } from "../build/generators/runs.js";
 import { bareProgram, linkagesOf } from "../build/link/bare-program.js";
 import { failingPart, type FailingPart } from "../build/link/failing-part.js";
 import { LinkGraph } from "../build/link/graph.js";
@@ -32,7 +34,7 @@ import { ToolRunner } from "../toolchain/tool-runner.js";
 import { Toolchains } from "../toolchain/toolchains.js";
 import { BuildTest } from "../trial/judges/build.js";
 import type { Test } from "../trial/judges/test.js";
-import { type Gap, gapsOf } from "./gaps.js";
+import { type Gap, gapsOf, gapsOfGenerators } from "./gaps.js";
 import type { Mode } from "./mode.js";
 import type { TestSetup } from "./test-setup.js";
 
@@ -45,6 +47,7 @@ export class Builders {
   readonly compileRunner: CompileRunner;
   readonly linker: Linker;
   readonly replayCheck: ReplayCheck;
+  readonly generatorRuns: readonly GeneratorRun[];
   /** The user's own objects, once a mode has asked for them. */
   built?: BuiltObjects;
   private readonly tools: ToolRunner;
@@ -66,22 +69,24 @@ export class Builders {
     this.compileRunner = new CompileRunner(work, toolchains, this.tools, states, pLimit(jobs));
     // A link must not wait behind the compiles of the other side.
     this.linker = new Linker(work.scratch, this.tools, states, pLimit(jobs), signal);
+    this.generatorRuns = generatorRuns(project);
     this.replayCheck = new ReplayCheck(this.linker, toolchains);
   }
 
   of(mode: Mode): Builder {
     const { options, toolchains, cwd, project, built, work, signal } = this;
-    const { whole = false, asBuilt = false, usesBuilt, running } = mode;
+    const { whole = false, asBuilt = false, everyGenerator = false, usesBuilt, running } = mode;
     const { keepLto = false, onlyBuilds = false, stripped = false, pins = [], takenOut = [] } = mode;
     const settings = { keepLto, onlyBuilds, stripped, pins, takenOut };
     const shortcuts = usesBuilt && built ? { built, running: running && new Set(running) } : undefined;
-    const key = digest(whole, asBuilt, settings, shortcuts !== undefined, shortcuts && running);
+    const key = digest(whole, asBuilt, everyGenerator, settings, shortcuts !== undefined, shortcuts && running);
     return remember(this.byMode, key, () => {
       const units = (whole && project.wholeUnits) || project.units;
       const plan = new Plan(units, asBuilt ? {} : options, toolchains, cwd, settings);
       const compiler = new Compiler(plan, this.compileRunner, signal, shortcuts);
-      const mixed = asBuilt || onlyBuilds ? undefined : project;
-      const generators = new Generators(mixed, units, this.tools, work.scratch, signal);
+      const runs = asBuilt || onlyBuilds ? [] : this.generatorRuns.filter(({ isLikely }) => isLikely || everyGenerator);
+      const replay = new GeneratorReplay(this.tools, this.tree, work.scratch, signal);
+      const generators = new Generators(runs, units, project.links, replay);
       return new Builder(plan, compiler, this.linker, work.scratch, generators);
     });
   }
@@ -127,17 +132,16 @@ export class Builders {
   async gapsIn(builder: Builder, graph: LinkGraph, isReplay: boolean, { uncovered = [] }: TestSetup): Promise<Gap[]> {
     const unsearched = await unsearchedIn(builder, graph, this.project, this.tree);
     const mismatches = isReplay ? await this.replayCheck.mismatchesIn(graph) : [];
-    return gapsOf(
-      {
-        ...unsearched,
-        inputs: unique([...unsearched.inputs, ...unsearched.compiled]),
-        compiled: unsearched.compiled.filter((path) => !isExcluded(path, this.options, this.cwd)),
-        mismatches,
-        uncovered,
-        untraced: this.tools.problem,
-      },
-      this.cwd,
-    );
+    const isAccepted = (path: string): boolean => isExcluded(path, this.options, this.cwd);
+    const shortfall = {
+      ...unsearched,
+      inputs: unique([...unsearched.inputs, ...unsearched.compiled]),
+      compiled: unsearched.compiled.filter((path) => !isAccepted(path)),
+      mismatches,
+      uncovered,
+      untraced: this.tools.problem,
+    };
+    return [...gapsOf(shortfall, this.cwd), ...gapsOfGenerators(unsearched.generated, isAccepted, this.cwd)];
   }
 
   async inferScope(test: Test, mode: Mode): Promise<Scope> {

@@ -1,8 +1,9 @@
 import { realpathSync } from "node:fs";
 import { Builder } from "../build/builder.js";
 import { compareUnits, compileSides, type Differences, linkDiffers } from "../build/differences.js";
+import { onlyFiles } from "../build/generators/generators.js";
+import { unlessGenerator, withGenerators } from "../build/generators/scope.js";
 import { leftOutNote } from "../build/link/failing-part.js";
-import { unlessGenerator, withGenerators } from "../build/link/generator-scope.js";
 import type { Scope } from "../build/link/scope.js";
 import { linkedOn } from "../build/side-errors.js";
 import { isExcluded } from "../build/suspects.js";
@@ -13,6 +14,7 @@ import type { Emit } from "../model/events.js";
 import { GOOD_MIX } from "../model/mix.js";
 import type { Stats } from "../model/report.js";
 import type { Project } from "../project/project.js";
+import { isFile } from "../store/file-hashes.js";
 import type { Journal } from "../store/journal.js";
 import type { WorkFolder } from "../store/work-folder.js";
 import type { Toolchains } from "../toolchain/toolchains.js";
@@ -27,7 +29,7 @@ import { Runner } from "../trial/runner.js";
 import { Trials } from "../trial/trials.js";
 import { unmixedCode } from "./audit.js";
 import { Builders } from "./builders.js";
-import { gapsOfTest } from "./gaps.js";
+import { gapsOfGenerators, gapsOfTest } from "./gaps.js";
 import { type Mode, nextMode, type Possible, Restart } from "./mode.js";
 import { Readings } from "./readings.js";
 import { Session } from "./session.js";
@@ -256,7 +258,7 @@ export class SessionFactory {
   }
 
   /** After a passing bad build: whether anything keeps that from showing that the user's own passes. */
-  hasDoubts(session: Session, seen: FilesUsed | undefined): boolean {
+  async hasDoubts(session: Session, seen: FilesUsed | undefined): Promise<boolean> {
     const { options, cwd } = this;
     if (!seen) session.note(UNTRACED);
     const { own = [], foreign = [] } = seen ? this.unmixedCode(session, seen) : {};
@@ -268,6 +270,13 @@ export class SessionFactory {
         cwd,
       ),
     );
+    const told = session.gaps.flatMap(({ files = [] }) => files);
+    const read = new Set(seen?.inputs.filter(isFile).map((path) => realpathSync(path)));
+    const generated = onlyFiles(
+      await session.builder.generators.unmixed(),
+      (path) => read.has(path) && !told.includes(path),
+    );
+    session.addGaps(gapsOfGenerators(generated, (path) => isExcluded(path, options, cwd), cwd));
     return session.doubts.length > 0;
   }
 
@@ -283,6 +292,7 @@ export class SessionFactory {
       whole: this.project.wholeUnits !== undefined,
       keepLto: this.builders.of(mode).plan.usesLto,
       stripped: this.project.links.some(({ edits }) => edits?.some(({ strips }) => strips)),
+      everyGenerator: this.builders.generatorRuns.some(({ isLikely }) => !isLikely),
       everyProgram: Boolean(session?.scope.spared.length),
       postdated: this.runner?.sandbox.kind === "view" && Boolean(session?.test.mayBuild),
     };

@@ -1,4 +1,5 @@
 // Where the replay of a build falls short of the build itself.
+import type { Unmixed } from "../build/generators/generators.js";
 import type { LinkMismatch } from "../build/link/replay-check.js";
 import type { Unsearched } from "../build/link/unsearched.js";
 import { unique } from "../model/collections.js";
@@ -47,13 +48,22 @@ export function gapsOfTest(own: readonly string[], foreign: readonly string[], c
   ].filter(({ files }) => files.length > 0);
 }
 
-export function gapsOf(
-  { inputs, compiled, generators, mismatches, uncovered, untraced }: Shortfall,
+/** `isAccepted` says that --exclude names the file. */
+export function gapsOfGenerators(
+  unmixed: readonly Unmixed[],
+  isAccepted: (path: string) => boolean,
   cwd: string,
 ): Gap[] {
+  const files = unique(unmixed.flatMap(({ outputs }) => outputs));
+  const programs = namesIn(unique(unmixed.map(({ program }) => program)), cwd);
+  const isDoubt = !files.every(isAccepted);
+  const text = `Not searched: ${namesIn(files, cwd)}, which your build wrote by running ${programs}. That step cannot be run again, so both sides use what it wrote then.`;
+  return files.length > 0 ? [{ text: isDoubt ? `${text} ${ACCEPT}` : text, isDoubt, files }] : [];
+}
+
+export function gapsOf({ inputs, compiled, mismatches, uncovered, untraced }: Shortfall, cwd: string): Gap[] {
   const names = (paths: readonly string[]): string => namesIn(paths, cwd);
   const foreign = inputs.filter((path) => !compiled.includes(path));
-  const generated = unique([...generators.values()].flat());
   const [mismatch] = mismatches;
   return [
     compiled.length > 0 && {
@@ -65,11 +75,6 @@ export function gapsOf(
       text: `Not searched: ${names(foreign)}. That is linked as it lies, on both sides.`,
       isDoubt: false,
       files: foreign,
-    },
-    generated.length > 0 && {
-      text: `Not searched: ${names(generated)}, which your build wrote by running ${names([...generators.keys()])}. Both sides use what it wrote then.`,
-      isDoubt: false,
-      files: generated,
     },
     mismatch && {
       text: `Linking your own objects again does not give ${names(mismatches.map(({ file }) => file))}: ${inWords(mismatch)}. The mixes may differ from your build in the same way. Bring the build up to date, and compare its links with those of --dry-run.`,

@@ -11,6 +11,8 @@ export interface Mode extends PlanSettings {
   whole?: boolean;
   /** Every program is mixed, and not only those that the test names. */
   everyProgram?: boolean;
+  /** Every step that runs a program of the build is run again, and not only the likely generators. */
+  everyGenerator?: boolean;
   /** The mixed files are dated ahead, so that no source is newer. */
   postdated?: boolean;
   /** Of the build's own suite, only these tests run. */
@@ -47,6 +49,7 @@ const WHY = {
   keepLto: "no failure without link-time optimisation; building with it",
   stripped: "no answer while the programs keep their symbols; stripping them, as the build does",
   everyProgram: "the test may run programs that it does not name; mixing them all",
+  everyGenerator: "more steps of the build run its own programs; running those again for each mix",
   postdated: "a build tool in the test may go by file times; dating the mixed files ahead",
   tests: "the search does not work with only those tests; running the whole suite",
 } as const;
@@ -54,12 +57,14 @@ const WHY = {
 type Change = keyof typeof WHY;
 
 function changesFor(failure: unknown): Change[] {
-  if (failure === "clean") return ["tests", "whole", "keepLto", "stripped"];
+  if (failure === "clean") return ["tests", "whole", "everyGenerator", "keepLto", "stripped"];
   if (failure instanceof Outage) return [];
   if (failure instanceof BuildError) return ["whole"];
-  if (failure instanceof MixMissed) return failure.how === "rebuilt" ? ["postdated"] : ["everyProgram", "postdated"];
+  if (failure instanceof MixMissed) return failure.how === "rebuilt" ? ["postdated"] : ["everyProgram", "everyGenerator", "postdated"];
   // A stub that is not run as a script, but by an emulator or a debugger, only makes the good build fail.
-  return failure instanceof Inconclusive || failure instanceof InputError ? ["everyProgram", "tests", "stripped"] : [];
+  return failure instanceof Inconclusive || failure instanceof InputError
+    ? ["everyProgram", "tests", "everyGenerator", "stripped"]
+    : [];
 }
 
 /** `failure` is an error of the build or the test, or "clean" when the bad build passes. */

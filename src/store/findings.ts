@@ -36,6 +36,7 @@ const findingSchema = z.object({
     onlyBuilds: z.boolean().optional(),
     stripped: z.boolean().optional(),
     keepLto: z.boolean().optional(),
+    everyGenerator: z.boolean().optional(),
     everyProgram: z.boolean().optional(),
     usesBuilt: z.boolean().optional(),
     running: z.array(z.string()).readonly().optional(),

@@ -1,6 +1,7 @@
 import { pathOf, type Scope } from "../build/link/scope.js";
 import { InputError } from "../model/errors.js";
 import { hashFile } from "../store/file-hashes.js";
+import type { GeneratorStart } from "./generator-traces.js";
 import type { Execution } from "./judges/test.js";
 import { type Placing, stubIn } from "./layouts.js";
 import type { Layout } from "./sandbox/sandbox.js";
@@ -33,6 +34,10 @@ export class AsBuiltLayouts implements Placing {
 
   of(): Promise<Layout> {
     return Promise.resolve(this.layout);
+  }
+
+  generatorsIn(): Promise<GeneratorStart[]> {
+    return Promise.resolve([]);
   }
 
   withStubs(): Promise<Layout> {

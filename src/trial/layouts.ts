@@ -1,11 +1,13 @@
 // Decides which of the user's files a mix replaces, and checks afterwards that the mix is what ran.
+
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { quote } from "shlex";
 import type { Builder } from "../build/builder.js";
 import type { Differences } from "../build/differences.js";
+import type { Generator } from "../build/generators/replay.js";
 import { pathOf, type Scope } from "../build/link/scope.js";
-import { present } from "../model/collections.js";
+import { allEnded, present } from "../model/collections.js";
 import { MixMissed } from "../model/errors.js";
 import { type LinkStep, makesCode } from "../model/link-step.js";
 import { GOOD_MIX, type Mix } from "../model/mix.js";
@@ -13,13 +15,14 @@ import { shownPath } from "../model/paths.js";
 import type { Unit } from "../model/unit.js";
 import { listed } from "../model/wording.js";
 import { isFile } from "../store/file-hashes.js";
+import type { GeneratorStart } from "./generator-traces.js";
 import type { Execution, Test } from "./judges/test.js";
 import type { Layout, Sandbox } from "./sandbox/sandbox.js";
 
 const DAY = 24 * 60 * 60;
 
 /** What a test meets in place of the user's programs, and whether that is what it ran. */
-export type Placing = Pick<Layouts, "of" | "withStubs" | "verify" | "forgetOld">;
+export type Placing = Pick<Layouts, "of" | "generatorsIn" | "withStubs" | "verify" | "forgetOld">;
 
 /** A program that only leaves a mark in `tripwire`, and fails. `folder` is an empty one. */
 export function stubIn(folder: string): { stub: string; tripwire: string } {
@@ -67,8 +70,8 @@ export class Layouts {
     }
     for (const step of this.steps) for (const location of step.locations) replacing.set(location, builtOf(step));
     // The test may read a generated file too.
-    const generators = (await builder.generators.all()).filter(({ run }) => scope.graph.step(run.program.output));
-    for (const [original, { path }] of await builder.generatedBy(mix, generators)) replacing.set(original, path);
+    for (const [original, { path }] of await builder.generatedBy(mix, await this.generators()))
+      replacing.set(original, path);
     for (const location of scope.spared.flatMap(({ locations }) => locations)) replacing.set(location, this.stub);
     return {
       replacing,
@@ -77,6 +80,18 @@ export class Layouts {
       modified: this.modified,
       tripwire: this.tripwire,
     };
+  }
+
+  /** The runs of the generators that hold a unit which the mix switches. */
+  async generatorsIn(mix: Mix): Promise<GeneratorStart[]> {
+    const { builder } = this;
+    const switched = (await this.generators()).filter(({ graph }) => graph.units.some(({ id }) => mix.objects.has(id)));
+    return allEnded(
+      switched.map(async (generator): Promise<GeneratorStart> => {
+        const files = await builder.metBy(mix, generator);
+        return { files, run: (env, slowdown) => builder.generators.watched(generator, files, env, slowdown) };
+      }),
+    );
   }
 
   /** The good build, with a stub for each file that holds differing code. Nothing if the test cannot miss those. */
@@ -131,6 +146,11 @@ export class Layouts {
   /** Frees the disk. Call it only while no mix is in use. */
   forgetOld(): void {
     this.builder.forgetOld();
+  }
+
+  private async generators(): Promise<Generator[]> {
+    const all = await this.builder.generators.all();
+    return all.filter(({ graph }) => graph.steps.every(({ output }) => this.scope.graph.step(output)));
   }
 
   private within(step: LinkStep, some: readonly Unit[]): Unit[] {

@@ -47,6 +47,8 @@ export interface Job extends Limits {
   label: string;
   mix?: Mix;
   instrument?: Instrument<unknown>;
+  /** What the instrument has seen of the mix's generators. */
+  earlier?: Pick<Traces, "written" | "output">;
   /** Of one test, where `seconds` is for a whole suite. */
   testSeconds?: number;
   /** Says whether to keep the files that the run has written. */
@@ -167,6 +169,7 @@ export class Runner {
               traces,
               { output: readFileSync(log, "utf8").replace(/^.*\n.*\n/, ""), isChanged },
               layout,
+              job.earlier,
             ))),
         log,
         overwritten,
@@ -234,21 +237,27 @@ function substituted(layout: Layout, substitutes?: ReadonlyMap<string, string>):
   };
 }
 
+/** All that an instrument has left in its folder. */
+export function writtenIn(folder: string): string {
+  let bytes = 0;
+  return readdirSync(folder)
+    .map((name) => join(folder, name))
+    .filter((file) => (bytes += statSync(file).size) < MOST_TRACE_BYTES)
+    .map((file) => readFileSync(file, "utf8"))
+    .join("");
+}
+
 async function readTraces(
   instrument: Instrument<unknown>,
   folder: string,
   run: Pick<Traces, "output" | "isChanged">,
   { replacing, program }: Layout,
+  earlier = { written: "", output: "" },
 ): Promise<Pick<Execution, "seen" | "problem">> {
-  let bytes = 0;
-  const written = readdirSync(folder)
-    .map((name) => join(folder, name))
-    .filter((file) => (bytes += statSync(file).size) < MOST_TRACE_BYTES)
-    .map((file) => readFileSync(file, "utf8"))
-    .join("");
+  const [written, output] = [earlier.written + writtenIn(folder), earlier.output + run.output];
   const mixed = [...replacing, ...(program ? [[program.path, program.built] as const] : [])];
   const files = new Map(mixed.map(([location, built]) => [basename(location), built]));
-  const seen = await orToolError(Promise.resolve(instrument.read({ ...run, written, files })));
+  const seen = await orToolError(Promise.resolve(instrument.read({ ...run, written, output, files })));
   return seen instanceof ToolError ? { problem: seen.message } : { seen };
 }
 

@@ -4,11 +4,12 @@ import { z } from "zod";
 import type { Options } from "../config/schema.js";
 import { remember } from "../model/collections.js";
 import { digest } from "../model/digest.js";
-import { BuildError, MixMissed } from "../model/errors.js";
+import { BuildError, GeneratorFailure, MixMissed, unlessRefused } from "../model/errors.js";
 import { GOOD_MIX, type Mix } from "../model/mix.js";
 import { GOOD_BUILD, type Purpose, type Verdict } from "../model/run.js";
 import type { Helper } from "../system/c-helper.js";
 import { terminationOf } from "../system/supervise.js";
+import { traceGenerators } from "./generator-traces.js";
 import { GoodRuns } from "./good-runs.js";
 import type { History } from "./history.js";
 import type { Instrument, Observation } from "./instruments/instrument.js";
@@ -82,6 +83,8 @@ export class Trials {
       const log = join(this.runner.logs, `unbuilt-${++this.unbuilt}.log`);
       writeFileSync(log, `# ${label}\n${error.detail ?? ""}\n`);
       observation = { run: unbuiltRun({ error, mix, log }, this.options, this.test instanceof BuildTest) };
+      const traces = error instanceof GeneratorFailure && (await unlessRefused(this.generatorTraces(mix, instrument)));
+      if (traces) observation.seen = await instrument?.read({ ...traces, isChanged: () => false });
     }
     history.add(purpose, observation.run);
     return observation as Observation<T>;
@@ -183,6 +186,10 @@ export class Trials {
     };
   }
 
+  private async generatorTraces(mix: Mix, instrument?: Instrument<unknown>): ReturnType<typeof traceGenerators> {
+    return instrument && traceGenerators(await this.layouts.generatorsIn(mix), instrument, this.runner);
+  }
+
   private async executeGood(limits: Limits): Promise<Execution> {
     const { history, test } = this;
     history.claim();
@@ -215,6 +222,7 @@ export class Trials {
         ...job,
         seconds,
         testSeconds: job.seconds,
+        earlier: await this.generatorTraces(mix, job.instrument),
         mix,
       });
       await layouts.verify(run);

@@ -1,10 +1,9 @@
 import { expect } from "chai";
-import { ninjaBuild, recorded } from "../support/builds.js";
+import { cmakeLists, ninjaBuild, recorded } from "../support/builds.js";
 import { itWith, LEVELS, search } from "../support/command.js";
-import { abc, project, sh, telltale, write } from "../support/project.js";
+import { abc, project, sh, write } from "../support/project.js";
 import { RECENT } from "../support/recent.js";
 
-const cmakeLists = (text: string) => `cmake_minimum_required(VERSION 3.20)\nproject(p C)\ninclude(CTest)\n${text}\n`;
 const APP = {
   ...abc("return b();"),
   "CMakeLists.txt": cmakeLists("add_executable(app main.c b.c)\nadd_test(NAME t COMMAND app)"),
@@ -84,69 +83,5 @@ describe("a build as people write it", () => {
     const { culprits, stderr } = search([...LEVELS, "--test", "./app || nm app | grep -q main"], root);
     expect(culprits).to.deep.equal(["b.c"]);
     expect(stderr).to.match(/stripping them, as the build does/);
-  });
-});
-
-describe("a program that the build compiles and runs", () => {
-  const FILES = {
-    "gen.c":
-      '#include <stdio.h>\nint value(void);\nint main(int argc, char **argv) { printf("#define VALUE %d\\n", value()); }\n',
-    "value.c": `int spare(int x) { return x * 3; }\n${telltale("value")}`,
-    "use.h": '#include "value.h"\n',
-    "main.c": '#include "use.h"\nint main(void) { return VALUE; }\n',
-  };
-  const CMAKE = cmakeLists(`add_executable(gen gen.c value.c)
-add_custom_command(OUTPUT value.h COMMAND gen > value.h DEPENDS gen)
-add_executable(app main.c value.h)
-target_include_directories(app PRIVATE \${CMAKE_BINARY_DIR})
-add_test(NAME t COMMAND app)`);
-
-  for (const [generator, flags] of [
-    ["Ninja", "-O0"],
-    ["Ninja", "-O2"],
-    ["Unix Makefiles", "-O0"],
-  ]) {
-    itWith(
-      ["cmake", "ninja", "make"],
-      `is mixed, with what includes its header: ${generator}, built at ${flags}`,
-      () => {
-        const root = write({ ...FILES, "CMakeLists.txt": CMAKE });
-        sh(
-          `cmake -G '${generator}' -B build -DCMAKE_EXPORT_COMPILE_COMMANDS=ON -DCMAKE_C_FLAGS=${flags} && cmake --build build`,
-          root,
-        );
-        const { functions, notes } = search([...LEVELS, "--depth", "function", "build"], root);
-        expect([functions, notes]).to.deep.equal([["value.c:value"], ""]);
-      },
-    );
-  }
-
-  const BY_HAND = "gcc gen.c value.c -o gen && ./gen > value.h && gcc main.c -o app";
-
-  itWith(["gcc"], "is mixed in a recorded build", () => {
-    expect(search([...LEVELS, "--test", "./app"], recorded(write(FILES), BY_HAND)).culprits).to.deep.equal(["value.c"]);
-  });
-
-  itWith(["gcc"], "fails the mix if it crashes", () => {
-    const root = recorded(
-      write({ ...FILES, "gen.c": FILES["gen.c"].replace("{ printf", "{ if (value()) __builtin_trap(); printf") }),
-      BY_HAND,
-    );
-    const { culprits, report } = search([...LEVELS, "--test", "./app"], root);
-    expect([culprits, report.culprits[0].failure.ending]).to.deep.equal([["value.c"], "the generator gen fails"]);
-  });
-
-  itWith(["gcc", "ninja"], "is mixed if only the test reads what it writes, through a second one", () => {
-    const rules = `rule run\n command = $line
-build gen: run | gen.c value.c\n line = gcc gen.c value.c -o gen
-build copy: run | copy.c\n line = gcc copy.c -o copy
-build first.txt: run | gen\n line = ./gen > first.txt
-build second.txt: run | copy first.txt\n line = ./copy < first.txt > second.txt\n`;
-    const copy = "#include <stdio.h>\nint main(void) { for (int c; (c = getchar()) != EOF;) putchar(c); }\n";
-    const root = write({ ...FILES, "copy.c": copy, "build.ninja": rules });
-    sh("ninja", root);
-    expect(search([...LEVELS, "--test", "grep -q 'VALUE 0' second.txt", "."], root).culprits).to.deep.equal([
-      "value.c",
-    ]);
   });
 });

@@ -63,19 +63,6 @@ describe("an input that is no unit", () => {
   });
 });
 
-describe("a generator's output", () => {
-  itWith(["gcc"], "is named as not searched, if its recorded command does not give it again", () => {
-    const root = write({
-      "gen.c": '#include <stdio.h>\nint main(void) { printf("int table = %d;", getchar() - 48); }',
-      "main.c": "extern int table;\nint main(void) { return table; }",
-    });
-    recorded(root, "gcc gen.c -o gen; echo 0 | ./gen >table.c; gcc main.c table.c -o app");
-    const { notSearched, notes } = search([...LEVELS, "--confidence", "0.5", "--test", "./app"], root);
-    expect(notSearched).to.deep.equal(["table.c"]);
-    expect(notes).to.contain("wrote by running gen.");
-  });
-});
-
 describe("the replayed link", () => {
   const HEALTHY = { "main.c": "int b(void);\nint main(void) { return b() > 1; }" };
 

@@ -34,6 +34,9 @@ add_executable(unbuilt EXCLUDE_FROM_ALL broken.c)
 enable_testing()
 `;
 
+export const cmakeLists = (text: string) =>
+  `cmake_minimum_required(VERSION 3.20)\nproject(p C)\ninclude(CTest)\n${text}\n`;
+
 export function cmakeBuild({
   generator = "Ninja",
   more = "",

@@ -2,7 +2,7 @@ import { expect } from "chai";
 import fc from "fast-check";
 import { quote } from "shlex";
 import { archiveAction, fileActions } from "../../src/project/file-commands.js";
-import { commandsOfLine } from "../../src/project/shell-line.js";
+import { commandsOfLine, lineWith } from "../../src/project/shell-line.js";
 
 const name = fc.stringMatching(/^[a-z][a-z0-9 $'"_]{0,6}\.[oa]$/);
 const names = fc.array(name, { minLength: 1, maxLength: 4 });
@@ -24,6 +24,28 @@ describe("a build's shell line", () => {
           return { directory, words };
         });
         expect(commandsOfLine(line, "/b")).to.deep.equal(expected);
+      }),
+    );
+  });
+
+  it("can be cut down to some of its commands, each still in its folder and with its redirection", () => {
+    const step = fc.record({
+      tool: fc.constantFrom("keep", "drop"),
+      word: fc.oneof(name, fc.constant("a && b")),
+      folder: fc.option(name),
+      redirect: fc.constantFrom("", " > log", " 2>&1", " | sort"),
+    });
+    const lineOf = (steps, tools) =>
+      steps
+        .flatMap(({ tool, word, folder, redirect }) => [
+          ...(folder ? [`cd ${quote(folder)}`] : []),
+          ...(tools.includes(tool) ? [`${tool} ${quote(word)}${redirect}`] : []),
+        ])
+        .join(" && ");
+    fc.assert(
+      fc.property(fc.array(step, { maxLength: 5 }), (steps) => {
+        const whole = { text: lineOf(steps, ["keep", "drop"]), directory: "/b" };
+        expect(lineWith(whole, ({ words }) => words[0] === "keep").text).to.equal(lineOf(steps, ["keep"]));
       }),
     );
   });

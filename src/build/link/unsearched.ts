@@ -8,10 +8,12 @@ import { unique } from "../../model/collections.js";
 import { optionsOf } from "../../model/link-step.js";
 import { GOOD_MIX } from "../../model/mix.js";
 import { isInside } from "../../model/paths.js";
+import { fileActions } from "../../project/file-commands.js";
 import type { Project } from "../../project/project.js";
 import { isFile } from "../../store/file-hashes.js";
 import { languageOf } from "../../toolchain/languages.js";
 import type { Builder } from "../builder.js";
+import { onlyFiles, type Unmixed } from "../generators/generators.js";
 import type { LinkGraph } from "./graph.js";
 
 export interface Unsearched {
@@ -19,8 +21,8 @@ export interface Unsearched {
   inputs: string[];
   /** Code that the build itself has compiled or linked, in a way that was not recognised. */
   compiled: string[];
-  /** The build's own programs, each with the files that it wrote during the build. */
-  generators: Map<string, string[]>;
+  /** What the units read of a generator that cannot be run again. */
+  generated: Unmixed[];
 }
 
 export async function unsearchedIn(
@@ -69,8 +71,15 @@ export async function unsearchedIn(
       ...throughAssembly,
       ...linkedOtherwise(project),
     ]),
-    generators: await builder.generators.unmixed(),
+    generated: await unmixedInputs(builder, graph),
   };
+}
+
+async function unmixedInputs(builder: Builder, { units }: LinkGraph): Promise<Unmixed[]> {
+  const unmixed = await builder.generators.unmixed();
+  const read = new Set<string>();
+  for (const unit of unmixed.length > 0 ? units : []) (await builder.readBy(unit)).forEach((path) => read.add(path));
+  return onlyFiles(unmixed, (path) => read.has(path));
 }
 
 function holdsCode(path: string): boolean {
@@ -91,7 +100,8 @@ function wasCompiledHere(path: string, project: Project): boolean {
     bytes,
     ({ type, sections }) => type === FILE_TYPE.relocatable && sections.some(({ name }) => name === ".comment"),
   );
-  if (otherSteps.some(({ output, words }) => output === path && (hasMark || words.some(isSource)))) return true;
+  const makers = otherSteps.filter((step) => step.output === path && fileActions(step).length === 0);
+  if (makers.some(({ words }) => hasMark || words.some(isSource))) return true;
   return ownSourcesOf(bytes, dirname(path), project).length > 0;
 }
 

@@ -72,7 +72,7 @@ export async function searchFiles(
       if (answer.outcome === "found") return (await widerAfter(session, answer)) ?? { session, answer, suite };
       if (answer.outcome !== "clean") return { session, answer, suite };
       if (ifClean) return ifClean;
-      const isDoubted = sessions.hasDoubts(session, await traceTest(session));
+      const isDoubted = await sessions.hasDoubts(session, await traceTest(session));
       return { session, suite, answer: isDoubted ? inconclusive(DOUBTED) : answer };
     } catch (error) {
       if (error instanceof FlakyGoodBuild && !mode.running)

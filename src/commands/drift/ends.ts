@@ -78,7 +78,7 @@ async function nothingDiffers(
   await session.requireMixToRun();
   const restart = sessions.fallback(session.mode, session, "clean");
   if (restart) return restart;
-  const isDoubted = sessions.hasDoubts(session, await traceTest(session));
+  const isDoubted = await sessions.hasDoubts(session, await traceTest(session));
   if (session.test instanceof OutputTest) session.note(`Both builds printed ${session.test.printed}.`);
   return { session, answer: isDoubted ? inconclusive(DOUBTED) : { outcome: "clean", culprits: [] } };
 }

@@ -75,7 +75,7 @@ async function decide(sessions: SessionFactory, start: Outcome, badPasses: boole
   try {
     if (pins.length === 0 ? badPasses : await candidatePasses()) {
       const seen = await traceTest(release.session);
-      if (sessions.hasDoubts(release.session, seen)) throw new Inconclusive(DOUBTED);
+      if (await sessions.hasDoubts(release.session, seen)) throw new Inconclusive(DOUBTED);
       return { ...start, verdict: "safe", seen, ...(await unneededPins(release, pins, badPasses, seen)) };
     }
     while (searches.length < MOST_SEARCHES) {

@@ -76,6 +76,7 @@ async function judge(
   const unbuiltPins = givenPins.filter((pin) => !exists(pin) && isFile(resolve(cwd, pin.file ?? "")));
   const mode: Mode = {
     everyProgram: true,
+    everyGenerator: true,
     keepLto: sessions.builders.of({}).plan.usesLto,
     whole: project.wholeUnits !== undefined,
     takenOut: [

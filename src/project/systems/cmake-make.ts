@@ -1,12 +1,12 @@
 import { readFileSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { quote } from "shlex";
+import { groupBy } from "../../model/collections.js";
 import { InputError } from "../../model/errors.js";
 import type { Stale } from "../../model/record.js";
 import { isFile } from "../../store/file-hashes.js";
 import { BuildReader } from "../build-reader.js";
 import { readDatabase } from "../database.js";
-import { fileActions } from "../file-commands.js";
 import { originsIn, prerequisitesIn } from "../prerequisites.js";
 import { commandsOfLine, type RawCommand } from "../shell-line.js";
 import { isDriverName } from "../tool-names.js";
@@ -39,7 +39,17 @@ export const cmakeMake: BuildSystem = {
       .flatMap((target) => linesOf(join(target, "build.make")))
       .filter((line) => /^\t.*(-E copy|\bcp )/.test(line))
       .flatMap((line) => commandsOfLine(line.replace("$(CMAKE_COMMAND)", "cmake"), folder));
-    const custom = targets.flatMap((target) => customCommands(linesOf(join(target, "build.make")), folder));
+    // A target that is only made when it is asked for must never be run again.
+    const needed = new Set(
+      prerequisitesIn(linesOf(join(folder, "CMakeFiles/Makefile2")).join("\n"), folder).flatMap(({ target, file }) =>
+        basename(target) === "all" ? dirname(file) : [],
+      ),
+    );
+    const custom = targets.flatMap((target) =>
+      customCommands(linesOf(join(target, "build.make")).join("\n"), folder).filter(
+        ({ output = "" }) => needed.has(target) || isFile(output),
+      ),
+    );
     return readCommands([...links, ...copies, ...custom], reader);
   },
   stateOf({ root, units }) {
@@ -75,15 +85,20 @@ export const cmakeMake: BuildSystem = {
     ),
 };
 
-/** The recipes that start with a program's path. CMake's own start with a variable or `@`, or compile. */
-function customCommands(lines: readonly string[], folder: string): RawCommand[] {
-  let output: string | undefined;
-  return lines.flatMap((line) => {
-    const [, target] = /^([^\s#](?:\\ |[^\s:])*):/.exec(line) ?? [];
-    if (target) output = resolve(folder, target.replaceAll("\\ ", " "));
-    if (!/^\t[^@$]/.test(line) || /\$\(\w+_FLAGS\)/.test(line)) return [];
-    return commandsOfLine(line, folder)
-      .filter((command) => !isDriverName(command.words[0] ?? "") && fileActions(command).length === 0)
-      .map((command) => ({ ...command, output, line: { text: line.replaceAll("$$", "$"), directory: folder } }));
-  });
+/** The recipes that start with a program's path. CMake's own start with `@`, or use a variable. */
+function customCommands(makefile: string, folder: string): RawCommand[] {
+  const inputs = groupBy(prerequisitesIn(makefile, folder), ({ target }) => target);
+  return [...makefile.matchAll(/^([^\s#](?:\\ |[^\s:])*):.*\n((?:\t.*\n)+)/gm)].flatMap(
+    ([, target = "", recipe = ""]) => {
+      const output = resolve(folder, target.replaceAll("\\ ", " "));
+      const lines = (recipe.match(/(?<=^\t)[^@].*/gm) ?? [])
+        .filter((text) => !/(?<!\$)\$\(/.test(text))
+        .map((text) => text.replaceAll("$$", "$"));
+      // Make starts each line in its own folder again.
+      const line = { text: lines.join(` && cd ${quote(folder)} && `), directory: folder };
+      return commandsOfLine(line.text, folder)
+        .filter(({ words: [tool = ""] }) => !isDriverName(tool))
+        .map((command) => ({ ...command, output, line, inputs: (inputs.get(output) ?? []).map(({ file }) => file) }));
+    },
+  );
 }

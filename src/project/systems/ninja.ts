@@ -4,9 +4,11 @@ import { InputError } from "../../model/errors.js";
 import type { Stale } from "../../model/record.js";
 import { isFile } from "../../store/file-hashes.js";
 import { findProgram } from "../../system/find-program.js";
-import { runTool } from "../../system/run-tool.js";
+import { runTool, type ToolResult } from "../../system/run-tool.js";
 import { fileActions } from "../file-commands.js";
+import { withoutLaunchers } from "../invocation.js";
 import { commandsOfLine, type RawCommand } from "../shell-line.js";
+import { isArchiver, isDriverName } from "../tool-names.js";
 import { type BuildSystem, olderThan, readerOf } from "./build-system.js";
 import { builtConfiguration, cmakeSetting } from "./cmake-cache.js";
 
@@ -18,19 +20,32 @@ const edgesSchema = z.array(z.object({ command: z.string(), output: z.string().o
 export const ninja: BuildSystem = {
   marker: MANIFEST,
   async read(folder, _database, toolchains) {
-    const { ok, stdout, stderr } = await runTool([ninjaFor(folder), "-f", manifestOf(folder), "-t", "compdb", "-x"], {
-      cwd: folder,
-    });
+    const tool: Tool = (...words) =>
+      runTool([ninjaFor(folder), "-f", manifestOf(folder), "-t", ...words], { cwd: folder });
+    const [{ ok, stdout, stderr }, ofDefault] = await Promise.all([tool("compdb", "-x"), tool("commands")]);
     if (!ok)
       throw new InputError(
         `ninja cannot read the build in ${folder}`,
         "Ninja 1.10 or later is needed. Check that the build itself works.",
         stderr,
       );
-    const commands = edgesSchema.parse(JSON.parse(stdout)).flatMap(({ command, output }) =>
-      commandsOfLine(command, folder).map((each) => ({
+    const isDefault = new Set(ofDefault.stdout.split("\n"));
+    const edges = edgesSchema.parse(JSON.parse(stdout)).map(({ command, output = "" }) => ({
+      command,
+      parts: commandsOfLine(command, folder),
+      // A step that only runs when it is asked for, such as `install`, must never be run again.
+      output: isFile(resolve(folder, output)) || isDefault.has(command) ? output : "",
+    }));
+    const custom = edges.filter(({ output, parts }) => output && !parts.some(isBuildTool));
+    const inputs = await inputsOf(
+      custom.map(({ output }) => output),
+      tool,
+    );
+    const commands = edges.flatMap(({ command, parts, output }) =>
+      parts.map((each) => ({
         ...each,
         line: { text: command, directory: folder },
+        inputs: inputs.get(output)?.map((name) => resolve(folder, name)),
         output: output && resolve(folder, output),
       })),
     );
@@ -42,8 +57,7 @@ export const ninja: BuildSystem = {
   async stateOf({ root, links, unbuilt }, ask) {
     const [program, manifest] = [ninjaFor(root), manifestOf(root)];
     const { stdout } = await ask(() => [program, "-f", manifest, "-t", "query", manifest], root);
-    const [inputs = ""] = stdout.split(/^ {2}outputs:/m);
-    const buildFiles = [...inputs.matchAll(/^ {4}(?!\|\|)(?:\| )?(.+)/gm)].map(([, name = ""]) => resolve(root, name));
+    const buildFiles = inputsIn(stdout).map((name) => resolve(root, name));
     // Under another name the manifest is not made again. A dry run would stop after that, and with a glob it always would.
     const explained = async (targets: readonly string[]): Promise<Stale[]> => {
       const dryRun = (added: string): string[] => [program, "-f", added, "-n", "-d", "explain", ...targets];
@@ -99,6 +113,24 @@ export const ninja: BuildSystem = {
     return ({ object }) => (ok && targets.length > 0 && isMade(object) && !dirty.has(object) ? "current" : undefined);
   },
 };
+
+type Tool = (...words: string[]) => Promise<ToolResult>;
+
+function isBuildTool(command: RawCommand): boolean {
+  const [tool = ""] = withoutLaunchers(command).words;
+  return isDriverName(tool) || isArchiver(tool);
+}
+
+/** Of one target's answer to `-t query`. Those that only have to exist first are left out. */
+function inputsIn(answer: string): string[] {
+  const [inputs = ""] = answer.split(/^ {2}(?:outputs|validations):/m);
+  return [...inputs.matchAll(/^ {4}(?!\|\|)(?:\| )?(.+)/gm)].map(([, name = ""]) => name);
+}
+
+async function inputsOf(targets: readonly string[], tool: Tool): Promise<Map<string, string[]>> {
+  const { stdout = "" } = targets.length > 0 ? await tool("query", ...targets) : {};
+  return new Map(stdout.split(/^(?=\S)/m).map((answer) => [answer.slice(0, answer.indexOf(":\n")), inputsIn(answer)]));
+}
 
 function manifestOf(folder: string): string {
   const own = `build-${builtConfiguration(folder)}.ninja`;

@@ -23,7 +23,7 @@ const recordingSchema = z.object({
       output: z.string().optional(),
     }),
   ),
-  /** Sources and headers that appeared after the build had run a `program` of its own, and objects that no step makes. */
+  /** Files that appeared after the build had run a `program` of its own, and objects that no step makes. */
   generated: z
     .array(
       z.object({
@@ -31,6 +31,8 @@ const recordingSchema = z.object({
         output: z.string(),
         directory: z.string().optional(),
         arguments: z.array(z.string()).optional(),
+        /** The shell's line that started the program, with its pipes and redirections. */
+        line: z.object({ text: z.string(), directory: z.string() }).optional(),
       }),
     )
     .optional(),
@@ -62,9 +64,10 @@ export const recording: BuildSystem = {
   async read(folder, database, toolchains) {
     const recorded = readRecording(folder);
     const generators = (recorded.generated ?? []).map(
-      ({ program, output, directory = folder, arguments: words = [] }) => ({
+      ({ program, output, directory = folder, arguments: words = [], line }) => ({
         directory,
         words: [program ?? "", ...words],
+        line,
         output,
       }),
     );

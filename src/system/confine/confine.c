@@ -169,6 +169,11 @@ static int redirect(const char *path, enum use use, int flags, char *other) {
   char real[LONGEST];
   struct stat status;
   int changes = use == CHANGE || use == CREATE;
+  // A replaced program may look for files beside itself, as with $ORIGIN.
+  if (is_inside(path, shadow) && lstat(path, &status)) {
+    if (!redirect(path += strlen(shadow), use, flags, other)) snprintf(other, LONGEST, "%s", path);
+    return 1;
+  }
   if ((!changes && !shadowed) || is_inside(path, "/proc") || (is_inside(path, "/dev") && !is_inside(path, "/dev/shm"))) return 0;
   resolve(path, real, 0);
   snprintf(other, LONGEST, "%s%s", shadow, real);

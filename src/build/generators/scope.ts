@@ -3,8 +3,8 @@ import { GeneratorFailure } from "../../model/errors.js";
 import type { Unit } from "../../model/unit.js";
 import { isFile } from "../../store/file-hashes.js";
 import { Builder } from "../builder.js";
-import { LinkGraph } from "./graph.js";
-import type { Scope } from "./scope.js";
+import { LinkGraph } from "../link/graph.js";
+import type { Scope } from "../link/scope.js";
 
 /** The scope with the generators that its programs may depend on. One that writes only other programs' sources stays out. */
 export async function withGenerators(
