@@ -172,3 +172,16 @@ describe("split", () => {
     expect(optbisect(["split", "free.f", "--form", "free", "--out", "o"], root).stdout).to.equal("o/one.f\no/two.f\n");
   });
 });
+
+describe("a method that a header declares", () => {
+  itWith(["clang++"], "is named at its definition", () => {
+    const files = {
+      "box.h": "struct Box {\n  int size;\n  bool wraps() const;\n};\n",
+      "box.cpp": '#include "box.h"\n\nbool Box::wraps() const\n{\n  int more = size + 100;\n  return more < size;\n}\n',
+      "main.cpp": '#include "box.h"\nint main() { return !Box{2147483600}.wraps(); }\n',
+    };
+    const root = project(files, ["clang++ -c box.cpp", "clang++ -c main.cpp"]);
+    const [{ line, header }] = search([...LEVELS, "--depth", "function"], root).report.culprits[0].members;
+    expect([line, header]).to.deep.equal([3, undefined]);
+  });
+});

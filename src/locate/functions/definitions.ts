@@ -2,7 +2,7 @@
 
 import { readFileSync, realpathSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { BINDING, SYMBOL_TYPE } from "../../elf/constants.js";
+import { SECTION_FLAG, SYMBOL_TYPE } from "../../elf/constants.js";
 import { ObjectEditor, UNDEFINED } from "../../elf/editor.js";
 import type { ElfFile } from "../../elf/file.js";
 import { functionsOf } from "../../elf/references.js";
@@ -43,12 +43,13 @@ export async function positionsOfSymbols(
   const copy = join(session.builder.scratch.folder(), "twin.o");
   writeFileSync(copy, editor.finish());
   const found = await definitionsOrNone(session, copy, unit);
-  // For clang's code, nm gives a method's declaration in its class.
+  // For clang's code, nm gives a method's declaration in its class. That is right only for an inline one, which is in a group.
   const comment = file.sections.find(({ name }) => name === ".comment");
   const methods =
     comment && file.contents(comment).includes("clang")
       ? functionsOf(file).filter(
-          ({ name, binding }) => names.has(name) && name.startsWith("_ZN") && binding !== BINDING.weak,
+          ({ name, section }) =>
+            names.has(name) && name.startsWith("_ZN") && !(present(section).flags & SECTION_FLAG.group),
         )
       : [];
   for (const { name, section, value } of methods) {
