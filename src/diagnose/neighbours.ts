@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { LinkGraph } from "../build/link/graph.js";
 import { type Linkage, linkageOf } from "../elf/linkage.js";
 import { allEnded } from "../model/collections.js";
 import type { Unit } from "../model/unit.js";
@@ -7,11 +8,18 @@ import type { Session } from "../session/session.js";
 const ASYNCHRONOUS =
   /^(__sysv_|bsd_)?signal$|^sigaction$|^(pthread|thrd)_create$|^_ZNSt.*6thread|^GOMP_|^__kmpc_|^_D4core6thread/;
 
-/** Which units define and use each name, on the good side. */
+/** A library may be loaded by any program, so only the units of other programs are left out. */
+function unitsBeside(graph: LinkGraph, own: readonly Unit[]): Unit[] {
+  const holders = graph.programs.filter((step) => graph.needs([step]).units.some((unit) => own.includes(unit)));
+  const libraries = graph.steps.filter(({ kind }) => kind === "library");
+  return holders.length > 0 ? graph.needs([...holders, ...libraries]).units : graph.units;
+}
+
+/** Which units of a culprit's programs define and use each name, on the good side. */
 export class Neighbours {
   private constructor(private readonly linkages: ReadonlyMap<Unit, Linkage | undefined>) {}
 
-  static async of({ scope, builder, unused }: Session): Promise<Neighbours> {
+  static async of({ scope, builder, unused }: Session, own: readonly Unit[]): Promise<Neighbours> {
     const idle = new Set(unused.units);
     const linkage = async (unit: Unit): Promise<[Unit, Linkage | undefined]> => [
       unit,
@@ -20,7 +28,9 @@ export class Neighbours {
     return new Neighbours(
       new Map(
         await allEnded(
-          scope.graph.units.filter((unit) => unit.language !== "assembly" && !idle.has(unit)).map(linkage),
+          unitsBeside(scope.graph, own)
+            .filter((unit) => unit.language !== "assembly" && !idle.has(unit))
+            .map(linkage),
         ),
       ),
     );

@@ -212,7 +212,7 @@ export class Subject {
   }
 
   neighbours(): Promise<Neighbours> {
-    return (this.knownNeighbours ??= Neighbours.of(this.session));
+    return (this.knownNeighbours ??= Neighbours.of(this.session, this.units));
   }
 
   withEach(step: string, text: string, changeOf: (unit: Unit) => Change | undefined): Promise<Verdict> {

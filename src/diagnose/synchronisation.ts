@@ -12,7 +12,7 @@ export const directivesIn = (unit: Unit): Directive[] => directivesOf(sourceText
 
 /** The other files that the culprit may call and that make threads take turns. */
 export async function synchronisingUnits(session: Session, culprit: Culprit): Promise<Unit[]> {
-  const called = (await Neighbours.of(session)).calledFrom(unitsOf(culprit));
+  const called = (await Neighbours.of(session, unitsOf(culprit))).calledFrom(unitsOf(culprit));
   const synchronises = ({ text }: Directive): boolean =>
     /^(critical|atomic|threadprivate|single|master|masked|ordered|barrier)/.test(text);
   return called.filter((unit) => session.differences.units.includes(unit) && directivesIn(unit).some(synchronises));
