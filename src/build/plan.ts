@@ -16,6 +16,7 @@ import { shellWords } from "../system/shell.js";
 import { withAbsolutePaths } from "../toolchain/absolute-paths.js";
 import { groupOptions, spelling } from "../toolchain/dialect.js";
 import { bringsRuntime, isLevel, isLto, needsLto, tunesLto } from "../toolchain/options.js";
+import { runtimeOptions } from "../toolchain/runtimes.js";
 import type { Toolchain, Toolchains } from "../toolchain/toolchains.js";
 import { isPinOf, pinOptions, unpinnedOptions, withoutPins } from "./pin-options.js";
 import { applySide, readSides, type Sides } from "./sides.js";
@@ -125,9 +126,7 @@ export class Plan {
     const { dialect } = toolchain.family;
     const extra = [
       ...withAbsolutePaths(groupOptions(shellWords(this.options.linkFlags ?? "", "--link-flags"), dialect), this.cwd),
-      ...(makesCode(step) ? await this.fortranRuntimes() : [])
-        .filter((word) => !toolchain.libraries.includes(word))
-        .map((word) => dialect.toLinker(word)),
+      ...(makesCode(step) ? await this.fortranCompilers() : []).flatMap((each) => runtimeOptions(each, toolchain)),
     ];
     if (!(await this.takesSideFlags(step, toolchain)))
       return { ...step, ...invocation, toolchain, arguments: [...step.arguments, ...extra] };
@@ -190,12 +189,11 @@ export class Plan {
   }
 
   /** Where the sides have different Fortran compilers, any mix may need the libraries of both. */
-  private async fortranRuntimes(): Promise<string[]> {
+  private async fortranCompilers(): Promise<Toolchain[]> {
     const unit =
       SIDES.some((side) => this.sides[side].driver) && this.units.find(({ language }) => language === "fortran");
     const both = unit ? await allEnded(SIDES.map(async (side) => (await this.compile(unit, side)).toolchain)) : [];
-    if (both[0]?.family === both[1]?.family) return [];
-    return unique(both.flatMap(({ libraries }) => libraries)).filter((word) => !/^-l(c|gcc.*)$/.test(word));
+    return both[0]?.family === both[1]?.family ? [] : both;
   }
 
   /** They go first, so that a `-Wno-error` of the build still wins. */

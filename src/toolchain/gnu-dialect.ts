@@ -15,6 +15,9 @@ const DUMPS =
   /^(--?save-(temps|stats)|-gsplit-dwarf|-fdump-|-fopt-info|-dump(base|dir)|-aux-info|--serialize-diagnostics|-ftime-trace|-fsave-optimization-record|-foptimization-record-|-fproc-stat-report|-fprofile-note=|-fdiagnostics-(format|add-output|set-output)=|-fcrash-diagnostics|-fmodules-cache-path=|-Wa,-a|-Wa,--MD|-q?opt-report|-H[df] |-Xf |-fdoc|-fsave-mixins=|-[HX]$|-v$)/;
 const STRICT = /^(-Werror(=.*)?|-pedantic-errors)$/;
 const MESSAGES = /^(-Winvalid-pch|-fdiagnostics-color(=.*)?|-fcolor-diagnostics)$/;
+/** flang 19 has no `-Xlinker`, and `-Wl,` cannot pass a comma or an empty word. */
+const pastDriver = (word: string): Option => (/,|^$/.test(word) ? ["-Xlinker", word] : [`-Wl,${word}`]);
+
 export const gnuDialect: Dialect = {
   takesValue: (word) => WITH_VALUE.has(word),
   outputOf: (option) => /^(?:-o ?|--output[ =])(.+)$/s.exec(spelling(option))?.[1],
@@ -35,8 +38,8 @@ export const gnuDialect: Dialect = {
     return /^(-[lLB]|[^-])/.test(name) ? [name + value] : [];
   },
   passesOn: ([name = ""]) => name.startsWith("-Wl,") || name === "-Xlinker",
-  toLinker: (word) => (/^-[lL]|^[^-]/.test(word) ? [word] : ["-Xlinker", word]),
-  pastDriver: (word) => ["-Xlinker", word],
+  toLinker: (word) => (/^-[lL]|^[^-]/.test(word) ? [word] : pastDriver(word)),
+  pastDriver,
 };
 
 export const SECTION_OPTIONS: readonly Option[] = [["-ffunction-sections"], ["-fdata-sections"]];

@@ -6,6 +6,7 @@ import type { Project } from "../../project/project.js";
 import { withAbsolutePaths } from "../../toolchain/absolute-paths.js";
 import { spelling } from "../../toolchain/dialect.js";
 import { bringsRuntime } from "../../toolchain/options.js";
+import { runtimeOptions } from "../../toolchain/runtimes.js";
 import type { Toolchain } from "../../toolchain/toolchains.js";
 import type { Plan } from "../plan.js";
 import type { Existing } from "./existing-outputs.js";
@@ -16,9 +17,6 @@ const RUNTIME_LIBRARIES: Partial<Record<Language, string>> = {
   fortran: "-lgfortran",
   d: "-lgphobos",
 };
-
-/** Every driver adds these itself, in its own way. */
-const BASIC_LIBRARY = /^-l(c|m|gcc.*)$/;
 
 /** The link of a program that a bare database does not describe. `main` comes first in choosing the driver. */
 export async function inferLink(
@@ -47,12 +45,15 @@ export async function inferLink(
       ? [["-no-pie"]]
       : []),
   ];
-  const runtimes = [...toolchains].flatMap(([{ language }, toolchain]) => [
-    ...toolchain.libraries,
-    ...(toolchain.language === "c" ? [RUNTIME_LIBRARIES[language] ?? []].flat() : []),
-  ]);
-  const missing = unique(runtimes).filter((word) => !leading.libraries.includes(word) && !BASIC_LIBRARY.test(word));
-  const libraries = [...missing, "-lm", "-lpthread"].map((word) => dialect.toLinker(word));
+  const ofLanguages = [...toolchains].flatMap(([{ language }, toolchain]) =>
+    toolchain.language === "c" ? (RUNTIME_LIBRARIES[language] ?? []) : [],
+  );
+  const libraries = [
+    ...unique(toolchains.values()).flatMap((toolchain) => runtimeOptions(toolchain, leading)),
+    ...[...unique(ofLanguages).filter((word) => !leading.libraries.includes(word)), "-lm", "-lpthread"].map((word) =>
+      dialect.toLinker(word),
+    ),
+  ];
 
   return {
     kind: "program",
