@@ -1,12 +1,13 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { BINDING } from "../elf/constants.js";
 import { ElfError } from "../elf/file.js";
 import { TwinPair } from "../elf/twins/twin-pair.js";
-import { Twin } from "../elf/twins/twin.js";
+import { isFunction, Twin } from "../elf/twins/twin.js";
 import { allEnded, present, remember } from "../model/collections.js";
 import { digest } from "../model/digest.js";
 import { BuildError } from "../model/errors.js";
-import type { Change, Recipe, Isolation } from "../model/mix.js";
+import type { Change, Isolation, Recipe } from "../model/mix.js";
 import { SIDES, type Unit } from "../model/unit.js";
 import { removeTree } from "../store/remove-tree.js";
 import type { Scratch } from "../store/scratch.js";
@@ -75,6 +76,7 @@ export class Splicer {
       );
       try {
         const [good, bad] = compiled.map(({ path, weakened }) => new Twin(readFileSync(path), weakened));
+        requireSameNames(present(good), present(bad));
         const backEnd = backEnds.every((name) => name === "gcc") ? "gcc" : "llvm";
         const pair = new TwinPair({ good: present(good), bad: present(bad) }, { isolation, backEnd });
         return {
@@ -89,4 +91,15 @@ export class Splicer {
       }
     });
   }
+}
+
+/** A function without a twin runs whenever its caller's side names it, and that caller would be blamed for it. */
+function requireSameNames(good: Twin, bad: Twin): void {
+  const onlyIn = (twin: Twin, other: Twin): string | undefined => {
+    const known = new Set(other.defined.map(({ name }) => name));
+    return twin.defined.find((each) => each.binding === BINDING.global && isFunction(each) && !known.has(each.name))
+      ?.name;
+  };
+  const [ofGood, ofBad] = [onlyIn(good, bad), onlyIn(bad, good)];
+  if (ofGood && ofBad) throw new ElfError(`the sides give its functions other names, such as ${ofGood} and ${ofBad}`);
 }
