@@ -102,7 +102,7 @@ export class BuildReader {
       return undefined;
 
     const parsed = await this.parse(plain);
-    if (this.preprocessSteps.note(parsed)) return {};
+    if (this.preprocessSteps.note(parsed, raw.output || undefined)) return {};
     const command = this.preprocessSteps.fold(parsed);
     if (hasOption(command, MAKES_NO_OBJECT) || /\.[gp]ch$/.test(command.output ?? "")) return undefined;
     const sources = command.sources.map(({ word }) => resolve(command.directory, word));

@@ -10,9 +10,9 @@ import { type DriverCommand, hasOption, isSource } from "./driver-command.js";
 export class PreprocessSteps {
   private readonly byOutput = new Map<string, DriverCommand>();
 
-  /** Returns whether this is such a step. */
-  note(command: DriverCommand): boolean {
-    const { output, sources } = command;
+  /** Returns whether this is such a step. `redirected` is where its standard output may go. */
+  note(command: DriverCommand, redirected?: string): boolean {
+    const { output = redirected, sources } = command;
     if (output === undefined || sources[0]?.language !== "fortran" || !hasOption(command, /^-E$/)) return false;
     this.byOutput.set(output, command);
     return true;
@@ -24,7 +24,8 @@ export class PreprocessSteps {
     if (!step || step.directory !== command.directory) return command;
     const options = ({ parts }: DriverCommand): Option[] =>
       parts.filter(
-        (part): part is Option => !isSource(part) && !/^-(E|P|fpreprocessed|nocpp|nofpp)$/.test(spelling(part)),
+        (part): part is Option =>
+          !isSource(part) && !/^-(E|P|fpreprocessed|nocpp|nofpp|ffixed-line-length-72)$/.test(spelling(part)),
       );
     const own = new Set(options(command).map(spelling));
     const parts = [
