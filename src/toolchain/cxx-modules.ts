@@ -6,7 +6,7 @@ import type { Command, Option, Unit } from "../model/unit.js";
 import { isFile } from "../store/file-hashes.js";
 import { spelling } from "./dialect.js";
 
-export interface ModulePlaces {
+interface ModulePlaces {
   /** By name, the files that it is to read. */
   reads: ReadonlyMap<string, string>;
   writes: ReadonlyMap<string, string>;
@@ -24,6 +24,11 @@ export const mayUseModules = ({ language, source, options }: Unit): boolean =>
       /^-f(modules(-ts)?$|module-(mapper|file|output)|prebuilt-module-path)/.test(spelling(option)),
     ));
 
+// A side may have the other family's compiler, so each takes out what the other was told.
+const OF_GCC = /^-f(modules-ts$|module-mapper=|deps-)/;
+const OF_CLANG = /^-f(module-(file=|output)|modules-reduced-bmi|prebuilt-module-path)/;
+const isLanguage = (option: Option): boolean => spelling(option).startsWith("-x");
+
 export const placeGccModules: PlaceModules = ({ options, directory }, { reads, writes, foreign }, folder) => {
   const mapperOf = (option: Option): string | undefined => /^-fmodule-mapper=(.+)/s.exec(spelling(option))?.[1];
   const own = resolve(directory, options.map(mapperOf).findLast(Boolean) ?? "");
@@ -35,13 +40,27 @@ export const placeGccModules: PlaceModules = ({ options, directory }, { reads, w
   const placed = [...reads, ...writes].map(([name, path]) => [name, relative(folder, path)]);
   const mapper = join(folder, "modules.map");
   writeFileSync(mapper, [["$root", folder], ...placed, ...kept].map((line) => `${line.join(" ")}\n`).join(""));
-  return [...options.filter((option) => !mapperOf(option)), [`-fmodule-mapper=${mapper}`]];
+  const isOn = options.some(([name = ""]) => /^-fmodules(-ts)?$/.test(name));
+  return [
+    ...options.filter((option) => !mapperOf(option) && !isLanguage(option) && !OF_CLANG.test(spelling(option))),
+    ...(isOn ? [] : [["-fmodules-ts"]]),
+    [`-fmodule-mapper=${mapper}`],
+    ["-x", "c++"],
+  ];
 };
 
-export const placeClangModules: PlaceModules = ({ options }, { reads, writes }) => [
-  ...options.filter(
-    ([word = ""]) => !word.startsWith("-fmodule-output") && !reads.has(/^-fmodule-file=([^=]+)=/.exec(word)?.[1] ?? ""),
-  ),
-  ...[...reads].map(([name, path]) => [`-fmodule-file=${name}=${path}`]),
-  ...[...writes.values()].map((path) => [`-fmodule-output=${path}`]),
-];
+export const placeClangModules: PlaceModules = ({ options }, { reads, writes }) => {
+  const isReplaced = (option: Option): boolean =>
+    OF_GCC.test(spelling(option)) ||
+    spelling(option).startsWith("-fmodule-output") ||
+    reads.has(/^-fmodule-file=([^=]+)=/.exec(spelling(option))?.[1] ?? "") ||
+    (writes.size > 0 && isLanguage(option));
+  // A build for a recent GCC need not ask for C++20.
+  const wasForGcc = options.some((option) => OF_GCC.test(spelling(option)));
+  return [
+    ...(wasForGcc ? [["-std=gnu++20"]] : []),
+    ...options.filter((option) => !isReplaced(option)),
+    ...[...reads].map(([name, path]) => [`-fmodule-file=${name}=${path}`]),
+    ...[...writes.values()].flatMap((path) => [[`-fmodule-output=${path}`], ["-x", "c++-module"]]),
+  ];
+};
