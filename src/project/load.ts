@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
+import type { Options } from "../config/schema.js";
 import { unique } from "../model/collections.js";
 import { InputError } from "../model/errors.js";
 import { inputsOf } from "../model/link-step.js";
@@ -9,12 +10,15 @@ import { BuildReader } from "./build-reader.js";
 import { DATABASE_NAME, HOW_TO_GET_ONE, readDatabase } from "./database.js";
 import type { Project } from "./project.js";
 import type { Ask, BuildState, BuildSystem, Currency } from "./systems/build-system.js";
+import { configurationOf } from "./systems/cmake-cache.js";
 import { cmakeMake } from "./systems/cmake-make.js";
 import { ninja } from "./systems/ninja.js";
 import { recordedState } from "./systems/recorded-state.js";
 import { recording } from "./systems/recording.js";
 
 const SYSTEMS: readonly BuildSystem[] = [recording, ninja, cmakeMake];
+
+type Wishes = Pick<Options, "buildFails" | "test" | "target">;
 
 const systemOf = (folder: string): BuildSystem | undefined =>
   SYSTEMS.find(({ marker }) => existsSync(join(folder, marker)));
@@ -24,13 +28,12 @@ export function holdsBuild(folder: string): boolean {
 }
 
 /** `input` is a compilation database or a build folder. */
-export async function loadProject(input: string, toolchains: Toolchains, mayBeUnbuilt = false): Promise<Project> {
-  if (!statusOf(input)?.isDirectory()) return fromDatabase(input, toolchains, mayBeUnbuilt);
+export async function loadProject(input: string, toolchains: Toolchains, wishes: Wishes = {}): Promise<Project> {
+  if (!statusOf(input)?.isDirectory()) return fromDatabase(input, toolchains, wishes);
   const database = join(input, DATABASE_NAME);
   const system = systemOf(input);
-  if (system)
-    return fromSystem(system, resolve(input), isFile(database) ? database : undefined, toolchains, mayBeUnbuilt);
-  if (isFile(database)) return fromDatabase(database, toolchains, mayBeUnbuilt);
+  if (system) return fromSystem(system, resolve(input), isFile(database) ? database : undefined, toolchains, wishes);
+  if (isFile(database)) return fromDatabase(database, toolchains, wishes);
   throw new InputError(`${input} holds no ${DATABASE_NAME} and is no CMake, Meson or Ninja build`, HOW_TO_GET_ONE);
 }
 
@@ -47,20 +50,31 @@ export function currencyOf(project: Project, ask: Ask): Promise<Currency> {
   return system?.currencyOf(project, ask) ?? Promise.resolve(() => undefined);
 }
 
+async function readBuild(
+  system: BuildSystem,
+  folder: string,
+  database: string | undefined,
+  toolchains: Toolchains,
+  { test, target }: Wishes,
+): Promise<Project> {
+  const configuration = configurationOf(folder, `${target} ${test}`);
+  return { ...(await system.read(folder, database, toolchains, configuration)).project(folder), configuration };
+}
+
 async function fromSystem(
   system: BuildSystem,
   folder: string,
   database: string | undefined,
   toolchains: Toolchains,
-  mayBeUnbuilt: boolean,
+  wishes: Wishes,
 ): Promise<Project> {
-  const project = (await system.read(folder, database, toolchains)).project(folder);
+  const project = await readBuild(system, folder, database, toolchains, wishes);
   if (project.units.length === 0)
     throw new InputError(
       `the build in ${folder} compiles no source`,
       "Name the folder in which the program was built.",
     );
-  if (project.links.length === 0 && system !== recording && !mayBeUnbuilt) {
+  if (project.links.length === 0 && system !== recording && !wishes.buildFails) {
     throw new InputError(
       `nothing has been built in ${folder}`,
       "Build it first. Only what you have built is searched. If it does not build, add --build-fails.",
@@ -69,7 +83,7 @@ async function fromSystem(
   return project;
 }
 
-async function fromDatabase(database: string, toolchains: Toolchains, mayBeUnbuilt: boolean): Promise<Project> {
+async function fromDatabase(database: string, toolchains: Toolchains, wishes: Wishes): Promise<Project> {
   const reader = new BuildReader(toolchains);
   for (const entry of readDatabase(database)) await reader.addEntry(entry);
   const project = reader.project(dirname(database));
@@ -79,8 +93,9 @@ async function fromDatabase(database: string, toolchains: Toolchains, mayBeUnbui
   // The database may be a copy of the build's, or a link to it, so its entries also show where the build is.
   const objects = new Set(project.units.map(({ object }) => object));
   for (const folder of unique([project.root, ...foldersAbove(project.units[0]?.directory ?? "/")])) {
-    const built = (await systemOf(folder)?.read(folder, database, toolchains))?.project(folder);
-    const steps = built ? [...built.links, ...(mayBeUnbuilt ? built.unbuiltLinks : [])] : [];
+    const system = systemOf(folder);
+    const built = system && (await readBuild(system, folder, database, toolchains, wishes));
+    const steps = built ? [...built.links, ...(wishes.buildFails ? built.unbuiltLinks : [])] : [];
     if (built && steps.some((step) => inputsOf(step).some((input) => objects.has(input)))) return built;
   }
   return project;

@@ -14,6 +14,13 @@ export interface OtherStep {
   line?: Line;
 }
 
+/** The one that is searched, of a build that has several. */
+export interface Configuration {
+  name: string;
+  /** Others that are built, if the user has chosen none. */
+  passedOver: readonly string[];
+}
+
 /** A build as plain data. */
 export interface Project {
   /** The build folder, or the database's folder. */
@@ -24,6 +31,7 @@ export interface Project {
   links: readonly LinkStep[];
   /** The other steps that the build describes. */
   unbuiltLinks: readonly LinkStep[];
+  configuration?: Configuration;
   /** The programs that the build can make, and has not. */
   unbuilt: readonly string[];
   otherSteps: readonly OtherStep[];

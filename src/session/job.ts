@@ -62,7 +62,7 @@ export async function runJob<T>(
     };
     for (const root of [...swappedFolders(work.path), resolve(statusOf(input)?.isDirectory() ? input : dirname(input))])
       recover(root);
-    const project = await loadProject(input, toolchains, options.buildFails);
+    const project = await loadProject(input, toolchains, options);
     recover(project.root);
     requireUnlocked(project.root);
     const journal = kind && openJournal(kind, options, project, work, emit);

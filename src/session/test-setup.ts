@@ -59,7 +59,7 @@ export async function setUpTest(
   };
   let suite: Suite | undefined;
   try {
-    if (usesSuite) suite = await findSuite(project.root, suiteFolder, ask, project.unbuilt);
+    if (usesSuite) suite = await findSuite(project, suiteFolder, ask);
   } catch (error) {
     cleanUp?.();
     throw error;

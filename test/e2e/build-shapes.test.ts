@@ -19,6 +19,19 @@ describe("a build as people write it", () => {
     ]);
   });
 
+  itWith(["cmake", "ninja"], "with two that are built, of which the test may name one", () => {
+    const root = write(APP);
+    sh(
+      'cmake -G "Ninja Multi-Config" -B build && cmake --build build --config Release && cmake --build build --config Debug',
+      root,
+    );
+    const objectOf = ({ report }) => report.culprits[0].members[0].object;
+    const last = search([...LEVELS, "build"], root);
+    expect(objectOf(last)).to.contain("/Debug/");
+    expect(last.notes).to.match(/configuration Debug is searched.*For Release/);
+    expect(objectOf(search([...LEVELS, "--test", "build/Release/app", "build"], root))).to.contain("/Release/");
+  });
+
   itWith(["cmake", "ninja"], "with a launcher before each command", () => {
     const root = write(APP);
     sh("cmake -G Ninja -B build -DCTEST_USE_LAUNCHERS=ON && ninja -C build", root);
@@ -66,6 +79,26 @@ describe("a build as people write it", () => {
     const root = project(files, ["gfortran -c which.F90", "gfortran -c main.f90"]);
     const { culprits, runs } = search(["--bad-compiler", "flang-new-19", "--good", "-O1", "--bad", "-O1"], root);
     expect([culprits, runs.some(({ verdict }) => verdict === "skip")]).to.deep.equal([["which.F90"], false]);
+  });
+
+  itWith(["gfortran", "flang-new-19"], "whose modules tie its files to one Fortran compiler", () => {
+    const files = {
+      "which.F90":
+        "module m\ncontains\ninteger function which()\n#ifdef __flang__\nwhich = 0\n#else\nwhich = 1\n#endif\nend function\nend\n",
+      "main.f90": "use m\nif (which() /= 0) stop 1\nend\n",
+    };
+    const root = project(files, ["gfortran -c which.F90", "gfortran -c main.f90"]);
+    const [{ members, inseparable }] = search(["--good-compiler", "flang-new-19", "--depth", "function"], root).report
+      .culprits;
+    expect([members.map(({ file }) => file).sort(), inseparable]).to.deep.equal([["main.f90", "which.F90"], true]);
+  });
+
+  itWith(["cmake", "make", "patchelf"], "whose Makefile gives patchelf a dollar", () => {
+    const lists = `set(CMAKE_SKIP_RPATH ON)\nadd_library(b SHARED b.c)\nadd_executable(app main.c)\ntarget_link_libraries(app b)
+add_custom_command(TARGET app POST_BUILD COMMAND patchelf --set-rpath "$ORIGIN" $<TARGET_FILE:app> VERBATIM)\nadd_test(NAME t COMMAND app)`;
+    const root = write({ ...APP, "CMakeLists.txt": cmakeLists(lists) });
+    sh("cmake -B build -DCMAKE_EXPORT_COMPILE_COMMANDS=ON && make -C build", root);
+    expect(search([...LEVELS, "build"], root).culprits).to.deep.equal(["b.c"]);
   });
 
   itWith(["gcc", "ninja", "patchelf"], "whose program finds its library only after patchelf", () => {

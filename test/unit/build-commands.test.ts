@@ -63,6 +63,7 @@ describe("an ar command", () => {
         ["replace", "cru"],
         ["replace", "-r -c"],
         ["append", "qc"],
+        ["append", "qcT"],
         ["extract", "x"],
       ],
       ...[
@@ -74,7 +75,7 @@ describe("an ar command", () => {
     fc.assert(
       fc.property(spellings, name, names, ([kind, letters], archive, members) => {
         const action = archiveAction("/b", [...letters.split(" "), archive, ...members]);
-        expect(action).to.deep.equal({ kind, archive: `/b/${archive}`, members });
+        expect(action).to.deep.equal({ kind, archive: `/b/${archive}`, members, isThin: letters.includes("T") });
       }),
     );
   });

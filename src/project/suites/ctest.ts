@@ -6,7 +6,7 @@ import { shownPath } from "../../model/paths.js";
 import type { Termination } from "../../model/run.js";
 import { isFile } from "../../store/file-hashes.js";
 import { findProgram } from "../../system/find-program.js";
-import { builtConfiguration, cmakeSetting } from "../systems/cmake-cache.js";
+import { cmakeSetting } from "../systems/cmake-cache.js";
 import { distinctNames, type Failure, type SuiteFinder } from "./suite.js";
 
 const listingSchema = z.object({
@@ -28,15 +28,18 @@ const SIGNALS: Readonly<Record<string, string>> = {
   "Child aborted": "SIGABRT",
 };
 
-export const findCTest: SuiteFinder = async (folder, scratch, ask, unbuiltPrograms) => {
+export const findCTest: SuiteFinder = async (
+  { root: folder, unbuilt: unbuiltPrograms, configuration },
+  scratch,
+  ask,
+) => {
   if (!isFile(join(folder, "CTestTestfile.cmake"))) return undefined;
   // CTest writes logs where it runs, so it runs in a folder that only points to the build.
   writeFileSync(join(scratch, "CTestTestfile.cmake"), `subdirs([==[${folder}]==])\n`);
   if (isFile(join(folder, "CTestCustom.cmake")))
     copyFileSync(join(folder, "CTestCustom.cmake"), join(scratch, "CTestCustom.cmake"));
-  const configuration = builtConfiguration(folder);
   const program = findProgram(cmakeSetting(folder, "CMAKE_CTEST_COMMAND") ?? "ctest", folder) ?? "ctest";
-  const ctest = ["env", "-C", scratch, program, ...(configuration ? ["-C", configuration] : [])];
+  const ctest = ["env", "-C", scratch, program, ...(configuration ? ["-C", configuration.name] : [])];
 
   const { tests } = listingSchema.parse(JSON.parse(await ask([...ctest, "--show-only=json-v1"])));
   const property = (at: number, key: string): unknown => tests[at]?.properties.find(({ name }) => name === key)?.value;

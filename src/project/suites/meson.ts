@@ -46,7 +46,7 @@ function mesonOf(folder: string): string[] {
   return words.length > 0 && findProgram(words[0] ?? "", folder) ? [...words] : ["meson"];
 }
 
-export const findMesonTests: SuiteFinder = (folder, scratch) => {
+export const findMesonTests: SuiteFinder = ({ root: folder }, scratch) => {
   const listing = join(folder, "meson-info/intro-tests.json");
   if (!isFile(listing)) return Promise.resolve(undefined);
   const tests = listingSchema.parse(readJsonFile(listing, HINT));

@@ -1,5 +1,6 @@
 import { groupBy, present } from "../../model/collections.js";
 import type { Termination } from "../../model/run.js";
+import type { Project } from "../project.js";
 
 /** One test of a build's own suite. */
 export interface SuiteCase {
@@ -41,10 +42,9 @@ export interface Suite {
 
 /** `scratch` is an empty folder for the tool's logs, and `ask` runs a command whose writes to the build are dropped. */
 export type SuiteFinder = (
-  folder: string,
+  project: Project,
   scratch: string,
   ask: (command: string[]) => Promise<string>,
-  unbuiltPrograms: readonly string[],
 ) => Promise<Suite | undefined>;
 
 /** Tests of one name also get their `place`, such as a folder, and if need be a number. */

@@ -4,7 +4,7 @@ import { statusOf } from "../../store/file-hashes.js";
 import type { BuildToolResult } from "../../toolchain/tool-runner.js";
 import type { Toolchains } from "../../toolchain/toolchains.js";
 import { BuildReader } from "../build-reader.js";
-import type { Project } from "../project.js";
+import type { Configuration, Project } from "../project.js";
 import type { RawCommand } from "../shell-line.js";
 
 /** A build tool whose folder says how it links. */
@@ -12,7 +12,12 @@ export interface BuildSystem {
   /** A file that marks its build folder. */
   marker: string;
   /** `database` is the compilation database of this build, if it has one. Nothing may be written. */
-  read(folder: string, database: string | undefined, toolchains: Toolchains): Promise<BuildReader>;
+  read(
+    folder: string,
+    database: string | undefined,
+    toolchains: Toolchains,
+    configuration?: Configuration,
+  ): Promise<BuildReader>;
   stateOf(project: Project, ask: Ask): Promise<BuildState>;
   currencyOf(project: Project, ask: Ask): Promise<Currency>;
 }

@@ -7,10 +7,11 @@ import { findProgram } from "../../system/find-program.js";
 import { runTool, type ToolResult } from "../../system/run-tool.js";
 import { fileActions } from "../file-commands.js";
 import { withoutLaunchers } from "../invocation.js";
+import type { Configuration } from "../project.js";
 import { commandsOfLine, type RawCommand } from "../shell-line.js";
 import { isArchiver, isDriverName } from "../tool-names.js";
 import { type BuildSystem, olderThan, readerOf } from "./build-system.js";
-import { builtConfiguration, cmakeSetting } from "./cmake-cache.js";
+import { cmakeSetting } from "./cmake-cache.js";
 
 const MANIFEST = "build.ninja";
 
@@ -19,9 +20,9 @@ const edgesSchema = z.array(z.object({ command: z.string(), output: z.string().o
 /** CMake, Meson, GN and any other build that Ninja runs. Its commands are the truth; a database can be stale or lack steps. */
 export const ninja: BuildSystem = {
   marker: MANIFEST,
-  async read(folder, _database, toolchains) {
+  async read(folder, _database, toolchains, configuration) {
     const tool: Tool = (...words) =>
-      runTool([ninjaFor(folder), "-f", manifestOf(folder), "-t", ...words], { cwd: folder });
+      runTool([ninjaFor(folder), "-f", manifestOf(folder, configuration), "-t", ...words], { cwd: folder });
     const [{ ok, stdout, stderr }, ofDefault] = await Promise.all([tool("compdb", "-x"), tool("commands")]);
     if (!ok)
       throw new InputError(
@@ -54,8 +55,8 @@ export const ninja: BuildSystem = {
       toolchains,
     );
   },
-  async stateOf({ root, links, unbuilt }, ask) {
-    const [program, manifest] = [ninjaFor(root), manifestOf(root)];
+  async stateOf({ root, links, unbuilt, configuration }, ask) {
+    const [program, manifest] = [ninjaFor(root), manifestOf(root, configuration)];
     const { stdout } = await ask(() => [program, "-f", manifest, "-t", "query", manifest], root);
     const buildFiles = inputsIn(stdout).map((name) => resolve(root, name));
     // Under another name the manifest is not made again. A dry run would stop after that, and with a glob it always would.
@@ -94,8 +95,8 @@ export const ninja: BuildSystem = {
       ],
     };
   },
-  async currencyOf({ root, links }, ask) {
-    const [program, manifest] = [ninjaFor(root), manifestOf(root)];
+  async currencyOf({ root, links, configuration }, ask) {
+    const [program, manifest] = [ninjaFor(root), manifestOf(root, configuration)];
     const known = new Set(
       (await ask(() => [program, "-f", manifest, "-t", "targets", "all"], root)).stdout.match(/^.*(?=: )/gm),
     );
@@ -132,8 +133,8 @@ async function inputsOf(targets: readonly string[], tool: Tool): Promise<Map<str
   return new Map(stdout.split(/^(?=\S)/m).map((answer) => [answer.slice(0, answer.indexOf(":\n")), inputsIn(answer)]));
 }
 
-function manifestOf(folder: string): string {
-  const own = `build-${builtConfiguration(folder)}.ninja`;
+function manifestOf(folder: string, configuration?: Configuration): string {
+  const own = `build-${configuration?.name}.ninja`;
   return isFile(join(folder, own)) ? own : MANIFEST;
 }
 
