@@ -35,7 +35,9 @@ function readSide(side: Side, options: Options, cwd: string): SideSettings {
   if (compiler !== undefined && !path) {
     throw new InputError(`--${side}-compiler ${compiler} was not found`, "Give its path, or put it on the PATH.");
   }
-  const named = [...variables, program && (program === path ? basename(program) : program), ...rest, flags?.trim()];
+  // By its name alone, a compiler outside the PATH would be taken for the usual one.
+  const isUsual = program !== undefined && findProgram(basename(program), cwd) === path;
+  const named = [...variables, isUsual ? basename(program) : program, ...rest, flags?.trim()];
   const sharesName =
     program !== undefined && basename(program) === basename(options[`${otherSide(side)}Compiler`] ?? "");
   return {

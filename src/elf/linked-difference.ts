@@ -4,12 +4,13 @@ import type { ElfFile, Section } from "./file.js";
 
 /** How a replayed link differs from the user's own. Either may have been stripped. */
 export type LinkedDifference =
-  { kind: "libraries" | "symbols"; lacking: string[]; extra: string[] } | { kind: "code"; section: string };
+  | { kind: "libraries" | "symbols" | "compiler"; lacking: string[]; extra: string[] }
+  | { kind: "code"; section: string };
 
 /** Nothing if the two load the same libraries, and hold the same symbols and code. */
 export function linkedDifference(own: ElfFile, replayed: ElfFile): LinkedDifference | undefined {
   const differ = (
-    kind: "libraries" | "symbols",
+    kind: "libraries" | "symbols" | "compiler",
     namesOf: (file: ElfFile) => string[],
   ): LinkedDifference | undefined => {
     const [a, b] = [new Set(namesOf(own)), new Set(namesOf(replayed))];
@@ -27,10 +28,16 @@ export function linkedDifference(own: ElfFile, replayed: ElfFile): LinkedDiffere
   });
   const functions = (file: ElfFile): string[] =>
     file.symbols().flatMap(({ name, type, section }) => (section && type === SYMBOL_TYPE.function ? name : []));
-  return (
+  const difference =
     differ("libraries", (file) => needed(file).map((name) => basename(name))) ??
     differ("symbols", dynamic) ??
     (changed &&
-      ((functions(own).length > 0 && differ("symbols", functions)) || { kind: "code", section: changed.name }))
-  );
+      ((functions(own).length > 0 && differ("symbols", functions)) || { kind: "code", section: changed.name }));
+  // A driver's start-up code bears its name.
+  const marks = (file: ElfFile): string[] =>
+    file.sections.flatMap((section) =>
+      section.name === ".comment" ? file.contents(section).toString().split("\0").filter(Boolean) : [],
+    );
+  const compiler = difference && marks(own).length > 0 ? differ("compiler", marks) : undefined;
+  return compiler?.kind === "compiler" && compiler.extra.length > 0 ? compiler : difference;
 }

@@ -5,6 +5,7 @@ import type { Unsearched } from "../build/link/unsearched.js";
 import { unique } from "../model/collections.js";
 import { shownPath } from "../model/paths.js";
 import { excerpt, listed } from "../model/wording.js";
+import type { Configuration } from "../project/project.js";
 
 export interface Gap {
   text: string;
@@ -18,6 +19,7 @@ interface Shortfall extends Unsearched {
   mismatches: readonly LinkMismatch[];
   /** Folders of the user's tree that the private view leaves open. */
   uncovered: readonly string[];
+  configuration?: Configuration;
   /** Why compiles and links cannot be traced. */
   untraced?: string;
 }
@@ -57,11 +59,14 @@ export function gapsOfGenerators(
   const files = unique(unmixed.flatMap(({ outputs }) => outputs));
   const programs = namesIn(unique(unmixed.map(({ program }) => program)), cwd);
   const isDoubt = !files.every(isAccepted);
-  const text = `Not searched: ${namesIn(files, cwd)}, which your build wrote by running ${programs}. That step cannot be run again, so both sides use what it wrote then.`;
+  const text = `Not searched: ${namesIn(files, cwd)}, which your build wrote by running ${programs}. That cannot be repeated, so both sides use the same file.`;
   return files.length > 0 ? [{ text: isDoubt ? `${text} ${ACCEPT}` : text, isDoubt, files }] : [];
 }
 
-export function gapsOf({ inputs, compiled, mismatches, uncovered, untraced }: Shortfall, cwd: string): Gap[] {
+export function gapsOf(
+  { inputs, compiled, mismatches, uncovered, untraced, configuration }: Shortfall,
+  cwd: string,
+): Gap[] {
   const names = (paths: readonly string[]): string => namesIn(paths, cwd);
   const foreign = inputs.filter((path) => !compiled.includes(path));
   const [mismatch] = mismatches;
@@ -76,8 +81,12 @@ export function gapsOf({ inputs, compiled, mismatches, uncovered, untraced }: Sh
       isDoubt: false,
       files: foreign,
     },
+    configuration?.passedOver.length && {
+      text: `The configuration ${configuration.name} is searched, since it was built last. For ${listed(configuration.passedOver)}, name it in --test, as in "ctest -C ${configuration.passedOver[0]}", or in --target.`,
+      isDoubt: false,
+    },
     mismatch && {
-      text: `Linking your own objects again does not give ${names(mismatches.map(({ file }) => file))}: ${inWords(mismatch)}. The mixes may differ from your build in the same way. Bring the build up to date, and compare its links with those of --dry-run.`,
+      text: `Linking your own objects again does not give ${names(mismatches.map(({ file }) => file))}: ${inWords(mismatch)}. The mixes may differ from your build in the same way. ${mismatch.difference.kind === "compiler" ? "Set PATH as it was for the build." : "Bring the build up to date, and compare its links with those of --dry-run."}`,
       isDoubt: true,
     },
     uncovered.length > 0 && {
@@ -93,6 +102,7 @@ export function gapsOf({ inputs, compiled, mismatches, uncovered, untraced }: Sh
 
 function inWords({ difference }: LinkMismatch): string {
   if (difference.kind === "refused") return `the link fails with "${excerpt(difference.message, 200)}"`;
+  if (difference.kind === "compiler") return `the compiler here is ${listed(difference.extra)}, which did not build it`;
   if (difference.kind === "code") return `the code in ${difference.section} differs`;
   const { kind, lacking, extra } = difference;
   const parts = [lacking.length > 0 && `lacks ${listed(lacking)}`, extra.length > 0 && `also has ${listed(extra)}`];

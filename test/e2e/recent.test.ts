@@ -1,4 +1,5 @@
 import { expect } from "chai";
+import { ninjaBuild } from "../support/builds.js";
 import { itWith, LEVELS, search } from "../support/command.js";
 import { CASES, layOut } from "../support/corpus.js";
 import { cProject, project, sh, write } from "../support/project.js";
@@ -62,6 +63,55 @@ describeRecent("a new compiler", () => {
   });
 });
 
+describeRecent("an upgrade", () => {
+  itWith(["/usr/bin/gcc"], "names the old compiler by its path, and the flag that brings back a cleared union", () => {
+    const files = {
+      "u.c": `union value { char tag; long bits[4]; };
+__attribute__((noipa)) void dirty(void) { volatile char b[256]; for (int i = 0; i < 256; i++) b[i] = 85; }
+__attribute__((noipa)) long rest(union value *v) { return v->bits[1] | v->bits[2]; }
+long fresh(void) { union value v = {0}; return rest(&v); }\n`,
+      "main.c": "void dirty(void);\nlong fresh(void);\nint main(void) { dirty(); return fresh() != 0; }\n",
+    };
+    const { report } = search(["--good-compiler", "/usr/bin/gcc", ...CAUSE], cProject(files, "-O2"));
+    expect(report.sides.good).to.equal("/usr/bin/gcc");
+    expect(report.culprits[0].cause).to.include({ cure: "-fzero-init-padding-bits=unions", mistake: "unset-variable" });
+  });
+
+  itWith(["flang-new-19"], "links the run-time library of a Fortran compiler that has a C library of its own", () => {
+    const files = {
+      "which.F90":
+        "subroutine which\n#ifdef __flang__\nprint '(a)', 'one'\n#else\nprint '(a)', 'another'\n#endif\nend\n",
+      "main.f90": "call which\nend\n",
+    };
+    const root = project(files, ["gfortran -c which.F90", "gfortran -c main.f90"]);
+    expect(search(["--bad-compiler", "flang-new-19"], root).culprits).to.deep.equal(["which.F90"]);
+  });
+
+  itWith(["/usr/bin/gcc"], "says so if the PATH has another compiler than the build's", () => {
+    const root = ninjaBuild({ files: { "b.c": "int b(void) { return 0; }\n" } });
+    const env = { PATH: `/usr/bin:${process.env.PATH}` };
+    const { outcome, notes } = search([...LEVELS, "--confidence", "0.5", "."], root, { env });
+    expect(outcome).to.equal("inconclusive");
+    expect(notes).to.match(/the compiler here is GCC.*Set PATH/);
+  });
+});
+
+describeRecent("flang under CMake and Ninja", () => {
+  itWith([RECENT_FLANG], "is blamed on the source, and not on its preprocessed copy", () => {
+    const root = write({
+      "b.F90": "integer function b()\nb = BAD\nend\n",
+      "main.f90": "integer b\nif (b() /= 0) stop 1\nend\n",
+      "CMakeLists.txt":
+        "cmake_minimum_required(VERSION 3.28)\nproject(p Fortran)\nadd_executable(app main.f90 b.F90)\n",
+    });
+    sh(
+      `cmake -G Ninja -B build -DCMAKE_Fortran_COMPILER=${RECENT_FLANG} -DCMAKE_Fortran_FLAGS=-DBAD=0 && ninja -C build`,
+      root,
+    );
+    expect(search(["--good", "-DBAD=0", "--bad", "-DBAD=1", "build"], root).culprits).to.deep.equal(["b.F90"]);
+  });
+});
+
 describeRecent("C++20 modules", () => {
   const FILES = {
     "base.cppm": "export module base;\nexport int step() { return 100; }\n",
@@ -88,6 +138,13 @@ add_executable(extra EXCLUDE_FROM_ALL extra.cpp)
       const [{ members, cause }] = search([...LEVELS, ...CAUSE, "build"], root).report.culprits;
       expect(members[0]).to.include({ file: "sums.cpp", function: "wraps", line: 3 });
       expect(cause.mistake, cause.evidence.join("\n")).to.equal("signed-overflow");
+    });
+
+    itWith(["g++", "clang++"], `of a build by ${compiler} can be compiled by the other family`, () => {
+      const root = write(FILES);
+      sh(`cmake -G Ninja -B build -DCMAKE_CXX_COMPILER=${compiler} && ninja -C build`, root);
+      const other = compiler === "g++" ? "clang++" : "g++";
+      expect(search([...LEVELS, "--bad-compiler", other, "build"], root).culprits).to.deep.equal(["sums.cpp"]);
     });
   }
 });

@@ -51,6 +51,7 @@ const RULES: readonly Row[] = [
   ["-UNDEBUG", ASSERTION, "c c++", { mistakes: ["assert-side-effect"], checkedBy: "assertions" }],
   ["-ffrontend-optimize", "an operand of .and. or .or. may be safe only if the other is evaluated first", "fortran", { mistakes: ["short-circuit"] }],
   ["-fno-frontend-optimize", "a function with effects may be left out of an expression", "fortran", { mistakes: ["short-circuit"], warning: "-Wfunction-elimination" }],
+  ["-fzero-init-padding-bits=unions", "{0} may be expected to clear more of a union than its first member", "c c++", UNSET],
   ["-ftrivial-auto-var-init=zero", "a local variable may be read before it is set", "c c++", UNSET],
   ["-ftrivial-auto-var-init=pattern", "a local variable may be read before it is set", "c c++", UNSET],
   ["-fno-automatic", "a local variable may lack SAVE, or be read before it is set", "fortran", UNSET],
