@@ -1,10 +1,8 @@
-import { realpathSync } from "node:fs";
 import { join } from "node:path";
 import { allEnded, present, remember } from "../model/collections.js";
 import { inputsOf, type LinkStep, makesCode } from "../model/link-step.js";
-import type { Mix, Recipe, StandIns } from "../model/mix.js";
+import { GOOD_MIX, type Mix, type Recipe, type StandIns } from "../model/mix.js";
 import type { Unit } from "../model/unit.js";
-import { isFile } from "../store/file-hashes.js";
 import type { Scratch } from "../store/scratch.js";
 import { crossTool, foreignArchitecture } from "../system/cross-tools.js";
 import { other } from "../toolchain/other.js";
@@ -12,6 +10,7 @@ import { objectName } from "./compile-line.js";
 import type { BuiltFile } from "./compile-runner.js";
 import type { Compiler } from "./compiler.js";
 import type { Generators } from "./generators/generators.js";
+import { Readers } from "./generators/readers.js";
 import type { Generator } from "./generators/replay.js";
 import type { LinkGraph } from "./link/graph.js";
 import type { Linker } from "./link/linker.js";
@@ -29,7 +28,8 @@ export interface Built {
 /** Turns a mix into files. One builder serves every level. */
 export class Builder {
   readonly splicer: Splicer;
-  private readonly readers = new Map<Unit, Promise<Generator[]>>();
+  readonly readers: Readers;
+  private readonly generatorsByUnit = new Map<Unit, Promise<Generator[]>>();
   private readonly pieces = new Map<Unit, Promise<CompiledPiece[]>>();
 
   constructor(
@@ -39,6 +39,7 @@ export class Builder {
     readonly scratch: Scratch,
     readonly generators: Generators,
   ) {
+    this.readers = new Readers(compiler);
     this.splicer = new Splicer(plan, compiler, scratch);
   }
 
@@ -51,7 +52,7 @@ export class Builder {
     const recipe: Recipe = mix.objects.get(unit.id) ?? { kind: "compile", side: "good" };
     switch (recipe.kind) {
       case "compile": {
-        const standIns = await this.generatedBy(mix, await this.generatorsOf(unit));
+        const standIns = await this.standInsFor(mix, unit);
         return [
           await this.compiler.changed(
             unit,
@@ -98,7 +99,7 @@ export class Builder {
   /** What these generators write in this mix, where that is not what lies in the tree. */
   async generatedBy(mix: Mix, generators: readonly Generator[]): Promise<StandIns> {
     const outputsOf = async (generator: Generator): Promise<StandIns> =>
-      this.generators.outputsOf(generator, await this.metBy(mix, generator));
+      this.generators.outputsOf(generator, await this.metBy(mix, generator), await this.metBy(GOOD_MIX, generator));
     return (await allEnded(generators.map(outputsOf))).flat();
   }
 
@@ -114,19 +115,15 @@ export class Builder {
     return [...programs, ...(await this.generatedBy(mix, earlier))];
   }
 
-  /** The real paths of the files that the unit reads. */
-  async readBy(unit: Unit): Promise<Set<string>> {
-    const inputs = (await this.compiler.object(unit, "good")).inputs().map(([path]) => path);
-    return new Set(inputs.filter(isFile).map((path) => realpathSync(path)));
-  }
-
-  private generatorsOf(unit: Unit): Promise<Generator[]> {
-    return remember(this.readers, unit, async () => {
-      const all = await this.generators.all();
-      if (all.length === 0) return [];
-      const read = await this.readBy(unit);
+  /** The files of this mix's generators that the unit's compile must meet. */
+  private async standInsFor(mix: Mix, unit: Unit): Promise<StandIns> {
+    const all = await this.generators.all();
+    if (all.length === 0) return [];
+    const own = await remember(this.generatorsByUnit, unit, async () => {
+      const read = await this.readers.filesOf(unit);
       return all.filter(({ graph, writes }) => writes.some((path) => read.has(path)) && !graph.units.includes(unit));
     });
+    return this.readers.standInsFor(unit, await this.generatedBy(mix, own));
   }
 
   async linkOf({ link: side, linkOptions = [], linkDriver }: Mix, step: LinkStep): Promise<PlannedLink> {

@@ -3,7 +3,7 @@ import { basename, dirname, join, resolve } from "node:path";
 import { allEnded, present, remember } from "../model/collections.js";
 import { digest } from "../model/digest.js";
 import { BuildError, InputError, unlessRefused } from "../model/errors.js";
-import type { Change } from "../model/mix.js";
+import type { Change, StandIns } from "../model/mix.js";
 import { shownPath } from "../model/paths.js";
 import type { Language, Side, Unit, UnitId } from "../model/unit.js";
 import { duration } from "../model/wording.js";
@@ -170,7 +170,7 @@ export class Compiler {
     };
     job.standIns = variant.standIns;
     if (unit.language === "fortran" || mayUseModules(unit))
-      Object.assign(job, await this.modulesFor(unit, side, planned));
+      Object.assign(job, await this.modulesFor(unit, side, planned, variant.standIns));
     if (variant.modules) job.modules = new Map([...(job.modules ?? []), ...variant.modules]);
     if (text !== undefined) {
       const source = this.keepSource(basename(unit.source), Buffer.from(text, "latin1"));
@@ -238,9 +238,10 @@ export class Compiler {
     return (await this.modulesFor(unit, side, await this.plan.compile(unit, side))).modules ?? new Map();
   }
 
-  /** The units whose Fortran modules this one reads, directly or through others. */
+  /** The units whose modules this one reads, directly or through others. */
   async prerequisites(unit: Unit): Promise<Unit[]> {
-    return unit.language === "fortran" ? (await this.graphOf("good")).prerequisites(unit) : [];
+    const hasModules = unit.language === "fortran" || mayUseModules(unit);
+    return hasModules ? (await this.graphOf("good", unit.language)).prerequisites(unit) : [];
   }
 
   keepSource(name: string, contents: Buffer): string {
@@ -270,13 +271,16 @@ export class Compiler {
     unit: Unit,
     side: Side,
     command: PlannedCompile,
+    standIns?: StandIns,
   ): Promise<Pick<CompileJob, "modules" | "alsoReads" | "cxxModules">> {
     const graph = await this.graphOf(side, unit.language);
     // Or every user of a module would share the blame for its failed compile.
     const provided = async (provider: Unit): Promise<Compiled> =>
       (this.plan.onlyBuilds && (await unlessRefused(this.objectOfSide(provider, side)))) ||
       this.objectOfSide(provider, this.plan.onlyBuilds ? "good" : side);
-    const providers = await allEnded(graph.prerequisites(unit).map(provided));
+    const regenerated = (provider: Unit): Promise<Compiled> =>
+      this.changed(provider, this.plan.suspects.has(provider) ? side : "good", { standIns });
+    const providers = await allEnded(graph.prerequisites(unit).map(standIns ? regenerated : provided));
     const folders = foldersSearched(unit, command);
     const modules = new Map(providers.reverse().flatMap((each) => [...each.modules]));
     if (unit.language === "c++")

@@ -43,7 +43,7 @@ export async function record(command: readonly string[], { signal }: Control = {
       [...earlier.filter((step) => !repeated.has(identityOf(step))), ...fresh],
       reader,
     );
-    const { units, wholeUnits = units, links } = reader.project(folder);
+    const { units, wholeUnits = units, links, unbuiltLinks } = reader.project(folder);
     const entries = (await Promise.all(wholeUnits.map((unit) => entriesOf(unit, reader.toolchains))))
       .flat()
       .filter(({ file }) => isFile(file));
@@ -61,7 +61,7 @@ export async function record(command: readonly string[], { signal }: Control = {
     ]);
     const generated = [
       ...(old?.generated ?? []),
-      ...generatedFiles(processes(), links, outputs, folder),
+      ...generatedFiles(processes(), [...links, ...unbuiltLinks], outputs, folder),
       ...unexplainedObjects(links, started),
     ];
     const made = new Set([...outputs, ...units.map(({ source }) => source)]);

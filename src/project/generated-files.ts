@@ -33,8 +33,9 @@ function runsOf(processes: Iterable<TracedProcess>, programs: ReadonlySet<string
     // A line that also builds cannot be run again by itself.
     if (isDriverName(path) || isArchiver(path) || /make$/.test(path))
       for (const each of above(parent)) delete each.line;
-    if (isAbsolute(path) && isFile(path) && programs.has(realpathSync(path)))
-      runs.push({ program: realpathSync(path), directory, arguments: words.slice(1), started, parent });
+    // The build may have removed it since.
+    const program = isAbsolute(path) && isFile(path) ? realpathSync(path) : path;
+    if (programs.has(program)) runs.push({ program, directory, arguments: words.slice(1), started, parent });
   }
   return runs.map(({ parent, ...run }) => ({ ...run, line: above(parent).find(({ line }) => line)?.line }));
 }
@@ -46,7 +47,7 @@ export function generatedFiles(
   made: ReadonlySet<string>,
   folder: string,
 ): Generated[] {
-  const runs = runsOf(processes, new Set(links.flatMap(({ locations }) => locations)));
+  const runs = runsOf(processes, new Set(links.flatMap(({ output, locations }) => [output, ...locations])));
   if (runs.length === 0) return [];
   return readdirSync(folder, { recursive: true, withFileTypes: true })
     .filter((entry) => entry.isFile() && !IS_BY_PRODUCT.test(entry.name))

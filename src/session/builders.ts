@@ -1,4 +1,4 @@
-import { writeFileSync } from "node:fs";
+import { realpathSync, writeFileSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import pLimit from "p-limit";
@@ -6,7 +6,7 @@ import { Builder } from "../build/builder.js";
 import { BuiltObjects } from "../build/built-objects.js";
 import { CompileRunner } from "../build/compile-runner.js";
 import { Compiler } from "../build/compiler.js";
-import { Generators } from "../build/generators/generators.js";
+import { Generators, onlyFiles } from "../build/generators/generators.js";
 import { GeneratorReplay } from "../build/generators/replay.js";
 import { type GeneratorRun, generatorRuns } from "../build/generators/runs.js";
 import { bareProgram, linkagesOf } from "../build/link/bare-program.js";
@@ -16,7 +16,7 @@ import { LinkInference } from "../build/link/inference.js";
 import { Linker } from "../build/link/linker.js";
 import { ReplayCheck } from "../build/link/replay-check.js";
 import { type Scope, scopeOf } from "../build/link/scope.js";
-import { unsearchedIn } from "../build/link/unsearched.js";
+import { unmixedInputs, unsearchedIn } from "../build/link/unsearched.js";
 import { Plan } from "../build/plan.js";
 import { linkedOn } from "../build/side-errors.js";
 import { isExcluded } from "../build/suspects.js";
@@ -28,14 +28,17 @@ import { currencyOf } from "../project/load.js";
 import type { Project } from "../project/project.js";
 import type { Ask } from "../project/systems/build-system.js";
 import { foldersOfTree } from "../project/tree.js";
+import { isFile } from "../store/file-hashes.js";
 import { FileStates } from "../store/file-states.js";
 import { WorkFolder } from "../store/work-folder.js";
 import { ToolRunner } from "../toolchain/tool-runner.js";
 import { Toolchains } from "../toolchain/toolchains.js";
+import type { FilesUsed } from "../trial/instruments/files-used.js";
 import { BuildTest } from "../trial/judges/build.js";
 import type { Test } from "../trial/judges/test.js";
 import { type Gap, gapsOf, gapsOfGenerators } from "./gaps.js";
 import type { Mode } from "./mode.js";
+import { Session } from "./session.js";
 import type { TestSetup } from "./test-setup.js";
 
 const ASKING_SECONDS = 120;
@@ -139,9 +142,18 @@ export class Builders {
       compiled: unsearched.compiled.filter((path) => !isAccepted(path)),
       mismatches,
       uncovered,
+      configuration: this.project.configuration,
       untraced: this.tools.problem,
     };
     return [...gapsOf(shortfall, this.cwd), ...gapsOfGenerators(unsearched.generated, isAccepted, this.cwd)];
+  }
+
+  /** The generated files that only the runs have shown to be read, or to vary. */
+  async lateGapsIn({ builder, scope, gaps }: Session, seen: FilesUsed | undefined): Promise<Gap[]> {
+    const told = gaps.flatMap(({ files = [] }) => files);
+    const ofTest = seen?.inputs.filter(isFile).map((path) => realpathSync(path));
+    const unmixed = onlyFiles(await unmixedInputs(builder, scope.graph, ofTest), (path) => !told.includes(path));
+    return gapsOfGenerators(unmixed, (path) => isExcluded(path, this.options, this.cwd), this.cwd);
   }
 
   async inferScope(test: Test, mode: Mode): Promise<Scope> {

@@ -1,7 +1,6 @@
 import { realpathSync } from "node:fs";
 import { Builder } from "../build/builder.js";
 import { compareUnits, compileSides, type Differences, linkDiffers } from "../build/differences.js";
-import { onlyFiles } from "../build/generators/generators.js";
 import { unlessGenerator, withGenerators } from "../build/generators/scope.js";
 import { leftOutNote } from "../build/link/failing-part.js";
 import type { Scope } from "../build/link/scope.js";
@@ -14,7 +13,6 @@ import type { Emit } from "../model/events.js";
 import { GOOD_MIX } from "../model/mix.js";
 import type { Stats } from "../model/report.js";
 import type { Project } from "../project/project.js";
-import { isFile } from "../store/file-hashes.js";
 import type { Journal } from "../store/journal.js";
 import type { WorkFolder } from "../store/work-folder.js";
 import type { Toolchains } from "../toolchain/toolchains.js";
@@ -29,7 +27,7 @@ import { Runner } from "../trial/runner.js";
 import { Trials } from "../trial/trials.js";
 import { unmixedCode } from "./audit.js";
 import { Builders } from "./builders.js";
-import { gapsOfGenerators, gapsOfTest } from "./gaps.js";
+import { gapsOfTest } from "./gaps.js";
 import { type Mode, nextMode, type Possible, Restart } from "./mode.js";
 import { Readings } from "./readings.js";
 import { Session } from "./session.js";
@@ -270,13 +268,7 @@ export class SessionFactory {
         cwd,
       ),
     );
-    const told = session.gaps.flatMap(({ files = [] }) => files);
-    const read = new Set(seen?.inputs.filter(isFile).map((path) => realpathSync(path)));
-    const generated = onlyFiles(
-      await session.builder.generators.unmixed(),
-      (path) => read.has(path) && !told.includes(path),
-    );
-    session.addGaps(gapsOfGenerators(generated, (path) => isExcluded(path, options, cwd), cwd));
+    session.addGaps(await this.builders.lateGapsIn(session, seen));
     return session.doubts.length > 0;
   }
 

@@ -60,7 +60,8 @@ function changesFor(failure: unknown): Change[] {
   if (failure === "clean") return ["tests", "whole", "everyGenerator", "keepLto", "stripped"];
   if (failure instanceof Outage) return [];
   if (failure instanceof BuildError) return ["whole"];
-  if (failure instanceof MixMissed) return failure.how === "rebuilt" ? ["postdated"] : ["everyProgram", "everyGenerator", "postdated"];
+  if (failure instanceof MixMissed)
+    return failure.how === "rebuilt" ? ["postdated"] : ["everyProgram", "everyGenerator", "postdated"];
   // A stub that is not run as a script, but by an emulator or a debugger, only makes the good build fail.
   return failure instanceof Inconclusive || failure instanceof InputError
     ? ["everyProgram", "tests", "everyGenerator", "stripped"]

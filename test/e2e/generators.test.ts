@@ -1,6 +1,6 @@
 import { expect } from "chai";
 import { cmakeLists, recorded } from "../support/builds.js";
-import { itWith, LEVELS, search } from "../support/command.js";
+import { itWith, LEVELS, optbisect, search } from "../support/command.js";
 import { scratch, sh, snapshot, telltale, write } from "../support/project.js";
 
 describe("a program that the build compiles and runs", () => {
@@ -145,6 +145,63 @@ test('t', executable('app', 'main.c', custom_target(output: 'value.h', command: 
     expect([outcome, notSearched]).to.deep.equal(["inconclusive", ["table.c"]]);
     expect(notes).to.contain("wrote by running gen.");
     expect(search([...options, "--exclude", "table.c"], root).outcome).to.equal("clean");
+  });
+
+  itWith(["gcc"], "leaves it in doubt too if the build has removed it", () => {
+    const { outcome, notSearched } = search(
+      [...LEVELS, "--confidence", "0.5", "--test", "./app"],
+      recorded(write(FILES), `${BY_HAND} && rm gen`),
+    );
+    expect([outcome, notSearched]).to.deep.equal(["inconclusive", ["value.h"]]);
+  });
+
+  itWith(["gcc", "gfortran"], "reaches the users of a module that it writes", () => {
+    const files = {
+      ...FILES,
+      "gen.c": FILES["gen.c"].replace("#define VALUE %d", "module made\\ninteger, parameter :: value = %d\\nend"),
+      "main.f90": "use made\nif (value /= 0) stop 1\nend\n",
+    };
+    const root = recorded(
+      write(files),
+      "gcc gen.c value.c -o gen && ./gen >made.f90 && gfortran -c made.f90 && gfortran main.f90 made.o -o app",
+    );
+    expect(search([...LEVELS, "--test", "./app"], root).culprits).to.deep.equal(["value.c"]);
+  });
+
+  itWith(["gcc"], "reaches through a precompiled header", () => {
+    const root = recorded(write(FILES), BY_HAND.replace("gcc main.c", "gcc use.h -o use.h.gch && gcc main.c"));
+    expect(search([...LEVELS, "--test", "./app"], root).culprits).to.deep.equal(["value.c"]);
+  });
+
+  itWith(["gcc", "make"], "is not blamed for a clock in its output", () => {
+    const files = {
+      "gen.c": `#include <stdio.h>\n#include <time.h>\nint main(void) {
+  struct timespec now;\n  timespec_get(&now, TIME_UTC);\n  printf("#define BUILT %ld\\n", now.tv_nsec);\n}\n`,
+      "value.c": telltale("value"),
+      "main.c":
+        '#include <stdio.h>\n#include "built.h"\nint value(void);\nint main(void) { printf("%d %d\\n", BUILT, value()); }\n',
+      Makefile: "app: built.h\n\tgcc main.c value.c -o app\nbuilt.h:\n\tgcc gen.c -o gen\n\t./gen >$@\n",
+    };
+    expect(search([...LEVELS, "--target", "app"], recorded(write(files), "make")).culprits).to.deep.equal(["value.c"]);
+  });
+
+  itWith(["gcc"], "does not have its declarations compared with another program's", () => {
+    const root = recorded(
+      write({ ...FILES, "gen.c": FILES["gen.c"].replace("value());", "BAD);") }),
+      BY_HAND.replace("gcc gen.c", "gcc -DBAD=0 gen.c"),
+    );
+    const [{ cause }] = search(["--good", "-DBAD=0", "--bad", "-DBAD=1", "--depth", "cause", "--test", "./app"], root)
+      .report.culprits;
+    expect(cause.evidence.join("\n")).to.not.contain("declared differently");
+  });
+
+  itWith(["cmake", "ninja"], "keeps a sign-off from calling the release safe", () => {
+    const root = builtBy("Ninja", WAYS["a custom target"]);
+    const { status, stdout } = optbisect(
+      ["signoff", ...LEVELS, "--depth", "file", "--json", "--work-dir", scratch(), "build"],
+      root,
+    );
+    expect([status, JSON.parse(stdout).pins.map(({ file }) => file)]).to.deep.equal([1, ["value.c"]]);
   });
 
   for (const [mistake, line, text] of [

@@ -1,5 +1,6 @@
 // Runs a mix's own generators, so that what they write goes into that mix.
 
+import { readFileSync } from "node:fs";
 import { basename } from "node:path";
 import { remember } from "../../model/collections.js";
 import { digest } from "../../model/digest.js";
@@ -12,6 +13,7 @@ import { spelled } from "../../system/shell.js";
 import { LinkGraph } from "../link/graph.js";
 import { type Generator, type GeneratorReplay, timeLimit } from "./replay.js";
 import type { GeneratorRun } from "./runs.js";
+import { withoutVariation } from "./variation.js";
 
 /** The files that a program of the build wrote, and that stay as they are. */
 export type Unmixed = Pick<GeneratorRun, "program" | "outputs">;
@@ -25,6 +27,8 @@ export function onlyFiles(all: readonly Unmixed[], isWanted: (path: string) => b
 export class Generators {
   private usable?: Promise<Generator[]>;
   private readonly failed = new Set<GeneratorRun>();
+  /** Files that differ in each run, in a way that hides what a mix changes. */
+  private readonly varying = new Set<string>();
   private readonly results = new Map<string, Promise<StandIns>>();
 
   constructor(
@@ -39,29 +43,29 @@ export class Generators {
   }
 
   async unmixed(): Promise<Unmixed[]> {
-    const mixed = new Set((await this.all()).flatMap(({ writes }) => writes));
-    return onlyFiles(
-      this.runs.filter((run) => run.isDeclared || this.failed.has(run)),
-      (path) => !mixed.has(path),
-    );
+    const all = await this.all();
+    const mixed = new Set(all.flatMap(({ writes }) => writes));
+    const known = this.runs.filter((run) => run.isDeclared || this.failed.has(run));
+    return [
+      ...onlyFiles(known, (path) => !mixed.has(path)),
+      ...onlyFiles(
+        all.map(({ run, writes }) => ({ ...run, outputs: writes })),
+        (path) => this.varying.has(path),
+      ),
+    ];
   }
 
-  /** What it writes with these files in place, where that is not what lies in the tree. */
-  outputsOf({ run, seconds }: Generator, standIns: StandIns): Promise<StandIns> {
+  /** What it writes with these files in place, where that is not what lies in the tree. `good` are the good build's. */
+  outputsOf(generator: Generator, standIns: StandIns, good: StandIns): Promise<StandIns> {
     if (standIns.length === 0) return Promise.resolve([]);
-    const key = digest(
-      run,
-      standIns.map(([, { hash }]) => hash),
-    );
-    return remember(this.results, key, async () => {
-      const { result, written } = await this.replay.attempt(run, standIns, timeLimit(seconds));
-      if (!result.ok) {
-        throw new GeneratorFailure(
-          `the generator ${basename(run.program)} ${result.timedOut ? "hangs" : "fails"}`,
-          "Check that your build works with these flags.",
-          `$ ${run.line?.text ?? spelled([run.words])}\n${result.stderr}`,
-        );
-      }
+    const keyOf = (files: StandIns): string =>
+      digest(
+        generator.run,
+        files.map(([, { hash }]) => hash),
+      );
+    return remember(this.results, keyOf(standIns), async () => {
+      let written = await this.written(generator, standIns);
+      if (keyOf(standIns) !== keyOf(good)) written = await this.withoutVariation(generator, written, good);
       return [...written].flatMap(([original, path]) => {
         const hash = hashFile(path);
         return hash === hashFile(original) ? [] : [[original, { path, hash }] as const];
@@ -73,6 +77,42 @@ export class Generators {
   async watched({ run, seconds }: Generator, standIns: StandIns, env: Env, slowdown = 1): Promise<string> {
     const { result } = await this.replay.attempt(run, standIns, timeLimit(seconds * slowdown), env);
     return `${result.stdout}\n${result.stderr}\n`;
+  }
+
+  private async written({ run, seconds }: Generator, standIns: StandIns): Promise<Map<string, string>> {
+    const { result, written } = await this.replay.attempt(run, standIns, timeLimit(seconds));
+    if (result.ok) return written;
+    throw new GeneratorFailure(
+      `the generator ${basename(run.program)} ${result.timedOut ? "hangs" : "fails"}`,
+      "Check that your build works with these flags.",
+      `$ ${run.line?.text ?? spelled([run.words])}\n${result.stderr}`,
+    );
+  }
+
+  /** Where a mix's files differ from the good build's, that runs again. What it changes too is no work of the mix. */
+  private async withoutVariation(
+    generator: Generator,
+    written: Map<string, string>,
+    good: StandIns,
+  ): Promise<Map<string, string>> {
+    const first = new Map(
+      (await this.outputsOf(generator, good, good)).map(([original, { path }]) => [original, path]),
+    );
+    const pathIn = (files: ReadonlyMap<string, string>, original: string): string => files.get(original) ?? original;
+    const changed = generator.writes.filter(
+      (each) => hashFile(pathIn(written, each)) !== hashFile(pathIn(first, each)),
+    );
+    const second = changed.length > 0 ? await this.written(generator, good) : first;
+    const result = new Map(written);
+    for (const original of changed.filter((each) => hashFile(pathIn(first, each)) !== hashFile(pathIn(second, each)))) {
+      const [own = "", a = "", b = ""] = [written, first, second].map((files) =>
+        readFileSync(pathIn(files, original), "latin1"),
+      );
+      const text = withoutVariation(own, a, b);
+      if (text === undefined) this.varying.add(original);
+      result.set(original, this.replay.keep(basename(original), text ?? a));
+    }
+    return result;
   }
 
   private async tryEach(): Promise<Generator[]> {

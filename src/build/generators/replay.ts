@@ -1,6 +1,15 @@
 // Runs a generator's step again. What it writes goes to the work folder.
 
-import { appendFileSync, chmodSync, copyFileSync, existsSync, readdirSync, realpathSync, statSync } from "node:fs";
+import {
+  appendFileSync,
+  chmodSync,
+  copyFileSync,
+  existsSync,
+  readdirSync,
+  realpathSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { basename, join } from "node:path";
 import { present } from "../../model/collections.js";
 import type { StandIns } from "../../model/mix.js";
@@ -101,6 +110,13 @@ export class GeneratorReplay {
     );
     if (stdout) written.set(stdout, printed);
     return { result, written, printed };
+  }
+
+  /** The path of a new file with this text. */
+  keep(name: string, text: string): string {
+    const path = join(this.scratch.folder(), name);
+    writeFileSync(path, text, "latin1");
+    return path;
   }
 
   /** Many generators compare with the old file, and write only if it differs. So here each of these is one line longer. */

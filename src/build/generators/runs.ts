@@ -26,10 +26,7 @@ export interface GeneratorRun extends Pick<OtherStep, "directory" | "words" | "l
 const isSource = (path: string): boolean => languageOf(path) !== undefined || isHeader(path);
 
 const filesAt = (directory: string, words: readonly string[]): string[] =>
-  words
-    .map((word) => resolve(directory, word))
-    .filter(isFile)
-    .map((path) => realpathSync(path));
+  words.map((word) => resolve(directory, word)).map((path) => (isFile(path) ? realpathSync(path) : path));
 
 const started = ({ directory, words }: RawCommand): string[] =>
   filesAt(
@@ -41,8 +38,12 @@ const named = ({ directory, words, inputs = [] }: OtherStep): string[] =>
   filesAt(directory, [...words.map((word) => word.replace(/^[^=]*=/, "")), ...inputs]);
 
 /** With the steps that work on what those write. */
-export function generatorRuns({ links, otherSteps, undeclaredSteps }: Project): GeneratorRun[] {
-  const programs = new Set(links.flatMap(({ kind, locations }) => (kind === "program" ? locations : [])));
+export function generatorRuns({ links, unbuiltLinks, otherSteps, undeclaredSteps }: Project): GeneratorRun[] {
+  const programs = new Set(
+    [...links, ...unbuiltLinks].flatMap(({ kind, output, locations }) =>
+      kind === "program" ? [output, ...locations] : [],
+    ),
+  );
   const startedBy = (command: RawCommand): string | undefined =>
     started(withoutLaunchers(command)).find((path) => programs.has(path));
   const byLine = (steps: readonly OtherStep[]): OtherStep[][] => [

@@ -75,10 +75,16 @@ export async function unsearchedIn(
   };
 }
 
-async function unmixedInputs(builder: Builder, { units }: LinkGraph): Promise<Unmixed[]> {
+/** The generated files that stay as they are, of those that the units read, and of `more`. */
+export async function unmixedInputs(
+  builder: Builder,
+  { units }: LinkGraph,
+  more: readonly string[] = [],
+): Promise<Unmixed[]> {
   const unmixed = await builder.generators.unmixed();
-  const read = new Set<string>();
-  for (const unit of unmixed.length > 0 ? units : []) (await builder.readBy(unit)).forEach((path) => read.add(path));
+  const read = new Set(more);
+  for (const unit of unmixed.length > 0 ? units : [])
+    (await builder.readers.filesOf(unit)).forEach((path) => read.add(path));
   return onlyFiles(unmixed, (path) => read.has(path));
 }
 
