@@ -1,17 +1,13 @@
 import { readFileSync } from "node:fs";
-import { basename, dirname, join, resolve } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { allEnded, present, remember } from "../model/collections.js";
 import { digest } from "../model/digest.js";
 import { BuildError, InputError, unlessRefused } from "../model/errors.js";
 import type { Change, StandIns } from "../model/mix.js";
 import { shownPath } from "../model/paths.js";
-import type { Language, Side, Unit, UnitId } from "../model/unit.js";
+import type { Side, Unit, UnitId } from "../model/unit.js";
 import { duration } from "../model/wording.js";
 import { olderThan } from "../project/systems/build-system.js";
-import { scanCxxModules } from "../source/cxx-modules.js";
-import { type ModuleUse, scanModules } from "../source/fortran-modules.js";
-import { formOf } from "../source/fortran-statements.js";
-import { expandFortranIncludes } from "../source/includes.js";
 import { isFile } from "../store/file-hashes.js";
 import { filesRead } from "../store/file-states.js";
 import { originOf } from "../store/object-cache.js";
@@ -24,12 +20,11 @@ import { builtModules, type BuiltObjects, compiledOf, isOwnCommand } from "./bui
 import { objectName } from "./compile-line.js";
 import { type BuiltFile, type CompileJob, type CompileRunner, isModuleFile, MESSAGES } from "./compile-runner.js";
 import type { Compiled } from "./compiled.js";
-import { ModuleGraph } from "./module-graph.js";
+import { ModuleGraphs } from "./module-graphs.js";
 import { forOtherDriver } from "./other-driver.js";
 import { type Plan, type PlannedCompile, withoutLto } from "./plan.js";
 import { foldersSearched } from "./source-inputs.js";
 
-const MOST_NESTED_INCLUDES = 16;
 /** A compiler with a pass switched off may never end. Sanitizers and a busy machine slow it down less than this. */
 const experimentSeconds = (plainSeconds: number): number => 30 + 20 * plainSeconds;
 
@@ -52,7 +47,7 @@ export class Compiler {
   hasTakenBuilt = false;
   private readonly objects = new Map<string, Promise<Compiled>>();
   private readonly builtObjects = new Map<Unit, Promise<Compiled | undefined>>();
-  private readonly graphs = new Map<string, Promise<ModuleGraph>>();
+  private readonly graphs: ModuleGraphs;
   private readonly failed = new AbortController();
   private readonly signal: AbortSignal;
 
@@ -63,6 +58,7 @@ export class Compiler {
     private readonly shortcuts?: Shortcuts,
   ) {
     this.signal = AbortSignal.any([signal, this.failed.signal]);
+    this.graphs = new ModuleGraphs(plan, runner, this.signal, shortcuts?.running);
   }
 
   /** A unit that is no suspect stays good. */
@@ -98,7 +94,7 @@ export class Compiler {
       const { built } = this.shortcuts ?? {};
       const object = built?.of(unit, (await this.plan.toolchains.of(unit)).files);
       if (!built || !object) return undefined;
-      const graph = unit.language === "fortran" && !object.isChecked ? await this.graphOf("good") : undefined;
+      const graph = unit.language === "fortran" && !object.isChecked ? await this.graphs.of("good") : undefined;
       for (const provider of graph?.prerequisites(unit) ?? [])
         if (!(await this.asBuilt(provider)) || olderThan(unit.object, [provider.object]).length > 0) return undefined;
       return compiledOf(unit, object, () =>
@@ -109,11 +105,11 @@ export class Compiler {
 
   private async builtOn(unit: Unit, side: Side): Promise<Compiled | undefined> {
     // Its users need its compiled interface too.
-    if (mayUseModules(unit) && (await this.graphOf(side, "c++")).modulesOf(unit).length > 0) return undefined;
+    if (mayUseModules(unit) && (await this.graphs.of(side, "c++")).modulesOf(unit).length > 0) return undefined;
     const built = (await this.isBuiltOn(unit, side)) ? await this.asBuilt(unit) : undefined;
     this.hasTakenBuilt ||= built !== undefined;
     if (!built || unit.language !== "fortran") return built;
-    const modules = builtModules(unit, (await this.graphOf(side)).modulesOf(unit));
+    const modules = builtModules(unit, (await this.graphs.of(side)).modulesOf(unit));
     return modules && Object.assign(built, { modules });
   }
 
@@ -167,8 +163,8 @@ export class Compiler {
       output,
       attempt,
       seconds,
+      standIns: variant.standIns,
     };
-    job.standIns = variant.standIns;
     if (unit.language === "fortran" || mayUseModules(unit))
       Object.assign(job, await this.modulesFor(unit, side, planned, variant.standIns));
     if (variant.modules) job.modules = new Map([...(job.modules ?? []), ...variant.modules]);
@@ -241,7 +237,7 @@ export class Compiler {
   /** The units whose modules this one reads, directly or through others. */
   async prerequisites(unit: Unit): Promise<Unit[]> {
     const hasModules = unit.language === "fortran" || mayUseModules(unit);
-    return hasModules ? (await this.graphOf("good", unit.language)).prerequisites(unit) : [];
+    return hasModules ? (await this.graphs.of("good", unit.language)).prerequisites(unit) : [];
   }
 
   keepSource(name: string, contents: Buffer): string {
@@ -256,24 +252,13 @@ export class Compiler {
     );
   }
 
-  private graphOf(side: Side, language: Language = "fortran"): Promise<ModuleGraph> {
-    return remember(this.graphs, `${side} ${language}`, async () => {
-      const hasModules = (unit: Unit): boolean =>
-        language === "fortran" ? unit.language === language : mayUseModules(unit);
-      const units = this.plan.units.filter((unit) => hasModules(unit) && isFile(unit.source));
-      return new ModuleGraph(
-        new Map(await allEnded(units.map(async (each) => [each, await this.scan(each, side)] as const))),
-      );
-    });
-  }
-
   private async modulesFor(
     unit: Unit,
     side: Side,
     command: PlannedCompile,
     standIns?: StandIns,
   ): Promise<Pick<CompileJob, "modules" | "alsoReads" | "cxxModules">> {
-    const graph = await this.graphOf(side, unit.language);
+    const graph = await this.graphs.of(side, unit.language);
     // Or every user of a module would share the blame for its failed compile.
     const provided = async (provider: Unit): Promise<Compiled> =>
       (this.plan.onlyBuilds && (await unlessRefused(this.objectOfSide(provider, side)))) ||
@@ -292,30 +277,5 @@ export class Compiler {
         .flatMap((name) => folders.map((folder) => join(folder, `${name}.mod`)))
         .filter(isFile),
     };
-  }
-
-  private async scan(unit: Unit, side: Side): Promise<ModuleUse> {
-    const command = await this.plan.compile(unit, this.plan.suspects.has(unit) ? side : "good");
-    const flags = command.options.flat();
-    let text = readFileSync(unit.source, "latin1");
-    if (unit.language === "c++") return scanCxxModules(text);
-    let form = formOf(unit.source, flags);
-    // A directive or macro can decide which modules are used, or name one. That is not worth a compile where no test runs it.
-    if (/^\s*#/m.test(text) && this.shortcuts?.running?.has(unit.id) !== false) {
-      const options = [...command.options.filter(([name]) => name !== "-c"), ["-E"]];
-      const { entry } = await this.runner.run(
-        { unit, command: { ...command, options }, output: "source.i" },
-        this.signal,
-      );
-      if (entry) text = readFileSync(join(entry.folder, "source.i"), "latin1");
-      if (entry && command.toolchain.family.preprocessesToFreeForm) form = { fixed: false, columns: Infinity };
-    }
-    const folders = foldersSearched(unit, command);
-    const expand = (source: string, depth: number): string =>
-      expandFortranIncludes(source, (name) => {
-        const path = folders.map((folder) => resolve(folder, name)).find(isFile);
-        return path && depth < MOST_NESTED_INCLUDES ? expand(readFileSync(path, "latin1"), depth + 1) : "";
-      });
-    return scanModules(expand(text, 0), form);
   }
 }
