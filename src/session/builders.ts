@@ -54,6 +54,7 @@ export class Builders {
   /** The user's own objects, once a mode has asked for them. */
   built?: BuiltObjects;
   private readonly tools: ToolRunner;
+  private readonly generatorReplay: GeneratorReplay;
   private readonly byMode = new Map<string, Builder>();
 
   constructor(
@@ -73,6 +74,7 @@ export class Builders {
     // A link must not wait behind the compiles of the other side.
     this.linker = new Linker(work.scratch, this.tools, states, pLimit(jobs), signal);
     this.generatorRuns = generatorRuns(project);
+    this.generatorReplay = new GeneratorReplay(this.tools, this.tree, work.scratch, pLimit(jobs), signal);
     this.replayCheck = new ReplayCheck(this.linker, toolchains);
   }
 
@@ -87,9 +89,10 @@ export class Builders {
       const units = (whole && project.wholeUnits) || project.units;
       const plan = new Plan(units, asBuilt ? {} : options, toolchains, cwd, settings);
       const compiler = new Compiler(plan, this.compileRunner, signal, shortcuts);
-      const runs = asBuilt || onlyBuilds ? [] : this.generatorRuns.filter(({ isLikely }) => isLikely || everyGenerator);
-      const replay = new GeneratorReplay(this.tools, this.tree, work.scratch, signal);
-      const generators = new Generators(runs, units, project.links, replay);
+      // While units stay as they were built, so does what their programs wrote.
+      const mixesGenerators = !asBuilt && !onlyBuilds && !shortcuts?.running;
+      const runs = this.generatorRuns.filter(({ isLikely }) => mixesGenerators && (isLikely || everyGenerator));
+      const generators = new Generators(runs, units, project.links, this.generatorReplay);
       return new Builder(plan, compiler, this.linker, work.scratch, generators);
     });
   }

@@ -101,12 +101,15 @@ export class Layouts {
     const hasLibraries = this.steps.some(({ kind }) => kind === "library");
     if ((differing.length === 0 && !linkDiffers) || (test.isProgram && !hasLibraries)) return undefined;
     const layout = await this.of(GOOD_MIX);
-    const changed = this.steps.filter((step) => linkDiffers || this.within(step, differing).length > 0);
-    // A generator has been seen to run, and a test would not miss it.
-    const generators = (await this.builder.generators.all()).flatMap(({ graph }) => graph.steps);
-    if (changed.length > 0 && changed.every((step) => generators.includes(step))) return undefined;
+    const generators = await this.generators();
+    // What a generator writes may go into any program.
+    const isGenerated = generators.some(
+      ({ graph }) => linkDiffers || graph.units.some((unit) => differing.includes(unit)),
+    );
+    const changed = this.steps.filter((step) => linkDiffers || isGenerated || this.within(step, differing).length > 0);
     const locations = [
       ...changed.flatMap((step) => step.locations),
+      ...(isGenerated ? generators.flatMap(({ writes }) => writes) : []),
       ...differing.filter((unit) => this.objects.has(unit)).map(({ object }) => object),
     ];
     return {

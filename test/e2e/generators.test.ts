@@ -1,6 +1,6 @@
 import { expect } from "chai";
 import { cmakeLists, recorded } from "../support/builds.js";
-import { itWith, LEVELS, optbisect, search } from "../support/command.js";
+import { itWith, LEVELS, optbisect, refusal, search } from "../support/command.js";
 import { scratch, sh, snapshot, telltale, write } from "../support/project.js";
 
 describe("a program that the build compiles and runs", () => {
@@ -122,6 +122,23 @@ test('t', executable('app', 'main.c', custom_target(output: 'value.h', command: 
     const makefile = "value.dat: gen\n\t./gen | sort >$@\ngen: gen.c value.c\n\tgcc $^ -o $@\n";
     const root = recorded(write({ ...FILES, Makefile: makefile }), "make");
     expect(search([...LEVELS, "--test", "grep -q 'VALUE 0' value.dat"], root).culprits).to.deep.equal(["value.c"]);
+  });
+
+  itWith(["gcc"], "is not called clean by a test that never meets its work", () => {
+    const root = recorded(write(FILES), BY_HAND);
+    expect(refusal([...LEVELS, "--test", "true"], root)).to.contain("never ran the mixed code");
+  });
+
+  itWith(["cmake", "ninja"], "is found in a build that is large enough to be left as built", () => {
+    const spare = Object.fromEntries(
+      [1, 2, 3, 4, 5, 6].map((n) => [`s${n}.c`, `int s${n}(int x) { return x * ${n}; }\n`]),
+    );
+    const lists = CMAKE.replace("app main.c", `app main.c ${Object.keys(spare).join(" ")}`);
+    for (const flags of ["-O0", "-O2"]) {
+      const root = write({ ...FILES, ...spare, "CMakeLists.txt": lists });
+      sh(`cmake -G Ninja -B build -DCMAKE_C_FLAGS=${flags} && ninja -C build`, root);
+      expect(search([...LEVELS, "build"], root).culprits).to.deep.equal(["value.c"]);
+    }
   });
 
   itWith(["gcc"], "is not taken for the writer of what another tool makes later", () => {

@@ -2,7 +2,7 @@
 
 import { readFileSync } from "node:fs";
 import { basename } from "node:path";
-import { remember } from "../../model/collections.js";
+import { allEnded, remember } from "../../model/collections.js";
 import { digest } from "../../model/digest.js";
 import { GeneratorFailure } from "../../model/errors.js";
 import type { LinkStep } from "../../model/link-step.js";
@@ -116,13 +116,9 @@ export class Generators {
   }
 
   private async tryEach(): Promise<Generator[]> {
-    const usable: Generator[] = [];
     const whole = new LinkGraph(this.units, this.runs.length > 0 ? this.links : []);
-    for (const run of this.runs) {
-      const generator = await this.replay.tried(run, whole);
-      if (!generator) this.failed.add(run);
-      else if (generator.writes.length > 0) usable.push(generator);
-    }
-    return usable;
+    const tried = await allEnded(this.runs.map((run) => this.replay.tried(run, whole)));
+    for (const run of this.runs.filter((_, at) => !tried[at])) this.failed.add(run);
+    return tried.flatMap((generator) => (generator?.writes.length ? generator : []));
   }
 }

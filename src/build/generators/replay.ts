@@ -10,6 +10,7 @@ import {
   statSync,
   writeFileSync,
 } from "node:fs";
+import type { LimitFunction } from "p-limit";
 import { basename, join } from "node:path";
 import { present } from "../../model/collections.js";
 import type { StandIns } from "../../model/mix.js";
@@ -38,6 +39,7 @@ export interface Attempt {
   /** By the real path that each was meant for. */
   written: Map<string, string>;
   printed: string;
+  seconds: number;
 }
 
 const MOST_SECONDS = 600;
@@ -48,15 +50,14 @@ export class GeneratorReplay {
     private readonly tools: ToolRunner,
     private readonly tree: readonly string[],
     private readonly scratch: Scratch,
+    private readonly limit: LimitFunction,
     private readonly signal: AbortSignal,
   ) {}
 
   /** Nothing if it does not work again, or does not give the files that the build has from it. */
   async tried(given: GeneratorRun, whole: LinkGraph): Promise<Generator | undefined> {
     if (!(await this.tools.confines())) return undefined;
-    const started = performance.now();
-    const { result, written, printed } = await this.attempt(given, [], MOST_SECONDS);
-    const seconds = (performance.now() - started) / 1000;
+    const { result, written, printed, seconds } = await this.attempt(given, [], MOST_SECONDS);
     const stdout = given.line ? undefined : given.outputs.find((path) => hashFile(path) === hashFile(printed));
     if (stdout) written.set(stdout, printed);
     const run = { ...given, stdout };
@@ -75,7 +76,11 @@ export class GeneratorReplay {
     return { run, graph: whole.needs(programs), writes, reads, seconds };
   }
 
-  async attempt(
+  attempt(run: GeneratorRun, standIns: StandIns, mostSeconds: number, env?: Env): Promise<Attempt> {
+    return this.limit(() => this.attemptNow(run, standIns, mostSeconds, env));
+  }
+
+  private async attemptNow(
     { line, words, directory, stdout }: GeneratorRun,
     standIns: StandIns,
     seconds: number,
@@ -85,10 +90,11 @@ export class GeneratorReplay {
     const printed = join(folder, "stdout");
     // Of a script's commands, a recording does not know where their output was sent.
     const command = line ? ["sh", "-c", line.text] : ["sh", "-c", '"$@" >"$0"', printed, ...words];
+    const started = performance.now();
     const result = await this.tools.run(command, {
       cwd: line?.directory ?? directory,
       // LeakSanitizer cannot work under a tracer.
-      env: { LSAN_OPTIONS: "detect_leaks=0", TMPDIR: folder, ...env },
+      env: { LSAN_OPTIONS: "detect_leaks=0", ...env },
       signal: this.signal,
       seconds,
       folder,
@@ -109,7 +115,7 @@ export class GeneratorReplay {
         .map((path) => [path, shadowOf(folder, path)]),
     );
     if (stdout) written.set(stdout, printed);
-    return { result, written, printed };
+    return { result, written, printed, seconds: (performance.now() - started) / 1000 };
   }
 
   /** The path of a new file with this text. */
