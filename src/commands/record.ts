@@ -59,11 +59,12 @@ export async function record(command: readonly string[], { signal }: Control = {
       ...units.map(({ object }) => object),
       ...links.flatMap(({ output, locations }) => [output, ...locations]),
     ]);
-    const generated = [
-      ...(old?.generated ?? []),
+    const written = [
       ...generatedFiles(processes(), [...links, ...unbuiltLinks], outputs, folder),
       ...unexplainedObjects(links, started),
     ];
+    const kept = old?.generated?.filter(({ output }) => !written.some((each) => each.output === output)) ?? [];
+    const generated = [...new Map([...kept, ...written].map((each) => [JSON.stringify(each), each])).values()];
     const made = new Set([...outputs, ...units.map(({ source }) => source)]);
     const named = unique([
       ...(old?.named ?? []),
@@ -76,7 +77,7 @@ export async function record(command: readonly string[], { signal }: Control = {
       version: 1,
       database: digestBytes(Buffer.from(database)),
       steps: [...steps, ...unseenCopies(steps, folder, started)],
-      generated: generated.length > 0 ? [...new Map(generated.map((each) => [each.output, each])).values()] : undefined,
+      generated: generated.length > 0 ? generated : undefined,
       named: named.length > 0 ? named : undefined,
     };
     replaceFile(join(folder, DATABASE_NAME), database);

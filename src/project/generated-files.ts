@@ -6,6 +6,7 @@ import { present } from "../model/collections.js";
 import type { LinkStep } from "../model/link-step.js";
 import { isFile, statusOf } from "../store/file-hashes.js";
 import type { TracedProcess } from "../system/trace/trace.js";
+import { isSourceOrHeader } from "../toolchain/languages.js";
 import type { Line } from "./shell-line.js";
 import type { Recording } from "./systems/recording.js";
 import { isArchiver, isDriverName } from "./tool-names.js";
@@ -14,10 +15,14 @@ type Generated = NonNullable<Recording["generated"]>[number];
 
 interface ProgramRun extends Omit<Generated, "output"> {
   started: number;
+  ended: number;
 }
 
 /** A test's log, and a list of dependencies. Nothing reads these. */
 const IS_BY_PRODUCT = /\.(log|trs|d)$/;
+
+/** A program's last buffer is written after its end has been noted. */
+const FLUSH_MS = 50;
 
 function runsOf(processes: Iterable<TracedProcess>, programs: ReadonlySet<string>): ProgramRun[] {
   const seen = new Map<string, { parent: string; line?: Line }>();
@@ -26,7 +31,7 @@ function runsOf(processes: Iterable<TracedProcess>, programs: ReadonlySet<string
     const process = seen.get(id);
     return process ? [process, ...above(process.parent)] : [];
   };
-  for (const { id, parent, directory, words, started } of processes) {
+  for (const { id, parent, directory, words, started, ended } of processes) {
     const [path = "", option, text] = words;
     const isShell = /^(ba|da)?sh$/.test(basename(path)) && /^-\w*c$/.test(option ?? "") && words.length === 3;
     seen.set(id, { parent, line: isShell ? { text: present(text), directory } : undefined });
@@ -35,12 +40,23 @@ function runsOf(processes: Iterable<TracedProcess>, programs: ReadonlySet<string
       for (const each of above(parent)) delete each.line;
     // The build may have removed it since.
     const program = isAbsolute(path) && isFile(path) ? realpathSync(path) : path;
-    if (programs.has(program)) runs.push({ program, directory, arguments: words.slice(1), started, parent });
+    if (programs.has(program)) runs.push({ program, directory, arguments: words.slice(1), started, ended, parent });
   }
   return runs.map(({ parent, ...run }) => ({ ...run, line: above(parent).find(({ line }) => line)?.line }));
 }
 
-/** Each file that no step has `made`, with the last program that had started before it was written and names it, or else the last. */
+/** Those that ran just then, and the last that names the file. A source may also come of an earlier run, by way of a script. */
+function writersOf(file: string, runs: readonly ProgramRun[]): ProgramRun[] {
+  const written = statusOf(file)?.mtimeMs ?? 0;
+  const before = runs.filter(({ started }) => started <= written);
+  const naming = before.findLast(({ line, arguments: words = [] }) =>
+    (line?.text ?? words.join()).split(/[\s/<>=;,'"]+/).includes(basename(file)),
+  );
+  const likely = before.filter((run) => run === naming || written <= run.ended + FLUSH_MS);
+  return likely.length === 0 && isSourceOrHeader(file) ? before.slice(-1) : likely;
+}
+
+/** Each file that no step has `made`, once for each run that may have written it. */
 export function generatedFiles(
   processes: Iterable<TracedProcess>,
   links: readonly LinkStep[],
@@ -53,14 +69,13 @@ export function generatedFiles(
     .filter((entry) => entry.isFile() && !IS_BY_PRODUCT.test(entry.name))
     .map((entry) => join(entry.parentPath, entry.name))
     .filter((output) => !made.has(output))
-    .flatMap((output) => {
-      const written = statusOf(output)?.mtimeMs ?? 0;
-      const before = runs.filter(({ started }) => started <= written);
-      const run =
-        before.findLast(({ line, arguments: words = [] }) => (line?.text ?? words.join()).includes(basename(output))) ??
-        before.at(-1);
-      return run
-        ? { program: run.program, output, directory: run.directory, arguments: run.arguments, line: run.line }
-        : [];
-    });
+    .flatMap((output) =>
+      writersOf(output, runs).map(({ program, directory, arguments: words, line }) => ({
+        program,
+        output,
+        directory,
+        arguments: words,
+        line,
+      })),
+    );
 }

@@ -43,3 +43,5 @@ export const asPreprocessed = (language: Language): Option => [
   "-x",
   language === "c" ? "cpp-output" : "c++-cpp-output",
 ];
+
+export const isSourceOrHeader = (path: string): boolean => languageOf(path) !== undefined || isHeader(path);

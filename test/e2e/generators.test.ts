@@ -124,6 +124,20 @@ test('t', executable('app', 'main.c', custom_target(output: 'value.h', command: 
     expect(search([...LEVELS, "--test", "grep -q 'VALUE 0' value.dat"], root).culprits).to.deep.equal(["value.c"]);
   });
 
+  itWith(["gcc", "make"], "is mixed beside another that ran at the same time, though neither names its file", () => {
+    const files = {
+      ...FILES,
+      "gen.c": `#include <stdio.h>\n#include <unistd.h>\nint value(void);
+int main(void) { while (access("other.h", F_OK)) usleep(1000); fprintf(fopen("value.h", "w"), "#define VALUE %d\\n", value()); }\n`,
+      "other.c": '#include <stdio.h>\nint main(void) { fputs("\\n", fopen("other.h", "w")); }\n',
+      Makefile:
+        "app: first second\n\tgcc main.c -o app\nfirst: tools\n\t./gen\nsecond: tools\n\tsleep 0.2\n\t./other\ntools:\n\tgcc gen.c value.c -o gen\n\tgcc other.c -o other\n",
+    };
+    expect(search([...LEVELS, "--test", "./app"], recorded(write(files), "make -j2")).culprits).to.deep.equal([
+      "value.c",
+    ]);
+  });
+
   itWith(["gcc"], "is not called clean by a test that never meets its work", () => {
     const root = recorded(write(FILES), BY_HAND);
     expect(refusal([...LEVELS, "--test", "true"], root)).to.contain("never ran the mixed code");

@@ -8,7 +8,7 @@ import { withoutLaunchers } from "../../project/invocation.js";
 import type { OtherStep, Project } from "../../project/project.js";
 import { type Line, lineWith, type RawCommand } from "../../project/shell-line.js";
 import { isFile } from "../../store/file-hashes.js";
-import { isHeader, languageOf } from "../../toolchain/languages.js";
+import { isSourceOrHeader } from "../../toolchain/languages.js";
 
 export interface GeneratorRun extends Pick<OtherStep, "directory" | "words" | "line"> {
   /** The files that it makes, as far as they are known. */
@@ -22,8 +22,6 @@ export interface GeneratorRun extends Pick<OtherStep, "directory" | "words" | "l
   /** A source comes of it, or a file that the build asks this very program for. Any other is seldom a generator. */
   isLikely: boolean;
 }
-
-const isSource = (path: string): boolean => languageOf(path) !== undefined || isHeader(path);
 
 const filesAt = (directory: string, words: readonly string[]): string[] =>
   words.map((word) => resolve(directory, word)).map((path) => (isFile(path) ? realpathSync(path) : path));
@@ -67,9 +65,8 @@ export function generatorRuns({ links, unbuiltLinks, otherSteps, undeclaredSteps
       const outputs = unique(steps.map(({ output }) => realpathSync(output)));
       const own = steps.map(startedBy).find(Boolean);
       const [program, isDeclared] = [own ?? origin, steps.some(({ inputs }) => inputs)];
-      const isLikely = outputs.some(isSource) || (isDeclared && own !== undefined);
-      const replayed = own && !isLikely ? trimmed(line) : line;
-      runs.push({ directory, words, line: replayed, outputs, program, isDeclared, isLikely });
+      const isLikely = outputs.some(isSourceOrHeader) || (isDeclared && own !== undefined);
+      runs.push({ directory, words, line, outputs, program, isDeclared, isLikely });
       for (const output of outputs) origins.set(output, program);
     }
   }

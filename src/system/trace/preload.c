@@ -2,7 +2,7 @@
  *
  * Each note is a file of NUL-ended fields: the parent's note, the working folder, the program, the number of
  * arguments, each argument followed by the text of the response file it names (or nothing), and the environment.
- * Response files are read here because dub and Ninja delete them at once. */
+ * Response files are read here because dub and Ninja delete them at once. The note is touched again at the end. */
 #define _GNU_SOURCE
 #include <limits.h>
 #include <stdio.h>
@@ -12,6 +12,8 @@
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
+
+static char path[PATH_MAX];
 
 static void field(FILE *note, const char *text)
 {
@@ -38,7 +40,7 @@ __attribute__((constructor)) static void write_note(int argc, char **argv, char 
 {
     const char *folder = getenv("OPTBISECT_NOTES");
     char *parent = getenv("OPTBISECT_PARENT");
-    char name[64], path[PATH_MAX], directory[PATH_MAX], amount[16];
+    char name[64], directory[PATH_MAX], amount[16];
     struct timespec now;
     if (!folder || !parent)
         return;
@@ -65,4 +67,10 @@ __attribute__((constructor)) static void write_note(int argc, char **argv, char 
     /* Changed in place, so that children inherit it even from a program that keeps its own copy of the list. */
     if (strlen(parent) == strlen(name))
         strcpy(parent, name);
+}
+
+/* This sets the time of its last change, and keeps that of its last write. */
+__attribute__((destructor)) static void mark_end(void)
+{
+    chmod(path, 0600);
 }

@@ -20,6 +20,8 @@ export interface TracedProcess {
   env: Env;
   /** By the file system's clock. */
   started: number;
+  /** The same as `started` if it was killed, or replaced by another program. */
+  ended: number;
 }
 
 /** Runs a build on the user's terminal. Gives its status and every process that it started, in order. */
@@ -56,13 +58,15 @@ function* readNotes(folder: string): Generator<TracedProcess> {
     const variables = rest
       .slice(2 * Number(amount), -1)
       .map((text) => [text.split("=", 1)[0] ?? "", text.slice(text.indexOf("=") + 1)] as const);
+    const { mtimeMs: started, ctimeMs: ended } = statSync(join(folder, id));
     yield {
       id,
       parent,
       directory,
       words,
       env: Object.fromEntries(variables),
-      started: statSync(join(folder, id)).mtimeMs,
+      started,
+      ended,
     };
   }
 }
