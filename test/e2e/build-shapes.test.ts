@@ -1,3 +1,5 @@
+import { realpathSync } from "node:fs";
+import { basename } from "node:path";
 import { expect } from "chai";
 import { cmakeLists, ninjaBuild, recorded } from "../support/builds.js";
 import { itWith, LEVELS, search } from "../support/command.js";
@@ -109,6 +111,13 @@ add_custom_command(TARGET app POST_BUILD COMMAND patchelf --set-rpath "$ORIGIN" 
       ninjaBuild({ more, link, after: "lib/libb.so" }),
     );
     expect([culprits, notes]).to.deep.equal([["b.c"], ""]);
+  });
+
+  itWith(["gcc", "valgrind"], "whose program has the name of the system's shell", () => {
+    const name = basename(realpathSync("/bin/sh"));
+    const root = recorded(write(abc("return b();")), `gcc main.c b.c -o ${name}`);
+    const [{ cause }] = search([...LEVELS, "--depth", "cause", "--test", `./${name}`], root).report.culprits;
+    expect(cause.evidence).to.include("valgrind finds no use of unset memory.");
   });
 
   itWith(["gcc"], "whose test notices strip", () => {
