@@ -4,6 +4,7 @@ import { join, resolve } from "node:path";
 import { unique } from "../model/collections.js";
 import { digestBytes } from "../model/digest.js";
 import { InputError } from "../model/errors.js";
+import { outputPaths } from "../model/link-step.js";
 import type { Unit } from "../model/unit.js";
 import { BuildReader } from "../project/build-reader.js";
 import { DATABASE_NAME } from "../project/database.js";
@@ -55,10 +56,7 @@ export async function record(command: readonly string[], { signal }: Control = {
       );
     }
 
-    const outputs = new Set([
-      ...units.map(({ object }) => object),
-      ...links.flatMap(({ output, locations }) => [output, ...locations]),
-    ]);
+    const outputs = new Set([...units.map(({ object }) => object), ...links.flatMap(outputPaths)]);
     const written = [
       ...generatedFiles(processes(), [...links, ...unbuiltLinks], outputs, folder),
       ...unexplainedObjects(links, started),

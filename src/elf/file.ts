@@ -77,6 +77,13 @@ export class ElfFile {
     return this.bytes.subarray(section.offset, section.offset + section.size);
   }
 
+  /** The name and version that each compiler has left. */
+  compilerMarks(): string[] {
+    return this.sections.flatMap((section) =>
+      section.name === ".comment" ? this.contents(section).toString().split("\0").filter(Boolean) : [],
+    );
+  }
+
   symbols(tableType: number = SECTION_TYPE.symbols): ElfSymbol[] {
     const table = this.sections.find(({ type }) => type === tableType);
     if (!table) return [];

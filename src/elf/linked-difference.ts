@@ -34,10 +34,7 @@ export function linkedDifference(own: ElfFile, replayed: ElfFile): LinkedDiffere
     (changed &&
       ((functions(own).length > 0 && differ("symbols", functions)) || { kind: "code", section: changed.name }));
   // A driver's start-up code bears its name.
-  const marks = (file: ElfFile): string[] =>
-    file.sections.flatMap((section) =>
-      section.name === ".comment" ? file.contents(section).toString().split("\0").filter(Boolean) : [],
-    );
+  const marks = (file: ElfFile): string[] => file.compilerMarks();
   const compiler = difference && marks(own).length > 0 ? differ("compiler", marks) : undefined;
   return compiler?.kind === "compiler" && compiler.extra.length > 0 ? compiler : difference;
 }

@@ -42,6 +42,9 @@ export function isInput(argument: LinkArgument): argument is LinkInput {
 /** It makes a program or a shared library. Under link-time optimisation, the optimiser runs in such a step. */
 export const makesCode = ({ kind }: LinkStep): boolean => kind === "program" || kind === "library";
 
+/** Where the step writes its file, and where that file lies in the tree. */
+export const outputPaths = ({ output, locations }: LinkStep): string[] => [output, ...locations];
+
 export function inputsOf(step: LinkStep): string[] {
   return step.arguments.filter(isInput).map(({ input }) => input);
 }

@@ -4,6 +4,10 @@ export function isInside(path: string, folder: string): boolean {
   return path === folder || path.startsWith(folder.endsWith("/") ? folder : `${folder}/`);
 }
 
+export function isInsideAny(path: string, folders: readonly string[]): boolean {
+  return folders.some((folder) => isInside(path, folder));
+}
+
 /** Relative to `cwd` when inside it, and absolute otherwise. */
 export function shownPath(path: string, cwd: string): string {
   return isInside(path, cwd) ? relative(cwd, path) || "." : path;

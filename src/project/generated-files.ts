@@ -3,13 +3,13 @@
 import { readdirSync, realpathSync } from "node:fs";
 import { basename, isAbsolute, join } from "node:path";
 import { present } from "../model/collections.js";
-import type { LinkStep } from "../model/link-step.js";
+import { type LinkStep, outputPaths } from "../model/link-step.js";
 import { isFile, statusOf } from "../store/file-hashes.js";
 import type { TracedProcess } from "../system/trace/trace.js";
 import { isSourceOrHeader } from "../toolchain/languages.js";
 import type { Line } from "./shell-line.js";
 import type { Recording } from "./systems/recording.js";
-import { isArchiver, isDriverName } from "./tool-names.js";
+import { isDriverOrArchiver } from "./tool-names.js";
 
 type Generated = NonNullable<Recording["generated"]>[number];
 
@@ -36,8 +36,7 @@ function runsOf(processes: Iterable<TracedProcess>, programs: ReadonlySet<string
     const isShell = /^(ba|da)?sh$/.test(basename(path)) && /^-\w*c$/.test(option ?? "") && words.length === 3;
     seen.set(id, { parent, line: isShell ? { text: present(text), directory } : undefined });
     // A line that also builds cannot be run again by itself.
-    if (isDriverName(path) || isArchiver(path) || /make$/.test(path))
-      for (const each of above(parent)) delete each.line;
+    if (isDriverOrArchiver(path) || /make$/.test(path)) for (const each of above(parent)) delete each.line;
     // The build may have removed it since.
     const program = isAbsolute(path) && isFile(path) ? realpathSync(path) : path;
     if (programs.has(program)) runs.push({ program, directory, arguments: words.slice(1), started, ended, parent });
@@ -63,7 +62,7 @@ export function generatedFiles(
   made: ReadonlySet<string>,
   folder: string,
 ): Generated[] {
-  const runs = runsOf(processes, new Set(links.flatMap(({ output, locations }) => [output, ...locations])));
+  const runs = runsOf(processes, new Set(links.flatMap(outputPaths)));
   if (runs.length === 0) return [];
   return readdirSync(folder, { recursive: true, withFileTypes: true })
     .filter((entry) => entry.isFile() && !IS_BY_PRODUCT.test(entry.name))

@@ -8,7 +8,7 @@ import { affectsBuild } from "../toolchain/environment.js";
 import type { BuildReader } from "./build-reader.js";
 import { fileActions, isProgramEditor } from "./file-commands.js";
 import { commandOf, type RecordedStep } from "./systems/recording.js";
-import { isArchiver, isCompilerName, isDriverName, looksLikeCompile } from "./tool-names.js";
+import { isCompilerName, isDriverOrArchiver, looksLikeCompile } from "./tool-names.js";
 
 /** The processes that may be steps of the build. What a step starts in turn, such as `cc1` or `ld`, is its own affair. */
 export function candidateSteps(processes: Iterable<TracedProcess>): RecordedStep[] {
@@ -40,7 +40,7 @@ export function candidateSteps(processes: Iterable<TracedProcess>): RecordedStep
   const covered = new Set<string>();
   return [...seen].flatMap(([id, { step, parent }]) => {
     const program = step?.arguments[0] ?? "";
-    const isTool = isDriverName(program) || isArchiver(program) || unnamed.has(program);
+    const isTool = isDriverOrArchiver(program) || unnamed.has(program);
     if (isTool || covered.has(parent)) covered.add(id);
     return step &&
       !covered.has(parent) &&

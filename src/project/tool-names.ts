@@ -18,6 +18,7 @@ export const isCompilerName = (program: string): boolean => COMPILER.test(basena
 export const isArchiver = (program: string): boolean => ARCHIVER.test(basename(program));
 export const isDriverName = (program: string): boolean =>
   isCompilerName(program) || ASSEMBLER_OR_LINKER.test(basename(program));
+export const isDriverOrArchiver = (program: string): boolean => isDriverName(program) || isArchiver(program);
 
 /** A program of any name that is told to compile a source. */
 export function looksLikeCompile([program = "", ...args]: readonly string[]): boolean {

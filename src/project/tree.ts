@@ -3,7 +3,7 @@ import { existsSync, readlinkSync, realpathSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { unique } from "../model/collections.js";
-import { commonFolder, isInside, outermost } from "../model/paths.js";
+import { commonFolder, isInside, isInsideAny, outermost } from "../model/paths.js";
 import { entriesOf, statusOf } from "../store/file-hashes.js";
 import { layoutOfBuild, makefileIn } from "./build-layout.js";
 import type { Project } from "./project.js";
@@ -26,7 +26,7 @@ export function foldersOfTree(project: Project, cwd: string, skipped: string): s
   const others = unique(project.units.flatMap(({ source, directory }) => [dirname(source), directory]))
     .filter((folder) => existsSync(folder) && !OF_THE_SYSTEM.test(folder))
     .map((folder) => realpathSync(folder))
-    .filter((folder) => !given.some((root) => isInside(folder, root)));
+    .filter((folder) => !isInsideAny(folder, given));
   const common = commonFolder(others.map((folder) => join(folder, "file")));
   const sources = isShared(common) ? others.filter((folder) => !isShared(folder)) : [topOf(common) ?? common];
   return withLinkTargets(outermost([...given, ...sources]), skipped);
@@ -52,8 +52,7 @@ function withLinkTargets(given: readonly string[], skipped: string): string[] {
       if (entry.isDirectory() && entry.name !== ".git" && path !== skipped && folders.size < MOST_FOLDERS)
         folders.add(path);
       const target = entry.isSymbolicLink() ? folderBehind(path) : undefined;
-      if (!target || isShared(target) || OF_THE_SYSTEM.test(target) || roots.some((root) => isInside(target, root)))
-        continue;
+      if (!target || isShared(target) || OF_THE_SYSTEM.test(target) || isInsideAny(target, roots)) continue;
       roots.push(target);
       folders.add(target);
     }

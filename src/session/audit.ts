@@ -7,7 +7,7 @@ import { remember, unique } from "../model/collections.js";
 import { MixMissed } from "../model/errors.js";
 import type { LinkStep } from "../model/link-step.js";
 import { GOOD_MIX } from "../model/mix.js";
-import { isInside } from "../model/paths.js";
+import { isInside, isInsideAny } from "../model/paths.js";
 import { layoutOfBuild } from "../project/build-layout.js";
 import type { Project } from "../project/project.js";
 import { isFile } from "../store/file-hashes.js";
@@ -48,7 +48,7 @@ export function unmixedCode(
   const hashes = new Map<string, string | undefined>();
   const textOf = (path: string): string | undefined => remember(hashes, path, () => hashOfText(path));
   const locationsOf = (steps: readonly LinkStep[]): string[] => steps.flatMap(({ locations }) => locations);
-  const isInTree = (path: string): boolean => tree.some((root) => isInside(path, root));
+  const isInTree = (path: string): boolean => isInsideAny(path, tree);
   const code = unique(seen.code.map(real));
   // A file that is not in the tree now was built by the test.
   const runsTheBuild =

@@ -1,4 +1,4 @@
-import { realpathSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import pLimit from "p-limit";
@@ -28,7 +28,7 @@ import { currencyOf } from "../project/load.js";
 import type { Project } from "../project/project.js";
 import type { Ask } from "../project/systems/build-system.js";
 import { foldersOfTree } from "../project/tree.js";
-import { isFile } from "../store/file-hashes.js";
+import { realFiles } from "../store/file-hashes.js";
 import { FileStates } from "../store/file-states.js";
 import { WorkFolder } from "../store/work-folder.js";
 import { ToolRunner } from "../toolchain/tool-runner.js";
@@ -154,7 +154,7 @@ export class Builders {
   /** The generated files that only the runs have shown to be read, or to vary. */
   async lateGapsIn({ builder, scope, gaps }: Session, seen: FilesUsed | undefined): Promise<Gap[]> {
     const told = gaps.flatMap(({ files = [] }) => files);
-    const ofTest = seen?.inputs.filter(isFile).map((path) => realpathSync(path));
+    const ofTest = realFiles(seen?.inputs ?? []);
     const unmixed = onlyFiles(await unmixedInputs(builder, scope.graph, ofTest), (path) => !told.includes(path));
     return gapsOfGenerators(unmixed, (path) => isExcluded(path, this.options, this.cwd), this.cwd);
   }

@@ -1,5 +1,15 @@
 import { createHash } from "node:crypto";
-import { closeSync, type Dirent, openSync, readdirSync, readFileSync, readSync, type Stats, statSync } from "node:fs";
+import {
+  closeSync,
+  type Dirent,
+  openSync,
+  readdirSync,
+  readFileSync,
+  readSync,
+  realpathSync,
+  type Stats,
+  statSync,
+} from "node:fs";
 import { remember } from "../model/collections.js";
 import { digestBytes } from "../model/digest.js";
 import { InputError } from "../model/errors.js";
@@ -21,6 +31,11 @@ export function statusOf(path: string): Stats | undefined {
 
 export function isFile(path: string): boolean {
   return statusOf(path)?.isFile() ?? false;
+}
+
+/** The real paths of those that are files. */
+export function realFiles(paths: readonly string[]): string[] {
+  return paths.filter(isFile).map((path) => realpathSync(path));
 }
 
 /** None for a folder that cannot be read. */

@@ -8,7 +8,7 @@ import { unique } from "../model/collections.js";
 import { digest } from "../model/digest.js";
 import { InputError } from "../model/errors.js";
 import type { Mix, Recipe } from "../model/mix.js";
-import { isInside } from "../model/paths.js";
+import { isInsideAny } from "../model/paths.js";
 import { pinSchema } from "../model/pin.js";
 import { culpritSchema, reportSchema } from "../model/report.js";
 import { listed } from "../model/wording.js";
@@ -83,9 +83,7 @@ export class FindingStore {
 
   /** Those of the project that `cwd` lies in, the newest first. */
   list(cwd: string): StoredFinding[] {
-    return this.all().filter(
-      (finding) => finding.cwd === cwd || finding.folders.some((folder) => isInside(cwd, folder)),
-    );
+    return this.all().filter((finding) => finding.cwd === cwd || isInsideAny(cwd, finding.folders));
   }
 
   /** `id` may be cut short. */

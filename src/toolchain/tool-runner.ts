@@ -2,7 +2,7 @@ import { rmSync } from "node:fs";
 import { basename } from "node:path";
 import { orToolError, ToolError } from "../model/errors.js";
 import type { StandIns } from "../model/mix.js";
-import { isInside } from "../model/paths.js";
+import { isInsideAny } from "../model/paths.js";
 import { excerpt } from "../model/wording.js";
 import { keptHelper } from "../store/kept-helper.js";
 import type { WorkFolder } from "../store/work-folder.js";
@@ -58,8 +58,7 @@ export class ToolRunner {
     const isSeen =
       accesses.every(({ use }) => use !== "unseen") &&
       (!name || accesses.some(({ use, path }) => use === "read" && basename(path) === name));
-    const isForeign = ({ path }: Access): boolean =>
-      !OF_THE_KERNEL.test(path) && !this.own.some((folder) => isInside(path, folder));
+    const isForeign = ({ path }: Access): boolean => !OF_THE_KERNEL.test(path) && !isInsideAny(path, this.own);
     return { ...result, accesses: isSeen ? accesses.filter(isForeign) : undefined };
   }
 

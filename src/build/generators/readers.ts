@@ -1,10 +1,9 @@
 // Which generated files a unit's object depends on.
 
-import { realpathSync } from "node:fs";
 import { allEnded, remember, unique } from "../../model/collections.js";
 import type { StandIns } from "../../model/mix.js";
 import type { Unit } from "../../model/unit.js";
-import { isFile } from "../../store/file-hashes.js";
+import { realFiles } from "../../store/file-hashes.js";
 import type { Compiled } from "../compiled.js";
 import { Compiler } from "../compiler.js";
 
@@ -32,17 +31,14 @@ export class Readers {
       const inputsOf = (object: Compiled): string[] => object.inputs().map(([path]) => path);
       const object = await compiler.object(unit, "good");
       // GCC does not list what is inside a precompiled header. It passes over an empty one, and reads the header itself.
-      const precompiled = realPaths(
-        [...object.filesRead(), ...inputsOf(object).map((path) => `${path}.gch`)].filter((path) =>
-          path.endsWith(".gch"),
-        ),
-      );
+      const candidates = [...object.filesRead(), ...inputsOf(object).map((path) => `${path}.gch`)];
+      const precompiled = unique(realFiles(candidates.filter((path) => path.endsWith(".gch"))));
       const withoutPrecompiled = precompiled.map(
         (original) => [original, { path: compiler.keepSource("empty.gch", Buffer.alloc(0)), hash: "" }] as const,
       );
       const plain =
         precompiled.length > 0 ? await compiler.changed(unit, "good", { standIns: withoutPrecompiled }) : object;
-      return { files: realPaths(inputsOf(plain)), withoutPrecompiled };
+      return { files: realFiles(inputsOf(plain)), withoutPrecompiled };
     });
   }
 }
@@ -51,6 +47,3 @@ interface Reading {
   files: string[];
   withoutPrecompiled: StandIns;
 }
-
-const realPaths = (paths: readonly string[]): string[] =>
-  unique(paths.filter(isFile).map((path) => realpathSync(path)));

@@ -1,22 +1,13 @@
 // Runs a generator's step again. What it writes goes to the work folder.
 
-import {
-  appendFileSync,
-  chmodSync,
-  copyFileSync,
-  existsSync,
-  readdirSync,
-  realpathSync,
-  statSync,
-  writeFileSync,
-} from "node:fs";
+import { appendFileSync, chmodSync, copyFileSync, existsSync, readdirSync, statSync, writeFileSync } from "node:fs";
 import type { LimitFunction } from "p-limit";
 import { basename, join } from "node:path";
 import { present } from "../../model/collections.js";
 import type { StandIns } from "../../model/mix.js";
-import { isInside } from "../../model/paths.js";
+import { isInsideAny } from "../../model/paths.js";
 import type { Env } from "../../model/unit.js";
-import { hashFile, isFile } from "../../store/file-hashes.js";
+import { hashFile, isFile, realFiles } from "../../store/file-hashes.js";
 import { Scratch } from "../../store/scratch.js";
 import { shadowOf } from "../../system/confine/confine.js";
 import { type BuildToolResult, ToolRunner } from "../../toolchain/tool-runner.js";
@@ -64,8 +55,8 @@ export class GeneratorReplay {
     // Without its whole line, only the same result shows that nothing of the command is lost.
     const isWhole = run.line ?? [...written].every(([original, path]) => hashFile(original) === hashFile(path));
     if (!result.ok || !result.accesses || !isWhole) return undefined;
-    const used = result.accesses.filter(({ use, path }) => (use === "read" || use === "run") && isFile(path));
-    const reads = new Set(used.map(({ path }) => realpathSync(path)).filter((path) => this.isInTree(path)));
+    const used = result.accesses.filter(({ use }) => use === "read" || use === "run");
+    const reads = new Set(realFiles(used.map(({ path }) => path)).filter((path) => isInsideAny(path, this.tree)));
     const programs = whole.steps.filter(({ locations }) => locations.some((path) => reads.has(path)));
     const data = [...reads].filter(
       (path) => !written.has(path) && !programs.some((step) => step.locations.includes(path)),
@@ -103,7 +94,7 @@ export class GeneratorReplay {
     });
     const [shadow, given] = [shadowOf(folder), new Map(standIns)];
     const isWritten = (path: string): boolean =>
-      this.isInTree(path) &&
+      isInsideAny(path, this.tree) &&
       isFile(path) &&
       isFile(shadowOf(folder, path)) &&
       (!given.has(path) || hashFile(present(given.get(path)).path) !== hashFile(shadowOf(folder, path)));
@@ -139,10 +130,6 @@ export class GeneratorReplay {
     if (standIns.length === 0) return [];
     const { written } = await this.attempt(run, standIns, timeLimit(seconds));
     return read.filter((path) => written.has(path));
-  }
-
-  private isInTree(path: string): boolean {
-    return this.tree.some((root) => isInside(path, root));
   }
 }
 

@@ -3,6 +3,7 @@
 import { realpathSync } from "node:fs";
 import { resolve } from "node:path";
 import { groupBy, present, unique } from "../../model/collections.js";
+import { outputPaths } from "../../model/link-step.js";
 import { fileActions } from "../../project/file-commands.js";
 import { withoutLaunchers } from "../../project/invocation.js";
 import type { OtherStep, Project } from "../../project/project.js";
@@ -37,11 +38,7 @@ const named = ({ directory, words, inputs = [] }: OtherStep): string[] =>
 
 /** With the steps that work on what those write. */
 export function generatorRuns({ links, unbuiltLinks, otherSteps, undeclaredSteps }: Project): GeneratorRun[] {
-  const programs = new Set(
-    [...links, ...unbuiltLinks].flatMap(({ kind, output, locations }) =>
-      kind === "program" ? [output, ...locations] : [],
-    ),
-  );
+  const programs = new Set([...links, ...unbuiltLinks].filter(({ kind }) => kind === "program").flatMap(outputPaths));
   const startedBy = (command: RawCommand): string | undefined =>
     started(withoutLaunchers(command)).find((path) => programs.has(path));
   const byLine = (steps: readonly OtherStep[]): OtherStep[][] => [

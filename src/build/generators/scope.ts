@@ -1,7 +1,6 @@
-import { realpathSync } from "node:fs";
 import { GeneratorFailure } from "../../model/errors.js";
 import type { Unit } from "../../model/unit.js";
-import { isFile } from "../../store/file-hashes.js";
+import { realFiles } from "../../store/file-hashes.js";
 import { Builder } from "../builder.js";
 import { LinkGraph } from "../link/graph.js";
 import type { Scope } from "../link/scope.js";
@@ -13,8 +12,7 @@ export async function withGenerators(
 ): Promise<Scope | undefined> {
   const all = await generators.all();
   if (!scope || all.length === 0) return scope;
-  const sources = (units: readonly Unit[]): Set<string> =>
-    new Set(units.filter(({ source }) => isFile(source)).map(({ source }) => realpathSync(source)));
+  const sources = (units: readonly Unit[]): Set<string> => new Set(realFiles(units.map(({ source }) => source)));
   const [every, steps] = [sources(plan.units), new Set(scope.graph.steps)];
   for (let before = 0; before < steps.size;) {
     before = steps.size;

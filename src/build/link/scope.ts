@@ -1,7 +1,7 @@
 // Which of a build's programs and libraries a test needs.
 import { basename, resolve } from "node:path";
 import { InputError } from "../../model/errors.js";
-import type { LinkStep } from "../../model/link-step.js";
+import { type LinkStep, outputPaths } from "../../model/link-step.js";
 import { shownPath } from "../../model/paths.js";
 import type { LinkGraph } from "./graph.js";
 
@@ -48,8 +48,8 @@ function chooseProgram(
   target: string | undefined,
   cwd: string,
 ): LinkStep | undefined {
-  const pathsOf = ({ output, locations }: LinkStep): string[] =>
-    [output, ...locations].flatMap((path) => [path, path.replace("/.libs/", "/")]);
+  const pathsOf = (step: LinkStep): string[] =>
+    outputPaths(step).flatMap((path) => [path, path.replace("/.libs/", "/")]);
   const exact = programs.filter((step) => target === undefined || pathsOf(step).includes(resolve(cwd, target)));
   const matching =
     exact.length > 0 ? exact : programs.filter((step) => pathsOf(step).some((path) => path.endsWith(`/${target}`)));

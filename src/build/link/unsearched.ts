@@ -7,7 +7,7 @@ import { ifElf } from "../../elf/file.js";
 import { unique } from "../../model/collections.js";
 import { optionsOf } from "../../model/link-step.js";
 import { GOOD_MIX } from "../../model/mix.js";
-import { isInside } from "../../model/paths.js";
+import { isInsideAny } from "../../model/paths.js";
 import { fileActions } from "../../project/file-commands.js";
 import type { Project } from "../../project/project.js";
 import { isFile } from "../../store/file-hashes.js";
@@ -56,9 +56,7 @@ export async function unsearchedIn(
       .map((path) => realpathSync(path));
     for (const path of paths) if (!installed.includes(dirname(path))) read.add(path);
   }
-  const inputs = [...read]
-    .filter((path) => !libraries.has(path) && tree.some((root) => isInside(path, root)) && holdsCode(path))
-    .sort();
+  const inputs = [...read].filter((path) => !libraries.has(path) && isInsideAny(path, tree) && holdsCode(path)).sort();
   const throughAssembly: string[] = [];
   for (const unit of graph.units.filter(({ language }) => language === "assembly"))
     throughAssembly.push(

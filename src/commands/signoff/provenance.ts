@@ -8,7 +8,7 @@ import { pathOf } from "../../build/link/scope.js";
 import type { Options, SignoffOptions } from "../../config/schema.js";
 import { allEnded, present } from "../../model/collections.js";
 import { digest } from "../../model/digest.js";
-import { makesCode } from "../../model/link-step.js";
+import { makesCode, outputPaths } from "../../model/link-step.js";
 import { isInside, shownPath } from "../../model/paths.js";
 import type { Pin } from "../../model/pin.js";
 import type { SignoffRecord } from "../../model/record.js";
@@ -89,7 +89,7 @@ export async function provenanceOf(setting: Setting, given: SignoffOptions, judg
   const graph = (gate ? gate.scope : outcome?.release.session.scope)?.graph ?? new LinkGraph([], []);
   const made = new Set([
     ...project.units.map(({ object }) => object),
-    ...[...project.links, ...graph.steps].flatMap(({ output, locations }) => [output, ...locations]),
+    ...[...project.links, ...graph.steps].flatMap(outputPaths),
   ]);
 
   const sources = new Map<string, string>();

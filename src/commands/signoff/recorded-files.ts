@@ -4,7 +4,7 @@ import { createReadStream, readdirSync, readFileSync } from "node:fs";
 import { basename, dirname, extname, join } from "node:path";
 import { unique } from "../../model/collections.js";
 import { digest } from "../../model/digest.js";
-import { isInside } from "../../model/paths.js";
+import { isInside, isInsideAny } from "../../model/paths.js";
 import { makefileIn } from "../../project/build-layout.js";
 import { OF_THE_SYSTEM } from "../../project/tree.js";
 import { isFile, statusOf } from "../../store/file-hashes.js";
@@ -54,7 +54,7 @@ export function filesOfTests(
   });
   return {
     present: [...files, ...unique(listings)],
-    absent: missing.filter((path) => isUsers(path) && !isFile(path) && tree.some((root) => isInside(path, root))),
+    absent: missing.filter((path) => isUsers(path) && !isFile(path) && isInsideAny(path, tree)),
   };
 }
 

@@ -3,6 +3,7 @@
 import { basename } from "node:path";
 import { within } from "../../locate/extent.js";
 import { present, unique } from "../../model/collections.js";
+import { outputPaths } from "../../model/link-step.js";
 import { GOOD_MIX } from "../../model/mix.js";
 import { findProgram } from "../../system/find-program.js";
 import { lackingValgrind } from "../../toolchain/diagnosis/needs.js";
@@ -34,11 +35,7 @@ export const valgrind: Check = {
       return changeFor(subject, unit, { options: diagnosis?.forValgrind ?? [] });
     });
     if (!changes) return [noAnswer(undefined, "valgrind gives no answer: the culprit does not compile for it.")];
-    const names = unique(
-      session.scope.graph.steps.flatMap(({ output, locations }) =>
-        [output, ...locations].map((path) => basename(path)),
-      ),
-    );
+    const names = unique(session.scope.graph.steps.flatMap(outputPaths).map((path) => basename(path)));
     const instrument = underValgrind(present(findProgram("valgrind", "/")), names);
     const { run, seen } = await session.observe(subject.checkedMix(changes), instrument, {
       step: "check",

@@ -44,14 +44,12 @@ export async function positionsOfSymbols(
   writeFileSync(copy, editor.finish());
   const found = await definitionsOrNone(session, copy, unit);
   // For clang's code, nm gives a method's declaration in its class. That is right only for an inline one, which is in a group.
-  const comment = file.sections.find(({ name }) => name === ".comment");
-  const methods =
-    comment && file.contents(comment).includes("clang")
-      ? functionsOf(file).filter(
-          ({ name, section }) =>
-            names.has(name) && name.startsWith("_ZN") && !(present(section).flags & SECTION_FLAG.group),
-        )
-      : [];
+  const methods = file.compilerMarks().some((mark) => mark.includes("clang"))
+    ? functionsOf(file).filter(
+        ({ name, section }) =>
+          names.has(name) && name.startsWith("_ZN") && !(present(section).flags & SECTION_FLAG.group),
+      )
+    : [];
   for (const { name, section, value } of methods) {
     const body = await orToolError(lineOfCode(copy, present(section).name, value));
     if (body && !(body instanceof ToolError))

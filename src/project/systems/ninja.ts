@@ -9,7 +9,7 @@ import { fileActions } from "../file-commands.js";
 import { withoutLaunchers } from "../invocation.js";
 import type { Configuration } from "../project.js";
 import { commandsOfLine, type RawCommand } from "../shell-line.js";
-import { isArchiver, isDriverName } from "../tool-names.js";
+import { isDriverOrArchiver } from "../tool-names.js";
 import { type BuildSystem, olderThan, readerOf } from "./build-system.js";
 import { cmakeSetting } from "./cmake-cache.js";
 
@@ -119,7 +119,7 @@ type Tool = (...words: string[]) => Promise<ToolResult>;
 
 function isBuildTool(command: RawCommand): boolean {
   const [tool = ""] = withoutLaunchers(command).words;
-  return isDriverName(tool) || isArchiver(tool);
+  return isDriverOrArchiver(tool);
 }
 
 /** Of one target's answer to `-t query`. Those that only have to exist first are left out. */

@@ -3,7 +3,7 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { unique } from "../../model/collections.js";
-import { isInside, outermost } from "../../model/paths.js";
+import { isInside, isInsideAny, outermost } from "../../model/paths.js";
 import { isFile } from "../../store/file-hashes.js";
 import { removeTree } from "../../store/remove-tree.js";
 import { Scratch } from "../../store/scratch.js";
@@ -55,7 +55,7 @@ export async function openView(
 /** The layers must lie outside the covered folders and on a local file system, so several places are tried. */
 async function mountAll(roots: readonly string[], { cwd, preferred, onNode }: Setting): Promise<ViewAttempt> {
   const places = unique(onNode ? [preferred] : [preferred, tmpdir(), "/var/tmp", "/dev/shm"]).filter(
-    (place) => existsSync(place) && !roots.some((root) => isInside(place, root)),
+    (place) => existsSync(place) && !isInsideAny(place, roots),
   );
   let reason = `${onNode ? "the work folder" : "every temporary folder"} lies inside ${roots.join(" or ")}`;
   for (const place of places) {
